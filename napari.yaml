@@ -1,0 +1,2 @@
+name: napari-cellsieve
+display_name: cellsieve

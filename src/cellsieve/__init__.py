@@ -1,0 +1,1 @@
+"""Outline, classify and count nuclei and cells."""

@@ -1,0 +1,1 @@
+"""Many frames and files: workers, resume and clusters."""

@@ -1,0 +1,1 @@
+"""AGITA: nuclei segmented and classified in one decision."""

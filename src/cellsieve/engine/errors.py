@@ -1,0 +1,5 @@
+"""The one error that users are meant to read."""
+
+
+class InputError(ValueError):
+    """An image, file or setting cannot be used; the message names the cause and the remedy."""

@@ -1,0 +1,76 @@
+"""One time point of an image: the unit of work for every method."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.geometry import Unit
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A YX or ZYX image in memory.
+
+    Attributes
+    ----------
+    channels
+        Every channel as it was stored, for measuring intensities.
+    spacing
+        The voxel's size along each axis, in `unit`.
+    channel
+        The channel to segment; None for the mean of a colour picture.
+    progress
+        The place in the movie, from 0 at the first frame to 1 at the last.
+    """
+
+    channels: tuple[Array, ...]
+    spacing: tuple[float, ...]
+    unit: Unit = "px"
+    channel: int | None = 0
+    t: int = 0
+    progress: float = 0.0
+    name: str = "image"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.channels[0].shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @cached_property
+    def image(self) -> NDArray[np.float32]:
+        """The pixels to segment: finite, contiguous and starting at zero, whatever was stored."""
+        if self.channel is None:
+            pixels = np.mean(self.channels[:3], axis=0)
+        else:
+            pixels = self.channels[self.channel]
+        if pixels.dtype.kind == "f":
+            pixels = _fill_non_finite(pixels)
+        # Wide types lose their offset before they are narrowed, or it would swallow the signal.
+        exact = np.float32 if pixels.dtype.itemsize <= 2 else np.float64
+        image = np.empty(pixels.shape, np.float32)
+        return np.subtract(pixels, pixels.min(), dtype=exact, out=image)
+
+    def plane(self, z: int) -> "Frame":
+        """Return one slice of a 3D frame as a 2D frame."""
+        return replace(
+            self, channels=tuple(channel[z] for channel in self.channels), spacing=self.spacing[1:]
+        )
+
+
+def _fill_non_finite(pixels: Array) -> Array:
+    """Give each NaN or infinity the value of the nearest finite pixel."""
+    missing = ~np.isfinite(pixels)
+    if not missing.any():
+        return pixels
+    if missing.all():
+        return np.zeros_like(pixels)
+    from scipy import ndimage
+
+    nearest = ndimage.distance_transform_edt(missing, return_distances=False, return_indices=True)
+    return np.asarray(pixels[tuple(nearest)])

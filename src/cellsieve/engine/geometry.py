@@ -1,0 +1,61 @@
+"""The axes, size and calibration that an image shares with its labels."""
+
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict
+
+Unit: TypeAlias = Literal["um", "px"]
+
+
+class Geometry(BaseModel):
+    """An image less its channels.
+
+    Attributes
+    ----------
+    axes
+        Letters from ``TZYX``, in the array's order.
+    voxel_um
+        The voxel's size along each spatial axis, or None without calibration.
+    interval_s
+        The time between frames, where it is known.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    axes: str
+    shape: tuple[int, ...]
+    voxel_um: tuple[float, ...] | None = None
+    interval_s: float | None = None
+
+    def size(self, axis: str) -> int:
+        """Return the length of an axis; 1 if the image lacks it."""
+        return self.shape[self.axes.index(axis)] if axis in self.axes else 1
+
+    @property
+    def frame_count(self) -> int:
+        return self.size("T")
+
+    @property
+    def frame_axes(self) -> str:
+        """The axes of one frame. A single slice is a 2D image."""
+        return "ZYX" if self.size("Z") > 1 else "YX"
+
+    @property
+    def frame_shape(self) -> tuple[int, ...]:
+        return tuple(map(self.size, self.frame_axes))
+
+    @property
+    def spacing(self) -> tuple[float, ...]:
+        """The voxel's size along `frame_axes`, in `unit`."""
+        return (self.voxel_um or (1.0, 1.0, 1.0))[-len(self.frame_axes) :]
+
+    @property
+    def unit(self) -> Unit:
+        return "um" if self.voxel_um else "px"
+
+    def frame_index(self, t: int) -> tuple[int | slice, ...]:
+        """Return the index that takes frame `t` from an array of this geometry."""
+        return tuple(
+            slice(None) if axis in self.frame_axes else t if axis == "T" else 0
+            for axis in self.axes
+        )

@@ -1,0 +1,1 @@
+"""Links over time, divisions and the order of the cell cycle."""

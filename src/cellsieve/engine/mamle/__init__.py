@@ -1,0 +1,1 @@
+"""MAMLE: dense colonies segmented with a shape model learnt from the image."""

@@ -1,0 +1,1 @@
+"""Shape, size and intensity of outlined objects."""

@@ -1,0 +1,48 @@
+"""The step that the docks, the command line and cluster workers all run on each frame."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from cellsieve.engine.classes import UNCLASSIFIED, named_classes
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.frame import Frame
+from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.methods import method_of
+from cellsieve.engine.result import FrameResult, Run
+from cellsieve.engine.runs import Runs
+from cellsieve.engine.settings import Settings
+from cellsieve.engine.stack import Stack
+from cellsieve.engine.training.model import Model
+
+
+class Pipeline:
+    """A method, fitted once and then used on any number of images."""
+
+    def __init__(self, settings: Settings, model: Model | None = None) -> None:
+        if model is not None and model.settings.method != settings.method:
+            raise InputError(
+                f"the model was trained for {model.settings.method}, not for {settings.method}"
+            )
+        self.settings = settings
+        self.classes = (model and model.classes) or named_classes([UNCLASSIFIED])
+        self.segmenter = method_of(settings).segmenter(settings, model)
+
+    def start(self, stack: Stack) -> Run:
+        """Learn what holds for all of an image's frames, and describe the run."""
+        return Run(
+            name=stack.name,
+            settings=self.settings,
+            geometry=stack.geometry,
+            classes=self.classes,
+            channel=stack.segmented_channel(),
+            learnt=self.segmenter.calibrate(stack),
+        )
+
+    def process(self, frame: Frame, learnt: Mapping[str, float]) -> FrameResult:
+        """Segment, classify and measure one frame."""
+        labels, verdicts = self.segmenter.segment(frame, learnt)
+        measures = measure_objects(frame, labels, self.settings.method)
+        position = measures.columns.get_loc("x") + 1
+        columns = [measures.iloc[:, :position], verdicts, measures.iloc[:, position:]]
+        return FrameResult(frame.t, Runs.pack(labels), pd.concat(columns, axis=1))

@@ -1,0 +1,100 @@
+"""Labels, their object table, and the record of how they were made."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from cellsieve.engine.arrays import Labels
+from cellsieve.engine.classes import ObjectClass
+from cellsieve.engine.geometry import Geometry
+from cellsieve.engine.label_movie import LabelMovie
+from cellsieve.engine.runs import Runs
+from cellsieve.engine.settings import Settings
+from cellsieve.engine.source import Source
+
+
+class Run(BaseModel):
+    """How a result was made.
+
+    Attributes
+    ----------
+    channel
+        The channel that was segmented; None for the mean of a colour picture.
+    learnt
+        What the method estimated from the image, such as ``cell_width``.
+    source
+        The image's file, if it came from one.
+    edited
+        A user has corrected the result.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    settings: Settings
+    geometry: Geometry
+    classes: tuple[ObjectClass, ...]
+    channel: int | None = 0
+    learnt: dict[str, float] = {}
+    source: Source | None = None
+    edited: bool = False
+
+
+class FrameResult(NamedTuple):
+    """One finished frame, with its objects labelled 1 to n."""
+
+    t: int
+    labels: Runs
+    objects: pd.DataFrame
+
+    def shifted(self, offset: int) -> "FrameResult":
+        """Renumber the objects to follow `offset` earlier ones."""
+        objects = self.objects.assign(label=self.objects["label"] + offset)
+        return FrameResult(self.t, self.labels.shifted(offset), objects)
+
+
+class Result:
+    """An image's objects. A label belongs to one object in one frame of the whole movie."""
+
+    def __init__(
+        self, run: Run, movie: LabelMovie | None = None, objects: pd.DataFrame | None = None
+    ) -> None:
+        self.run = run
+        self.movie = LabelMovie(run.geometry) if movie is None else movie
+        self._tables = [] if objects is None else [objects]
+        self._last_label = (
+            int(objects["label"].max()) if objects is not None and len(objects) else 0
+        )
+
+    @property
+    def labels(self) -> Labels:
+        """All labels as one array. `movie.frame` gives them a frame at a time."""
+        return np.asarray(self.movie)
+
+    @property
+    def objects(self) -> pd.DataFrame:
+        """One row per object."""
+        if not self._tables:
+            return pd.DataFrame(columns=["label", "t", "y", "x", "class", "confidence", "doubtful"])
+        # Frames are joined when asked for, so that adding each of them does not copy the rest.
+        if len(self._tables) > 1:
+            filled = [table for table in self._tables if len(table)] or self._tables[:1]
+            self._tables = [pd.concat(filled, ignore_index=True)]
+        return self._tables[0]
+
+    @objects.setter
+    def objects(self, objects: pd.DataFrame) -> None:
+        self._tables = [objects]
+
+    def reserve_labels(self, count: int) -> int:
+        """Set aside `count` unused labels and return the one before the first of them."""
+        self._last_label += count
+        return self._last_label - count
+
+    def add(self, frame: FrameResult) -> None:
+        """Take in a frame that has no objects yet."""
+        frame = frame.shifted(self.reserve_labels(len(frame.objects)))
+        self.movie.set_frame(frame.t, frame.labels)
+        self._tables.append(frame.objects)

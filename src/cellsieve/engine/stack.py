@@ -1,0 +1,110 @@
+"""The calibrated, lazy image."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cellsieve.engine.arrays import LazyArray
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.frame import Frame
+from cellsieve.engine.geometry import Geometry
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """An image of any size, read one frame at a time.
+
+    Attributes
+    ----------
+    axes
+        One letter of ``TZCYX`` for each axis of `data`.
+    voxel_um
+        The voxel's size along Z (if there is one), Y and X; None without calibration.
+    interval_s
+        The time between frames, where it is known.
+    channel
+        The channel to segment, counted from 0. Needed when there are several.
+    rgb
+        The channels are the colours of a picture; their mean is segmented unless one is chosen.
+    """
+
+    data: LazyArray
+    axes: str
+    voxel_um: tuple[float, ...] | None = None
+    interval_s: float | None = None
+    channel: int | None = None
+    rgb: bool = False
+    name: str = "image"
+
+    def __post_init__(self) -> None:
+        shape, spatial = tuple(self.data.shape), "".join(a for a in self.axes if a in "ZYX")
+        if len(self.axes) != len(shape):
+            raise InputError(f"axes {self.axes!r} do not fit an image of shape {shape}")
+        if len(set(self.axes) & set("TZCYX")) != len(self.axes) or spatial not in ("YX", "ZYX"):
+            raise InputError(
+                f"axes {self.axes!r} must be distinct letters of TZCYX, with Z before Y before X"
+            )
+        if 0 in shape:
+            raise InputError(f"the image is empty: its shape is {shape}")
+        if np.dtype(self.data.dtype).kind not in "buif":
+            raise InputError(f"pixels of type {self.data.dtype} are not brightness values")
+        if self.voxel_um is not None and (
+            len(self.voxel_um) != len(spatial) or not all(0 < v < math.inf for v in self.voxel_um)
+        ):
+            raise InputError(
+                f"the voxel size {self.voxel_um} must be one positive number for each of {spatial}"
+            )
+        if self.channel is not None and not 0 <= self.channel < self.channel_count:
+            raise InputError(
+                f"there is no channel {self.channel}: the image has {self.channel_count}, "
+                "counted from 0"
+            )
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return dict(zip(self.axes, map(int, self.data.shape), strict=True))
+
+    @property
+    def channel_count(self) -> int:
+        return self.sizes.get("C", 1)
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        sizes = {axis: size for axis, size in self.sizes.items() if axis != "C"}
+        return Geometry(
+            axes="".join(sizes),
+            shape=tuple(sizes.values()),
+            voxel_um=self.voxel_um,
+            interval_s=self.interval_s,
+        )
+
+    def segmented_channel(self) -> int | None:
+        """Return the channel to segment, or None for the mean of a colour picture."""
+        if self.channel is not None or self.rgb:
+            return self.channel
+        if self.channel_count > 1:
+            raise InputError(
+                f"the image has {self.channel_count} channels: choose the one to segment "
+                f"with --channel (0 to {self.channel_count - 1})"
+            )
+        return 0
+
+    def frame(self, t: int = 0) -> Frame:
+        """Read time point `t`."""
+        geometry, channel = self.geometry, self.segmented_channel()
+        if not 0 <= t < geometry.frame_count:
+            raise InputError(f"there is no frame {t}: the image has {geometry.frame_count}")
+        index = dict(zip(geometry.axes, geometry.frame_index(t), strict=True))
+        pixels = np.asarray(self.data[tuple(index.get(axis, slice(None)) for axis in self.axes)])
+        kept = [axis for axis in self.axes if axis in geometry.frame_axes + "C"]
+        return Frame(
+            channels=tuple(np.moveaxis(pixels, kept.index("C"), 0)) if "C" in kept else (pixels,),
+            spacing=geometry.spacing,
+            unit=geometry.unit,
+            channel=channel,
+            t=t,
+            progress=t / max(geometry.frame_count - 1, 1),
+            name=self.name,
+        )

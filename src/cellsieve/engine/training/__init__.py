@@ -1,0 +1,1 @@
+"""From clicks to outlines, samples and a forest, for both methods."""

@@ -1,0 +1,77 @@
+"""A validated object, with enough of its surroundings to describe it again."""
+
+import base64
+import zlib
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.geometry import Unit
+
+_STORED_TYPES = {"float32": "<f4", "bool": "?"}
+
+
+def _encode(array: Array) -> dict[str, Any]:
+    packed = zlib.compress(array.astype(_STORED_TYPES[array.dtype.name]).tobytes())
+    return {
+        "dtype": array.dtype.name,
+        "shape": list(array.shape),
+        "zlib_base64": base64.b64encode(packed).decode(),
+    }
+
+
+def _decode(value: Any) -> Array:
+    if isinstance(value, np.ndarray):
+        return np.array(value, bool if value.dtype == bool else np.float32, order="C")
+    try:
+        raw = zlib.decompress(base64.b64decode(value["zlib_base64"], validate=True))
+        return np.frombuffer(raw, _STORED_TYPES[value["dtype"]]).reshape(value["shape"]).copy()
+    except (KeyError, TypeError, zlib.error) as error:
+        raise ValueError("the stored pixels are damaged") from error
+
+
+StoredArray = Annotated[Array, PlainValidator(_decode), PlainSerializer(_encode, when_used="json")]
+
+
+class Sample(BaseModel):
+    """An outline that the user accepted or rejected.
+
+    Attributes
+    ----------
+    class_name
+        None for a rejected outline: "not an object".
+    image, t, point
+        Where it was clicked; `point` indexes the frame.
+    progress
+        The frame's place in its movie, from 0 to 1.
+    origin
+        The corner of `crop` in the frame.
+    crop, mask
+        The pixels around the object, and the object among them.
+    context
+        What the method needs to know of the rest of the frame, such as its typical brightness.
+    descriptors
+        The object's descriptors, by name.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    class_name: str | None
+    image: str
+    t: int
+    point: tuple[int, ...]
+    progress: float
+    spacing: tuple[float, ...]
+    unit: Unit
+    origin: tuple[int, ...]
+    crop: StoredArray
+    mask: StoredArray
+    context: dict[str, float] = {}
+    descriptors: dict[str, float] = {}
+
+    @property
+    def size(self) -> float:
+        """The object's volume, or area in 2D."""
+        return float(np.count_nonzero(self.mask) * np.prod(self.spacing))

@@ -1,0 +1,1 @@
+"""Images, clicks, models and results on disk."""

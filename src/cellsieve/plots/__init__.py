@@ -1,0 +1,1 @@
+"""Figures shared by the docks and the report."""

@@ -1,0 +1,1 @@
+"""Embryos and colonies with known truth."""

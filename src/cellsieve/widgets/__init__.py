@@ -1,0 +1,1 @@
+"""The napari docks: layers in, one engine call, layers out."""
