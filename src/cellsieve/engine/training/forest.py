@@ -1,0 +1,97 @@
+"""A forest with a fixed seed, so that a model file always gives the same answers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.arrays import Array
+
+SEED = 0
+FOLDS = 5
+
+
+class Forest:
+    """A classifier fitted to rows of descriptors.
+
+    Parameters
+    ----------
+    features
+        One row per example.
+    targets
+        Each row's class, from 0 to ``class_count - 1``. A class may have no rows.
+    weights
+        How much each row counts.
+    leaf
+        The fewest rows in a leaf; more gives smoother probabilities and a quicker fit.
+    bagged
+        Breiman's random forest, instead of extremely randomised trees, which fit faster and
+        draw smoother boundaries between few examples.
+    """
+
+    def __init__(
+        self,
+        features: Array,
+        targets: Array,
+        class_count: int = 2,
+        *,
+        weights: Array | None = None,
+        trees: int = 100,
+        leaf: int = 1,
+        bagged: bool = False,
+    ) -> None:
+        self.class_count = class_count
+        self._seen = np.unique(targets).astype(int)
+        self._trees = []
+        if len(self._seen) > 1:
+            from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+
+            kind = RandomForestClassifier if bagged else ExtraTreesClassifier
+            forest = kind(trees, min_samples_leaf=leaf, random_state=SEED)
+            self._trees = forest.fit(_rows(features), targets, weights).estimators_
+
+    def probabilities(self, features: Array) -> Array:
+        """Return each row's probability of each class."""
+        votes = np.zeros((len(features), self.class_count))
+        if not self._trees:
+            votes[:, self._seen] = 1
+        elif len(features):
+            # Tree by tree: the ensemble's own loop is slow to start and edits warning filters,
+            # which is not safe while other threads run.
+            rows = _rows(features)
+            total = sum(tree.tree_.predict(rows) for tree in self._trees)
+            votes[:, self._seen] = total / len(self._trees)
+        return votes
+
+
+def confusion_matrix(
+    features: Array,
+    targets: Array,
+    names: Sequence[str],
+    *,
+    groups: Array | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Cross-validate a `Forest`: counts by true class (rows) and predicted class (columns).
+
+    Rows of one group are views of one object, the first being the object itself: they are
+    held out together and counted once. A lone object has nothing to be predicted from, and is
+    not counted.
+    """
+    targets = np.asarray(targets, int)
+    groups = np.arange(len(targets)) if groups is None else groups
+    _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    # Dealing the objects out class by class stratifies the folds, however rare a class is.
+    folds = np.argsort(np.argsort(targets[firsts], kind="stable")) % FOLDS
+    counts = np.zeros((len(names), len(names)), int)
+    for fold in np.unique(folds):
+        taught, held = folds[group_of] != fold, firsts[folds == fold]
+        if taught.any():
+            forest = Forest(features[taught], targets[taught], len(names), **options)
+            np.add.at(counts, (targets[held], forest.probabilities(features[held]).argmax(1)), 1)
+    return pd.DataFrame(counts, pd.Index(names, name="true"), pd.Index(names, name="predicted"))
+
+
+def _rows(features: Array) -> Array:
+    return np.ascontiguousarray(np.nan_to_num(features, posinf=0, neginf=0), np.float32)
