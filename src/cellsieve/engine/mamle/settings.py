@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Modality = Literal["fluorescence", "phase", "membrane", "brightfield"]
+Denoiser = Literal["auto", "gaussian", "non-local-means", "bm3d"]
 
 
 class MamleSettings(BaseModel):
@@ -18,14 +19,69 @@ class MamleSettings(BaseModel):
     )
     cell_width: float | None = Field(
         None,
-        gt=0,
+        ge=2,
+        le=2000,
         title="Cell width",
         description="The width of a typical cell in pixels. Estimated when not given.",
         json_schema_extra={"unit": "px"},
+    )
+    division: float = Field(
+        0.5,
+        ge=0,
+        le=1,
+        title="Division point",
+        description="How far a cell must constrict to count as two: "
+        "0 at the first sign, 1 only when the daughters have parted.",
+    )
+    polarity: Literal["auto", "bright", "dark"] = Field(
+        "auto",
+        title="Polarity",
+        description="Whether cells are brighter or darker than the background. "
+        "Automatic follows the modality, and in bright field the image or the clicks.",
+        json_schema_extra={"advanced": True},
+    )
+    denoise: Denoiser = Field(
+        "auto",
+        title="Denoising",
+        description="Automatic is Gaussian, or BM3D with the paper preset.",
+        json_schema_extra={"advanced": True},
     )
     preset: Literal["default", "paper"] = Field(
         "default",
         title="Preset",
         description="The recommended method, or the published one.",
         json_schema_extra={"advanced": True},
+    )
+    max_cell_area: int | None = Field(
+        None,
+        ge=4,
+        title="Largest cell",
+        description="Paper preset: larger regions are cut along weaker edges. "
+        "Derived from the image when not given.",
+        json_schema_extra={"unit": "px²", "advanced": True},
+    )
+    edge_scales: int | None = Field(
+        None,
+        ge=1,
+        le=250,
+        title="Edge scales",
+        description="Paper preset: the largest scale at which edges are sought. "
+        "Derived from the cell width when not given.",
+        json_schema_extra={"unit": "px", "advanced": True},
+    )
+    decomposition_levels: int | None = Field(
+        None,
+        ge=1,
+        title="Decomposition levels",
+        description="Paper preset: how many edge thresholds are tried, from the strongest down. "
+        "Derived from the edge scales when not given.",
+        json_schema_extra={"advanced": True},
+    )
+    threshold_window: int | None = Field(
+        None,
+        ge=8,
+        title="Threshold window",
+        description="Paper preset: the side of the blocks in which the foreground is thresholded. "
+        "Derived from the cell width when not given.",
+        json_schema_extra={"unit": "px", "advanced": True},
     )

@@ -1,0 +1,79 @@
+"""The 2D filters that the stages share, on float32 images."""
+
+import cv2
+import numpy as np
+
+from cellsieve.engine.arrays import Array, Mask
+
+CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+MAD_TO_SD = 1.4826
+
+
+def smooth(image: Array, sigma: float) -> Array:
+    """Blur with a Gaussian, mirrored at the border."""
+    side = 2 * int(np.ceil(3 * sigma)) + 1
+    return cv2.GaussianBlur(image, (side, side), sigma, borderType=cv2.BORDER_REFLECT)
+
+
+def square(side: float) -> Array:
+    """Return the square footprint whose odd side is nearest to `side`."""
+    return np.ones((2 * max(int(side / 2), 1) + 1,) * 2, np.uint8)
+
+
+def resized(image: Array, shape: tuple[int, ...]) -> Array:
+    """Resample: by averaging when shrinking, by interpolation when enlarging."""
+    if image.shape == shape:
+        return image
+    kind = cv2.INTER_AREA if shape[0] * shape[1] < image.size else cv2.INTER_LINEAR
+    return cv2.resize(image, shape[::-1], interpolation=kind)
+
+
+def curvatures(image: Array, sigma: float) -> tuple[Array, Array]:
+    """Return how much of a valley and of a ridge each pixel is, at scale `sigma`.
+
+    They are the larger eigenvalue of the scale-normalised Hessian, and minus the smaller.
+    """
+    blurred, scale, border = smooth(image, sigma), sigma**2, cv2.BORDER_REFLECT
+    yy = cv2.Sobel(blurred, -1, 0, 2, ksize=3, scale=scale / 8, borderType=border)
+    xx = cv2.Sobel(blurred, -1, 2, 0, ksize=3, scale=scale / 8, borderType=border)
+    xy = cv2.Sobel(blurred, -1, 1, 1, ksize=3, scale=scale / 4, borderType=border)
+    mean = np.add(yy, xx, out=blurred)
+    spread = cv2.magnitude(np.subtract(yy, xx, out=yy), xy, xy)
+    return np.add(spread, mean, out=xx), np.subtract(spread, mean, out=yy)
+
+
+def fill_holes(mask: Mask, largest: float) -> Mask:
+    """Fill the holes of fewer than `largest` pixels."""
+    _, holes, stats, _ = cv2.connectedComponentsWithStats((~mask).view(np.uint8), connectivity=4)
+    filled = stats[:, cv2.CC_STAT_AREA] < largest
+    filled[0] = True
+    return np.asarray(filled.take(holes))
+
+
+def otsu(values: Array) -> float:
+    """Return the threshold that best parts `values` into two classes."""
+    low, span = float(values.min()), float(np.ptp(values))
+    if span == 0:
+        return low
+    levels = ((values.reshape(1, -1) - low) * (255 / span)).astype(np.uint8)
+    return low + (cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[0] + 1) * span / 255
+
+
+def thinned(image: Array, most: int = 40_000) -> Array:
+    """Return about `most` evenly spread pixels, which is enough for any statistic."""
+    step = max(int(np.sqrt(image.size / most)), 1)
+    return image[::step, ::step].ravel()
+
+
+def noise_level(image: Array) -> float:
+    """Estimate the standard deviation of the pixel noise from diagonal differences."""
+    if min(image.shape) < 2:
+        return 0.0
+    corners = image[1:, 1:], image[:-1, :-1], image[1:, :-1], image[:-1, 1:]
+    a, b, c, d = (thinned(corner) for corner in corners)
+    return MAD_TO_SD * float(np.median(np.abs(a + b - c - d))) / 2
+
+
+def weighted_median(values: Array, weights: Array) -> float:
+    """Return the value with half of the weight on either side."""
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
