@@ -1,0 +1,112 @@
+"""Objects as runs of voxels along X: one pass over the labels serves every measurement."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cellsieve.engine.arrays import Array, Labels, Mask
+from cellsieve.engine.compiled import compiled
+
+
+def frozen_flat(array: Array) -> Array:
+    """Return a flat, read-only view, so that a kernel is compiled for one type of array only."""
+    flat = np.ascontiguousarray(array).reshape(-1)
+    flat.flags.writeable = False
+    return flat
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    """The runs of a label frame, grouped by ascending label and in raster order within each.
+
+    Attributes
+    ----------
+    labels
+        The label of each object.
+    bounds
+        Object ``i`` has the spans from ``bounds[i]`` up to ``bounds[i + 1]``.
+    starts, lengths
+        Each span's first voxel, as an index into the flattened frame, and its voxel count.
+    """
+
+    frame: Labels
+    labels: Labels
+    bounds: Array
+    starts: Array
+    lengths: Array
+
+    @classmethod
+    def of(cls, labels: Array, only: Array | None = None) -> "Spans":
+        """Find the spans of every object, or of the labels in `only`."""
+        frame = np.ascontiguousarray(labels, np.uint32)
+        flat = frozen_flat(frame)
+        edges = np.empty(flat.size + 1, bool)
+        np.not_equal(flat[1:], flat[:-1], out=edges[1:-1])
+        edges[:: frame.shape[-1]] = True
+        starts = np.flatnonzero(edges)
+        values = flat[starts[:-1]]
+        kept = np.flatnonzero(values != 0 if only is None else np.isin(values, only[only != 0]))
+        # One plain sort of label and place together is several times quicker than a stable one.
+        keys = np.sort(values[kept].astype(np.uint64) << 32 | kept.astype(np.uint64))
+        kept, values = keys.astype(np.uint32).astype(np.intp), (keys >> 32).astype(np.uint32)
+        firsts = np.flatnonzero(np.diff(values, prepend=np.uint32(0)))
+        bounds = np.append(firsts, len(kept))
+        return cls(frame, values[firsts], bounds, starts[kept], starts[kept + 1] - starts[kept])
+
+    @cached_property
+    def corners(self) -> Array:
+        """The indices of each span's first voxel, with one row per axis."""
+        return np.array(np.unravel_index(self.starts, self.frame.shape))
+
+    @cached_property
+    def sizes(self) -> Array:
+        """The number of voxels in each object."""
+        return self.total(self.lengths)
+
+    @cached_property
+    def low(self) -> Array:
+        """Each object's lowest index, with one row per axis."""
+        return np.minimum.reduceat(self.corners, self.bounds[:-1], axis=1)
+
+    @cached_property
+    def high(self) -> Array:
+        """Each object's highest index, with one row per axis."""
+        ends = self.corners.copy()
+        ends[-1] += self.lengths - 1
+        return np.maximum.reduceat(ends, self.bounds[:-1], axis=1)
+
+    @cached_property
+    def centroids(self) -> Array:
+        """Each object's mean index, with one row per axis."""
+        sums = self.total(self.corners * self.lengths).astype(float)
+        sums[-1] += self.total(self.lengths * (self.lengths - 1)) / 2
+        return np.asarray(sums / self.sizes)
+
+    @property
+    def touches_border(self) -> Mask:
+        last = np.array(self.frame.shape)[:, None] - 1
+        return np.asarray(((self.low == 0) | (self.high == last)).any(axis=0))
+
+    def total(self, values: Array) -> Array:
+        """Add up values given per span (along the last axis) over each object."""
+        return np.add.reduceat(values, self.bounds[:-1], axis=-1)
+
+    def gather(self, image: Array) -> Array:
+        """Return the objects' pixels of `image`, one object after another."""
+        values = np.empty(self.lengths.sum(), image.dtype)
+        size = image.dtype.itemsize
+        source = frozen_flat(image).view(np.uint8)
+        _copy_spans(source, self.starts * size, self.lengths * size, values.view(np.uint8))
+        return values
+
+
+@compiled
+def _copy_spans(source: Array, starts: Array, lengths: Array, target: Array) -> None:
+    """Copy bytes, so that one compiled loop serves every pixel type."""
+    filled = 0
+    for span in range(len(starts)):
+        start, at = np.uint64(starts[span]), np.uint64(filled)
+        for step in range(np.uint64(lengths[span])):
+            target[at + step] = source[start + step]
+        filled += lengths[span]

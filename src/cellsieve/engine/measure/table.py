@@ -1,0 +1,79 @@
+"""The object table of one frame."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.frame import Frame
+from cellsieve.engine.measure.intensity import intensities
+from cellsieve.engine.measure.neighbours import count_neighbours
+from cellsieve.engine.measure.rods import measure_rods
+from cellsieve.engine.measure.shape import describe_sums, moment_sums
+from cellsieve.engine.measure.spans import Spans
+from cellsieve.engine.measure.surface import surfaces
+from cellsieve.engine.settings import MethodName
+
+
+def measure_objects(
+    frame: Frame, labels: Array, method: MethodName, only: Array | None = None
+) -> pd.DataFrame:
+    """Measure a frame's objects: as nuclei for "agita", as cells for "mamle".
+
+    Cells are flat, so in a 3D frame each is measured in the slice that holds most of it.
+
+    Parameters
+    ----------
+    only
+        The labels to measure; all by default. The others still count as neighbours.
+
+    Returns
+    -------
+    DataFrame
+        One row per label, ascending. Every value is finite.
+    """
+    if method == "mamle" and frame.ndim == 3:
+        return _measure_slices(frame, labels, only)
+    spans = Spans.of(labels, only)
+    return pd.DataFrame(
+        {
+            "label": spans.labels.astype(np.int64),
+            "t": np.full(len(spans.labels), frame.t),
+            **dict(zip("zyx"[-frame.ndim :], spans.centroids, strict=True)),
+            **(_cell_columns if method == "mamle" else _nucleus_columns)(frame, spans),
+            "touches_border": spans.touches_border,
+            **intensities(spans, frame.channels, corrected=method == "mamle"),
+        }
+    )
+
+
+def _nucleus_columns(frame: Frame, spans: Spans) -> dict[str, Array]:
+    unit, surface = frame.unit, surfaces(spans, frame.spacing)
+    solid = frame.ndim == 3
+    return {
+        f"volume_{unit}3" if solid else f"area_{unit}2": spans.sizes * math.prod(frame.spacing),
+        f"surface_{unit}2" if solid else f"perimeter_{unit}": surface,
+        **describe_sums(moment_sums(spans), surface, frame.spacing),
+    }
+
+
+def _cell_columns(frame: Frame, spans: Spans) -> dict[str, Array]:
+    unit, rods = frame.unit, measure_rods(spans, frame.spacing)
+    return {
+        f"area_{unit}2": spans.sizes * math.prod(frame.spacing),
+        f"length_{unit}": rods["length"],
+        f"width_{unit}": rods["width"],
+        f"curvature_per_{unit}": rods["curvature"],
+        "orientation_deg": rods["orientation"],
+        "constriction_depth": rods["constriction"],
+        "neighbours": count_neighbours(spans),
+    }
+
+
+def _measure_slices(frame: Frame, labels: Array, only: Array | None) -> pd.DataFrame:
+    slices = [measure_objects(frame.plane(z), labels[z], "mamle", only) for z in range(len(labels))]
+    table = pd.concat(slices, ignore_index=True)
+    table.insert(2, "z", np.repeat(np.arange(len(slices), dtype=float), [len(s) for s in slices]))
+    table = table.sort_values(["label", f"area_{frame.unit}2"], ascending=[True, False])
+    return table.drop_duplicates("label", ignore_index=True)
