@@ -45,6 +45,14 @@ class LabelMovie:
             if self._latest is not None and self._latest[0] == t:
                 self._latest = None
 
+    def detach(self) -> None:
+        """Take every frame out of `source`, so that what it reads can be replaced."""
+        for t in range(self.geometry.frame_count):
+            with self._lock:
+                if self._source is not None and t not in self._packed:
+                    self._packed[t] = Runs.pack(self._unpack(t))
+        self._source = None
+
     def _unpack(self, t: int) -> Labels:
         shape = self.geometry.frame_shape
         if t in self._packed:

@@ -8,6 +8,7 @@ from cellsieve.engine.classes import UNCLASSIFIED, named_classes
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.frame import Frame
 from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.memory import require_memory
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.result import FrameResult, Run
 from cellsieve.engine.runs import Runs
@@ -30,6 +31,7 @@ class Pipeline:
 
     def start(self, stack: Stack) -> Run:
         """Learn what holds for all of an image's frames, and describe the run."""
+        require_memory(stack, self.settings)
         return Run(
             name=stack.name,
             settings=self.settings,
@@ -37,12 +39,13 @@ class Pipeline:
             classes=self.classes,
             channel=stack.segmented_channel(),
             learnt=self.segmenter.calibrate(stack),
+            source=stack.source,
         )
 
     def process(self, frame: Frame, learnt: Mapping[str, float]) -> FrameResult:
         """Segment, classify and measure one frame."""
         labels, verdicts = self.segmenter.segment(frame, learnt)
         measures = measure_objects(frame, labels, self.settings.method)
-        position = measures.columns.get_loc("x") + 1
+        position = list(measures.columns).index("x") + 1
         columns = [measures.iloc[:, :position], verdicts, measures.iloc[:, position:]]
         return FrameResult(frame.t, Runs.pack(labels), pd.concat(columns, axis=1))

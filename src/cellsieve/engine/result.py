@@ -28,6 +28,8 @@ class Run(BaseModel):
         The image's file, if it came from one.
     edited
         A user has corrected the result.
+    recipe
+        Fingerprints of all that went into a batch run, by which a later run knows its own work.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -40,6 +42,7 @@ class Run(BaseModel):
     learnt: dict[str, float] = {}
     source: Source | None = None
     edited: bool = False
+    recipe: dict[str, str] = {}
 
 
 class FrameResult(NamedTuple):

@@ -10,6 +10,7 @@ from cellsieve.engine.arrays import LazyArray
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.frame import Frame
 from cellsieve.engine.geometry import Geometry
+from cellsieve.engine.source import Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,8 @@ class Stack:
         The channel to segment, counted from 0. Needed when there are several.
     rgb
         The channels are the colours of a picture; their mean is segmented unless one is chosen.
+    source
+        The file that it was opened from, if any.
     """
 
     data: LazyArray
@@ -37,6 +40,7 @@ class Stack:
     channel: int | None = None
     rgb: bool = False
     name: str = "image"
+    source: Source | None = None
 
     def __post_init__(self) -> None:
         shape, spatial = tuple(self.data.shape), "".join(a for a in self.axes if a in "ZYX")

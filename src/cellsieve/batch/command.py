@@ -1,0 +1,49 @@
+"""The command line that repeats a run."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+from cellsieve.engine.settings import Settings
+from cellsieve.engine.source import Source
+
+
+def option_name(field: str) -> str:
+    return "--" + field.replace("_", "-")
+
+
+def command_line(
+    source: Source,
+    out: Path,
+    settings: Settings,
+    *,
+    model: Path | None = None,
+    model_settings: Settings | None = None,
+    frames: range | None = None,
+    track: bool = False,
+    sequence: bool = False,
+) -> str:
+    """Spell a run for this system's shell.
+
+    A setting is left out where it equals the model's own or, without a model, its default.
+    """
+    implied = model_settings or type(settings)()
+    options = {
+        "model": model,
+        "axes": source.axes,
+        "channel": source.channel,
+        "scene": source.scene,
+        "voxel_size": source.voxel_um and ",".join(map(str, source.voxel_um)),
+        "interval": source.interval_s,
+        "frames": frames and f"{frames[0]}-{frames[-1]}",
+        "track": track or None,
+        "sequence": sequence or None,
+    } | {name: value for name, value in settings if value != getattr(implied, name)}
+    words = ["cellsieve", settings.method, source.path, "-o", str(out)]
+    for name, value in options.items():
+        if isinstance(value, bool):
+            words.append(option_name(name if value else f"no_{name}"))
+        elif value is not None:
+            words += [option_name(name), str(value)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,0 +1,171 @@
+"""Many images into one output folder: each finishes or fails alone, and a run can resume."""
+
+import shutil
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
+
+from cellsieve.batch.executors import Workers, workers_for
+from cellsieve.batch.job import (
+    UNFINISHED,
+    Job,
+    Plan,
+    digest,
+    fitted_pipeline,
+    forget_images,
+    recipe,
+)
+from cellsieve.batch.naming import result_folders
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.settings import Settings
+from cellsieve.engine.source import Source
+from cellsieve.engine.training.model import Model
+from cellsieve.io.atomic import atomic_path
+from cellsieve.io.joined_table import join_tables
+from cellsieve.io.model_file import MODEL_FORMAT
+from cellsieve.io.result_files import is_result
+
+
+class Progress(NamedTuple):
+    """`done` of an image's `total` frames are on disk."""
+
+    source: Source
+    done: int
+    total: int
+
+
+class Finished(NamedTuple):
+    """An image's result is complete; `kept` if an earlier run had already made it."""
+
+    source: Source
+    folder: Path
+    objects: int
+    kept: bool
+
+
+class Failed(NamedTuple):
+    source: Source
+    reason: str
+
+
+Event = Progress | Finished | Failed
+
+
+def run_images(
+    sources: Sequence[Source],
+    out: Path,
+    settings: Settings,
+    model: Model | None = None,
+    *,
+    track: bool = False,
+    frames: range | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: Any = None,
+) -> Generator[Event, None, None]:
+    """Write a result folder per image, and their joined table.
+
+    Closing the generator cancels the run; what is done is kept for the same call to resume.
+    """
+    out = out.absolute()
+    with _claimed(out), workers_for(workers, scheduler) as pool:
+        model_file = _shared_model(model, out) if model else None
+        fitted_pipeline(settings, model_file)  # A model that cannot be used fails once, here.
+        jobs = []
+        for source, folder in zip(sources, result_folders(sources, out), strict=True):
+            try:
+                made_of = recipe(source, settings, model_file, frames)
+            except (InputError, OSError) as error:
+                yield Failed(source, str(error))
+            else:
+                jobs.append(
+                    Job(source, folder, settings, model_file, frames, track, overwrite, made_of)
+                )
+        yield from _execute(jobs, pool)
+
+
+@contextmanager
+def _claimed(out: Path) -> Iterator[None]:
+    """Keep other runs out of `out`, and leave it tidy and joined however this one ends."""
+    if out.is_file() or is_result(out):
+        raise InputError(f"{out} is a file or one image's result: choose another output folder")
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        claim = FileLock(out / ".lock").acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(f"another run is writing to {out}") from error
+    with claim:
+        try:
+            yield
+        finally:
+            forget_images()
+            if not any((out / UNFINISHED).glob("*/*/*.npz")):
+                shutil.rmtree(out / UNFINISHED, ignore_errors=True)
+            join_tables(out)
+
+
+def _shared_model(model: Model, out: Path) -> Path:
+    """Put the model where every worker can read it."""
+    text = MODEL_FORMAT.dumps(model)
+    path = out / UNFINISHED / f"{digest(text)}.json"
+    with atomic_path(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+    return path
+
+
+@dataclass(eq=False)
+class _Image:
+    """A job's state: planned, then its frames in any order, then finished."""
+
+    job: Job
+    plan: Plan | None = None
+    left: int = 0
+    failed: bool = False
+
+    def advance(self, outcome: Any) -> tuple[Event, list[Callable[[], Any]]]:
+        """Take in a step's outcome; return the news and the steps that can now start."""
+        job, steps = self.job, list[Callable[[], Any]]()
+        if self.plan is None:
+            self.plan, self.left = outcome, len(outcome.missing)
+            steps += [partial(job.process, t) for t in outcome.missing]
+        elif self.left:
+            self.left -= 1
+        else:
+            return Finished(job.source, job.folder, outcome, kept=not self.plan.total), []
+        total = self.plan.total
+        return Progress(job.source, total - self.left, total), steps if self.left else [job.finish]
+
+
+def _execute(jobs: Sequence[Job], workers: Workers) -> Iterator[Event]:
+    ready: deque[tuple[_Image, Callable[[], Any]]] = deque((_Image(j), j.plan) for j in jobs)
+    running: dict[Future[Any], _Image] = {}
+
+    def has_room(image: _Image) -> bool:
+        plans = [other.plan for other in (image, *running.values()) if workers.local]
+        return len(running) < min([workers.slots, *(plan.at_once for plan in plans if plan)])
+
+    while ready or running:
+        while ready and has_room(ready[0][0]):
+            image, step = ready.popleft()
+            if not image.failed:
+                running[workers.executor.submit(step)] = image
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            image = running.pop(future)
+            if image.failed:
+                continue
+            if error := future.exception():
+                image.failed = True
+                plain = isinstance(error, InputError | OSError)
+                yield Failed(image.job.source, str(error) if plain else repr(error))
+            else:
+                event, steps = image.advance(future.result())
+                # Started images go first, so that results appear one after another.
+                ready.extendleft((image, step) for step in reversed(steps))
+                yield event

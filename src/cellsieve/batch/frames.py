@@ -1,0 +1,44 @@
+"""The frames of one image in memory, a few at a time on threads."""
+
+import os
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.memory import frames_that_fit
+from cellsieve.engine.pipeline import Pipeline
+from cellsieve.engine.result import FrameResult, Run
+from cellsieve.engine.stack import Stack
+
+# Each thread holds a frame, and beyond this many they mostly wait for Python's lock.
+THREADS = min(os.cpu_count() or 1, 4)
+
+
+def chosen_frames(stack: Stack, frames: range | None) -> range:
+    """Return the time points to process: `frames`, or all."""
+    count = stack.geometry.frame_count
+    if frames is not None and not (frames and min(frames) >= 0 and max(frames) < count):
+        raise InputError(
+            f"frames {frames.start} to {frames.stop - 1} are not all in {stack.name}, "
+            f"whose frames run from 0 to {count - 1}"
+        )
+    return frames or range(count)
+
+
+def process_frames(
+    pipeline: Pipeline, stack: Stack, run: Run, times: Iterable[int]
+) -> Generator[FrameResult, None, None]:
+    """Yield the frames in order. Closing the generator cancels the rest."""
+    threads = min(THREADS, frames_that_fit(stack, run.settings))
+    pool = ThreadPoolExecutor(threads)
+    ahead: deque[Future[FrameResult]] = deque()
+    try:
+        for t in times:
+            ahead.append(pool.submit(lambda t: pipeline.process(stack.frame(t), run.learnt), t))
+            if len(ahead) > threads:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,198 @@
+"""One image's way from file to result folder, in steps that any worker can run, or run again.
+
+A job holds paths and settings only. Workers read and write the pixels themselves.
+"""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cellsieve import __version__
+from cellsieve.batch.frames import chosen_frames
+from cellsieve.batch.parts import part_path, read_part_labels, read_part_objects, write_part
+from cellsieve.engine.arrays import Labels
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.memory import frames_that_fit
+from cellsieve.engine.pipeline import Pipeline
+from cellsieve.engine.result import Run
+from cellsieve.engine.settings import Settings
+from cellsieve.engine.source import Source
+from cellsieve.engine.stack import Stack
+from cellsieve.io.atomic import atomic_path
+from cellsieve.io.images import image_files, open_image
+from cellsieve.io.model_file import read_model
+from cellsieve.io.result_files import LABELS, OBJECTS, RECORD, read_record, replacing_files
+from cellsieve.io.results import read_result, write_files, write_objects
+
+UNFINISHED = ".unfinished"
+_fitting = Lock()
+
+
+class Plan(NamedTuple):
+    """What is left to do for an image.
+
+    Attributes
+    ----------
+    total
+        The number of frames in the run; 0 where a finished result is already there.
+    at_once
+        How many of its frames fit in a worker's memory.
+    """
+
+    missing: list[int]
+    total: int
+    at_once: int = 1
+
+
+@dataclass(frozen=True)
+class Job:
+    """An image and what to do with it. `model` is a file named after its content."""
+
+    source: Source
+    folder: Path
+    settings: Settings
+    model: Path | None
+    frames: range | None
+    track: bool
+    overwrite: bool
+    recipe: tuple[tuple[str, str], ...]
+
+    @property
+    def parts(self) -> Path:
+        # Named by recipe, so that frames made with other settings are never mixed in.
+        name = digest(repr((self.source.path, self.recipe)))
+        return self.folder.parent / UNFINISHED / self.folder.name / name
+
+    def plan(self) -> Plan:
+        if self._is_done():
+            return Plan([], 0)
+        stack = _opened(self.source, self.recipe)
+        times = chosen_frames(stack, self.frames)
+        if not (self.parts / RECORD).exists():
+            run = fitted_pipeline(self.settings, self.model).start(stack)
+            run = run.model_copy(update={"recipe": dict(self.recipe)})
+            with atomic_path(self.parts / RECORD) as draft:
+                draft.write_text(run.model_dump_json(), encoding="utf-8")
+        missing = [t for t in times if not part_path(self.parts, t).exists()]
+        return Plan(missing, len(times), frames_that_fit(stack, self.settings))
+
+    def process(self, t: int) -> None:
+        frame = _opened(self.source, self.recipe).frame(t)
+        pipeline = fitted_pipeline(self.settings, self.model)
+        write_part(self.parts, pipeline.process(frame, self._run().learnt))
+
+    def finish(self) -> int:
+        """Join the frames into the result folder, and return the number of objects."""
+        if not self._is_done():
+            # Drafted among the parts, so that what a killed run leaves behind goes with them.
+            with replacing_files(self.folder, self.parts) as draft:
+                self._assemble(draft)
+                if self.track:
+                    track_folder(draft, self.folder)
+        elif self.track and "track_id" not in read_record(self.folder).columns:
+            track_folder(self.folder, self.folder)
+        shutil.rmtree(self.parts.parent, ignore_errors=True)
+        return read_record(self.folder).object_count
+
+    def _run(self) -> Run:
+        return Run.model_validate_json((self.parts / RECORD).read_bytes())
+
+    def _is_done(self) -> bool:
+        """Tell whether this job's result is there. Raise if one in its place must be kept."""
+        present = [name for name in (LABELS, OBJECTS, RECORD) if (self.folder / name).exists()]
+        if not present:
+            return False
+        try:
+            record = read_record(self.folder)
+            if not all((self.folder / name).exists() for name in (LABELS, OBJECTS)):
+                raise InputError(f"{self.folder} holds only part of a result")
+            if other := [key for key, value in self.recipe if record.recipe.get(key) != value]:
+                made = f"differs in its {' and '.join(other)}" if record.recipe else "was saved"
+                raise InputError(f"{self.folder} already holds a result that {made}")
+        except InputError as error:
+            if self.overwrite:
+                return False
+            raise InputError(f"{error}: choose another folder, or pass --overwrite") from error
+        return not (self.overwrite and record.is_edited(self.folder))
+
+    def _assemble(self, draft: Path) -> None:
+        run = self._run()
+        times = sorted(self.frames or range(run.geometry.frame_count))
+        offsets: dict[int, int] = {}
+
+        def tables() -> Iterator[pd.DataFrame]:
+            count = 0
+            for t in times:
+                objects = read_part_objects(self.parts, t)
+                offsets[t] = count
+                objects["label"] += count
+                count += len(objects)
+                yield objects
+
+        def labels(t: int) -> Labels:
+            if t not in offsets:
+                return np.zeros(run.geometry.frame_shape, np.uint32)
+            runs = read_part_labels(self.parts, t).shifted(offsets[t])
+            return runs.unpack(run.geometry.frame_shape)
+
+        write_files(draft, self.folder, run, labels, tables())
+
+
+def track_folder(folder: Path, home: Path) -> None:
+    """Add lineages to the result in `folder`, which is, or is about to become, `home`."""
+    from cellsieve.engine.lineage.track import track
+
+    result = read_result(folder)
+    track(result)
+    write_objects(result, folder, home)
+
+
+def recipe(
+    source: Source, settings: Settings, model: Path | None, frames: range | None
+) -> tuple[tuple[str, str], ...]:
+    """Fingerprint everything that decides a result."""
+    roots = image_files(Path(source.path))
+    files = sorted(file for root in roots for file in (root, *root.rglob("*")) if file.is_file())
+    stamps = [(stat.st_size, int(stat.st_mtime)) for stat in map(Path.stat, files)]
+    return (
+        ("image", digest(repr(stamps))),
+        ("image options", digest(source.model_dump_json(exclude={"path", "scene"}))),
+        ("settings", digest(settings.model_dump_json())),
+        ("model", model.stem if model else ""),
+        ("frames", f"{frames.start}:{frames.stop}:{frames.step}" if frames else ""),
+        ("cellsieve version", __version__),
+    )
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+def fitted_pipeline(settings: Settings, model: Path | None) -> Pipeline:
+    """Fit once in each process, however many threads ask."""
+    with _fitting:
+        return _fitted(settings, model)
+
+
+@lru_cache(maxsize=1)
+def _fitted(settings: Settings, model: Path | None) -> Pipeline:
+    return Pipeline(settings, read_model(model) if model else None)
+
+
+@lru_cache(maxsize=8)
+def _opened(source: Source, _recipe: object) -> Stack:
+    """Open an image once for all its frames, and again only if its recipe says it changed."""
+    return open_image(source)
+
+
+def forget_images() -> None:
+    """Close the files that this process has opened for jobs."""
+    _opened.cache_clear()

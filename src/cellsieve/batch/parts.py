@@ -1,0 +1,36 @@
+"""Finished frames on disk, kept until their image is complete so that a run can resume."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.result import FrameResult
+from cellsieve.engine.runs import Runs
+from cellsieve.io.atomic import atomic_path
+
+
+def part_path(folder: Path, t: int) -> Path:
+    return folder / f"{t}.npz"
+
+
+def write_part(folder: Path, frame: FrameResult) -> None:
+    table = frame.objects
+    text = {name: f"U{max(map(len, table[name]), default=1)}" for name in _text(table)}
+    objects = table.to_records(index=False, column_dtypes=text)
+    with atomic_path(part_path(folder, frame.t)) as draft:
+        np.savez(draft, values=frame.labels.values, lengths=frame.labels.lengths, objects=objects)
+
+
+def read_part_labels(folder: Path, t: int) -> Runs:
+    with np.load(part_path(folder, t)) as part:
+        return Runs(part["values"], part["lengths"])
+
+
+def read_part_objects(folder: Path, t: int) -> pd.DataFrame:
+    with np.load(part_path(folder, t), max_header_size=10**6) as part:
+        return pd.DataFrame(part["objects"])
+
+
+def _text(table: pd.DataFrame) -> list[str]:
+    return [str(name) for name, dtype in table.dtypes.items() if dtype.kind == "O"]

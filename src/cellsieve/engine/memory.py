@@ -1,0 +1,41 @@
+"""How much memory a frame takes to process, known from the image's header."""
+
+import math
+
+import numpy as np
+import psutil
+
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.settings import Settings
+from cellsieve.engine.stack import Stack
+
+# Working memory beyond the pixels themselves, by method and preset: measured peaks, rounded up.
+BYTES_PER_VOXEL = {
+    ("agita", "default"): 24,
+    ("agita", "paper"): 160,
+    ("mamle", "default"): 70,
+    ("mamle", "paper"): 200,
+}
+
+
+def frame_bytes(stack: Stack, settings: Settings) -> int:
+    """Return the memory that processing one frame needs."""
+    stored = stack.channel_count * np.dtype(stack.data.dtype).itemsize
+    working = BYTES_PER_VOXEL[settings.method, settings.preset]
+    return math.prod(stack.geometry.frame_shape) * (stored + working)
+
+
+def require_memory(stack: Stack, settings: Settings) -> None:
+    """Refuse, before any pixel is read, a frame that this machine cannot hold."""
+    needed, present = frame_bytes(stack, settings), psutil.virtual_memory().total
+    if needed > present:
+        shape = " x ".join(map(str, stack.geometry.frame_shape))
+        raise InputError(
+            f"a frame of {shape} needs about {needed / 1e9:.1f} GB of memory, and this machine "
+            f"has {present / 1e9:.1f} GB: crop or bin the image, or use a larger machine"
+        )
+
+
+def frames_that_fit(stack: Stack, settings: Settings) -> int:
+    """Return how many frames can be worked on at once in the memory that is free; at least 1."""
+    return max(int(psutil.virtual_memory().available) // frame_bytes(stack, settings), 1)

@@ -1,0 +1,102 @@
+"""The clicks table: ``image,t,z,y,x,class`` and an optional ``size``."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.stack import Stack
+from cellsieve.engine.training.clicks import Click
+from cellsieve.io.tables import unescaped
+
+REQUIRED = ("image", "y", "x", "class")
+REJECTIONS = ("not a nucleus", "not a cell")
+
+
+def read_clicks(path: Path, open_stack: Callable[[Path], Stack]) -> list[Click]:
+    """Read a clicks file, opening each image that it names once."""
+    open_once = cache(open_stack)
+    clicks, spellings = [], dict[str, str]()
+    for line, row, delimiter in _rows(path):
+        place = f"{path.name}, row {line}"
+        try:
+            if empty := [name for name in REQUIRED if not row.get(name)]:
+                raise InputError(f"{empty[0]} is empty")
+            name = unescaped(row["class"])
+            if (first := spellings.setdefault(name.casefold(), name)) != name:
+                raise InputError(f"the class {name!r} is spelt {first!r} above: use one spelling")
+            stack = open_once(path.parent / unescaped(row["image"]).replace("\\", "/"))
+            t, z, y, x = (_index(row, axis, stack, delimiter) for axis in "tzyx")
+            size = _number(row, "size", delimiter)
+            if size is not None and size <= 0:
+                raise InputError(f"size is {row['size']}, but must be above 0 or empty")
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from error
+        point = (z, y, x)[-len(stack.geometry.frame_axes) :]
+        rejected = name.casefold() in REJECTIONS
+        clicks.append(Click(stack, t, point, None if rejected else name, size, place))
+    if not clicks:
+        raise InputError(f"{path.name} has no clicks under its header")
+    return clicks
+
+
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, str], str]]:
+    """Yield the line number, cells and delimiter of each filled row under the header."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise InputError(f'{path.name} is not UTF-8 text: save it as "CSV UTF-8"') from error
+    for delimiter in ",;\t":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        try:
+            rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        except csv.Error as error:
+            raise InputError(f"{path.name}, row {reader.line_num}: {error}") from error
+        for start, (_, cells) in enumerate(rows):
+            header = [cell.casefold() for cell in cells]
+            if set(REQUIRED) <= set(header):
+                if twice := [name for name in header if name and header.count(name) > 1]:
+                    raise InputError(f"{path.name} has two columns named {twice[0]!r}")
+                for line, cells in rows[start + 1 :]:
+                    if any(cells[len(header) :]):
+                        raise InputError(f"{path.name}, row {line}: more cells than columns")
+                    if any(cells) and [cell.casefold() for cell in cells] != header:
+                        yield line, dict(zip(header, cells, strict=False)), delimiter
+                return
+    raise InputError(
+        f"{path.name} has no header row with the columns {', '.join(REQUIRED)}, "
+        "separated by commas, semicolons or tabs"
+    )
+
+
+def _number(row: dict[str, str], column: str, delimiter: str) -> float | None:
+    text = row.get(column, "")
+    if text.casefold() in ("", "na", "n/a", "nan"):
+        return None
+    # Spreadsheets that separate cells with semicolons write 1.234 for a thousand and more.
+    grouping = "[,.]" if delimiter == ";" else ","
+    if re.fullmatch(rf"[1-9]\d{{0,2}}{grouping}\d{{3}}", text):
+        raise InputError(
+            f"{column} is {text}, which may be thousands or a decimal: "
+            "write it without a thousands mark, or with other than three decimals"
+        )
+    if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", text):
+        raise InputError(f"{column} is {text!r}, which is not a plain number")
+    return float(text.replace(",", "."))
+
+
+def _index(row: dict[str, str], axis: str, stack: Stack, delimiter: str) -> int:
+    value, size = _number(row, axis, delimiter), stack.geometry.size(axis.upper())
+    if value is None and size > 1:
+        raise InputError(f"{axis} is empty, but {stack.name} has {size} positions along it")
+    index = round(value or 0)
+    if not 0 <= index < size:
+        raise InputError(
+            f"{axis} is {row[axis]}, outside {stack.name}, where it runs from 0 to {size - 1}"
+        )
+    return index

@@ -1,0 +1,87 @@
+"""``labels.tif``: a compressed uint32 OME-TIFF, written and read a frame at a time."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import imagecodecs
+import numpy as np
+import tifffile
+
+from cellsieve.engine.arrays import Labels
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.geometry import Geometry
+from cellsieve.engine.label_movie import LabelMovie
+from cellsieve.engine.source import Source
+from cellsieve.io.images import open_image
+
+# Labels compress more than tenfold, so below this many voxels a file stays under TIFF's 4 GB.
+BIGTIFF_VOXELS = 2**31
+# A fixed identifier, so that the same labels always make the same bytes.
+_UUID = "00000000-0000-0000-0000-000000000000"
+
+
+def write_labels(path: Path, geometry: Geometry, frame: Callable[[int], Labels]) -> None:
+    """Write the labels that `frame` gives for each time point."""
+    rows, columns = geometry.size("Y"), geometry.size("X")
+    frame = lru_cache(maxsize=1)(frame)
+
+    def strips() -> Iterator[bytes]:
+        blank = None
+        for position in np.ndindex(*(geometry.size(a) for a in geometry.axes if a in "TZ")):
+            at = dict(zip((a for a in geometry.axes if a in "TZ"), position, strict=True))
+            plane = frame(at.get("T", 0)).reshape(-1, rows, columns)[at.get("Z", 0)]
+            if plane.any():
+                yield _deflated(plane)
+            else:
+                yield (blank := blank or _deflated(plane))
+
+    calibration: dict[str, Any] = {}
+    if geometry.voxel_um:
+        per_cm = [1e4 / size for size in geometry.voxel_um[:-3:-1]]
+        calibration = {"resolution": per_cm, "resolutionunit": "CENTIMETER"}
+    # The OME description serves Fiji; tifffile's own, after it, keeps axes of length one.
+    tifffile.imwrite(
+        path,
+        strips(),
+        shape=geometry.shape,
+        dtype="<u4",
+        bigtiff=math.prod(geometry.shape) > BIGTIFF_VOXELS,
+        photometric="minisblack",
+        compression="zlib",
+        rowsperstrip=rows,
+        description=_ome_description(geometry),
+        metadata={"axes": geometry.axes},
+        **calibration,
+    )
+
+
+def read_labels(path: Path, geometry: Geometry) -> LabelMovie:
+    data = open_image(Source(path=str(path)), guess_axes=True).data
+    if [n for n in data.shape if n > 1] != [n for n in geometry.shape if n > 1]:
+        raise InputError(f"{path} has shape {data.shape}, but its image has {geometry.shape}")
+    # A program that saved the file again may have dropped its axes of length one.
+    long = iter(axis for axis in geometry.axes if geometry.size(axis) > 1)
+    axes = [next(long) if size > 1 else "" for size in data.shape]
+    return LabelMovie(geometry, lambda t: data[tuple(t if a == "T" else slice(None) for a in axes)])
+
+
+def _deflated(plane: Labels) -> bytes:
+    return bytes(imagecodecs.deflate_encode(np.ascontiguousarray(plane, "<u4"), level=1))
+
+
+def _ome_description(geometry: Geometry) -> str:
+    spatial = [axis for axis in geometry.axes if axis != "T"]
+    steps: dict[str, Any] = {
+        f"PhysicalSize{axis}": size
+        for axis, size in zip(spatial, geometry.voxel_um or (), strict=False)
+    }
+    if geometry.interval_s:
+        steps["TimeIncrement"] = geometry.interval_s
+    planes = (geometry.size("T") * geometry.size("Z"), 1, 1, *map(geometry.size, "YX"), 1)
+    axes = "".join(axis for axis in geometry.axes if axis in "TZ") + "YX"
+    xml = tifffile.OmeXml(UUID=_UUID)
+    xml.addimage("uint32", tuple(map(geometry.size, axes)), planes, axes=axes, **steps)
+    return xml.tostring()

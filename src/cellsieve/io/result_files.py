@@ -1,0 +1,118 @@
+"""The files of a result folder, its record, and how they change together."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from natsort import natsorted
+
+from cellsieve import __version__
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.result import Run
+from cellsieve.io.atomic import atomic_path
+from cellsieve.io.tables import Written
+from cellsieve.io.versioned import Format
+
+LABELS, OBJECTS, RECORD = "labels.tif", "objects.csv", "run.json"
+RESULT_FORMAT = Format("cellsieve result", 1)
+_SAVED = ".saved"
+
+
+class Record(Run):
+    """``run.json``: the run, and what is needed to read its files back.
+
+    Attributes
+    ----------
+    columns
+        The type of each column of the table.
+    checksums
+        Of the files as cellsieve wrote them; they tell whether another program has edited one.
+    relative_source
+        The image as seen from the result folder, which still holds when both have moved.
+    """
+
+    cellsieve_version: str
+    object_count: int
+    columns: dict[str, str]
+    checksums: dict[str, str]
+    relative_source: str | None = None
+
+    @classmethod
+    def of(cls, run: Run, folder: Path, table: Written, labels: Path) -> "Record":
+        """Describe files that were just written for `folder`."""
+        relative = None
+        if run.source is not None:
+            with suppress(ValueError):  # Windows has no relative path between drives.
+                relative = Path(os.path.relpath(run.source.path, folder)).as_posix()
+        return cls(
+            **dict(run),
+            cellsieve_version=__version__,
+            object_count=table.rows,
+            columns=table.types,
+            checksums={LABELS: checksum(labels), OBJECTS: checksum(table.path)},
+            relative_source=relative,
+        )
+
+    def run(self, folder: Path) -> Run:
+        """Return the run, with its image wherever that is now."""
+        fields = {name: getattr(self, name) for name in Run.model_fields}
+        if self.source and self.relative_source and not Path(self.source.path).exists():
+            moved = os.path.normpath(folder.absolute() / self.relative_source)
+            if Path(moved).exists():
+                fields["source"] = self.source.model_copy(update={"path": moved})
+        return Run(**fields)
+
+    def is_edited(self, folder: Path) -> bool:
+        return self.edited or any(
+            checksum(folder / name) != self.checksums.get(name) for name in (LABELS, OBJECTS)
+        )
+
+    def write(self, folder: Path) -> None:
+        (folder / RECORD).write_text(RESULT_FORMAT.dumps(self), encoding="utf-8")
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_result(folder: Path) -> bool:
+    return (folder / RECORD).is_file() or (folder / _SAVED).is_dir()
+
+
+def find_results(folder: Path) -> list[Path]:
+    """Return `folder` if it is a result, or else the results directly in it."""
+    if is_result(folder):
+        return [folder]
+    return natsorted(filter(is_result, folder.glob("[!.]*")), key=str)
+
+
+def read_record(folder: Path) -> Record:
+    if not is_result(folder):
+        raise InputError(f"{folder} is not a cellsieve result: it has no {RECORD}")
+    _finish_replacing(folder)
+    return RESULT_FORMAT.read(folder / RECORD, Record)
+
+
+@contextmanager
+def replacing_files(folder: Path, drafts: Path | None = None) -> Iterator[Path]:
+    """Yield an empty folder whose files then replace their namesakes in `folder`, all or none.
+
+    Whatever else the user keeps in `folder` stays.
+    """
+    _finish_replacing(folder)
+    with atomic_path(folder / _SAVED if folder.exists() else folder, drafts) as draft:
+        draft.mkdir()
+        yield draft
+    _finish_replacing(folder)
+
+
+def _finish_replacing(folder: Path) -> None:
+    """Move a complete set of new files into place; after a crash the next reader does it."""
+    saved = folder / _SAVED
+    if saved.is_dir():
+        for file in sorted(saved.iterdir()):
+            file.replace(folder / file.name)
+        saved.rmdir()

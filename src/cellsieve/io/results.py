@@ -1,0 +1,67 @@
+"""A result folder: ``labels.tif``, ``objects.csv`` and ``run.json``."""
+
+from collections.abc import Callable, Iterable
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from cellsieve.engine.arrays import Labels
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.result import Result, Run
+from cellsieve.io.joined_table import rejoin_tables
+from cellsieve.io.label_tiff import read_labels, write_labels
+from cellsieve.io.result_files import (
+    LABELS,
+    OBJECTS,
+    RECORD,
+    Record,
+    find_results,
+    is_result,
+    read_record,
+    replacing_files,
+)
+from cellsieve.io.tables import read_table, write_tables
+
+__all__ = ["find_results", "is_result", "read_result", "write_objects", "write_result"]
+
+
+def read_result(folder: str | PathLike[str]) -> Result:
+    """Open a result folder. Labels are read a frame at a time, when they are used."""
+    folder = Path(folder)
+    record = read_record(folder)
+    movie = read_labels(folder / LABELS, record.geometry)
+    return Result(record.run(folder), movie, read_table(folder / OBJECTS, record.columns))
+
+
+def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
+    """Save a result. One that is already in `folder` is replaced only with `overwrite`."""
+    folder = Path(folder)
+    if any((folder / name).exists() for name in (LABELS, OBJECTS, RECORD)):
+        if not overwrite:
+            raise InputError(f"{folder} already holds a result: choose another folder")
+        result.movie.detach()
+    with replacing_files(folder) as draft:
+        write_files(draft, folder, result.run, result.movie.frame, [result.objects])
+    rejoin_tables(folder.absolute().parent)
+
+
+def write_objects(result: Result, folder: Path, home: Path) -> None:
+    """Save a result's table beside its labels in `folder`, which is or will become `home`."""
+    run = result.run.model_copy(update={"edited": read_record(folder).is_edited(folder)})
+    with replacing_files(folder) as draft:
+        table = write_tables([result.objects], draft / OBJECTS)
+        Record.of(run, home, table, folder / LABELS).write(draft)
+
+
+def write_files(
+    draft: Path,
+    folder: Path,
+    run: Run,
+    frame: Callable[[int], Labels],
+    tables: Iterable[pd.DataFrame],
+) -> None:
+    """Write the three files into `draft` for `folder`: all `tables` first, then each frame."""
+    table = write_tables(tables, draft / OBJECTS)
+    write_labels(draft / LABELS, run.geometry, frame)
+    Record.of(run, folder, table, draft / LABELS).write(draft)

@@ -1,0 +1,83 @@
+"""CSV tables in which a user's text stays text, also in a spreadsheet."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from cellsieve.engine.errors import InputError
+from cellsieve.io.atomic import atomic_path
+
+# A spreadsheet runs a cell that starts like a formula; a leading apostrophe makes it text.
+# Apostrophes are escaped too, so that reading can undo exactly what writing did.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+class Written(NamedTuple):
+    """A table on disk, with the type of each column."""
+
+    path: Path
+    rows: int
+    types: dict[str, str]
+
+
+def escaped(text: str) -> str:
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
+def unescaped(text: str) -> str:
+    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
+
+
+def csv_text(table: pd.DataFrame, *, header: bool = True) -> str:
+    safe = table.assign(**{name: _recoded(table[name], True) for name in _text_columns(table)})
+    return safe.rename(columns=escaped).to_csv(index=False, header=header, lineterminator="\n")
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    with atomic_path(path) as draft:
+        write_tables([table], draft)
+
+
+def write_tables(tables: Iterable[pd.DataFrame], path: Path) -> Written:
+    """Write tables with the same columns one under the other."""
+    rows, types = 0, dict[str, str]()
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for table in tables:
+            file.write(csv_text(table, header=not types))
+            rows += len(table)
+            if len(table) or not types:
+                text = _text_columns(table)
+                types = {
+                    str(name): "str" if name in text else str(dtype)
+                    for name, dtype in table.dtypes.items()
+                }
+    return Written(path, rows, types)
+
+
+def read_table(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
+    """Read back a table whose columns have `types`, with any that a user has added."""
+    try:
+        table = pd.read_csv(
+            path,
+            dtype=dict(types),
+            keep_default_na=False,
+            na_values={name: [""] for name, kind in types.items() if kind != "str"},
+            float_precision="round_trip",
+        ).rename(columns=unescaped)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"{path} cannot be read as a UTF-8 table: {error}") from error
+    if missing := [name for name in types if name not in table]:
+        raise InputError(f"{path} lacks the column {missing[0]!r}, or is not separated by commas")
+    return table.assign(**{name: _recoded(table[name], False) for name in _text_columns(table)})
+
+
+def _text_columns(table: pd.DataFrame) -> list[str]:
+    return [str(name) for name, dtype in table.dtypes.items() if dtype.kind in "OU"]
+
+
+def _recoded(column: "pd.Series[str]", escape: bool) -> "pd.Series[str]":
+    recode = escaped if escape else unescaped
+    changes = {v: recode(v) for v in column.unique() if isinstance(v, str) and recode(v) != v}
+    return column.astype(str).replace(changes) if changes else column
