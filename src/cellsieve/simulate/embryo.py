@@ -1,0 +1,186 @@
+"""A cleaving embryo with labelled histones, under a confocal microscope."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cellsieve.engine.agita.settings import AgitaSettings
+from cellsieve.engine.arrays import Array, Labels
+from cellsieve.engine.errors import InputError
+from cellsieve.simulate.chromatin import PHASE_ENDS, Nucleus, looks, phase_index
+from cellsieve.simulate.cleavage import grow_pedigree, move_cells, spindles
+from cellsieve.simulate.simulation import (
+    Simulation,
+    assemble,
+    expose,
+    movie_geometry,
+    stage_path,
+    truth_table,
+)
+
+# The field's depth and longer side in micrometres, which hold an embryo of C. elegans.
+_FIELD_UM = (31.0, 56.0)
+# The shell's semi-axes as shares of the field; along Y it is at most this share of its length.
+_SHELL, _SHELL_WIDTH = 0.46, 0.72
+# A nucleus's radius follows its cell's to this power, so nuclei shrink more slowly than cells.
+_NUCLEAR_SCALING = 0.6
+# The first cell cycle in seconds.
+_CYCLE_S = 1800.0
+# Photons in a voxel of an interphase nucleus at the start, and in the cytoplasm.
+_PHOTONS, _CYTOPLASM = 160.0, 10.0
+# The point spread function's sigma along Z and across, in micrometres; and its least, in voxels.
+_BLUR_UM, _LEAST_BLUR = (0.55, 0.17), 0.5
+
+
+def simulate_embryo(
+    seed: int = 0,
+    *,
+    shape: tuple[int, ...] = (31, 512, 512),
+    frames: int = 160,
+    cells: tuple[int, int] = (4, 90),
+    voxel_um: tuple[float, ...] | None = None,
+    crowding: float = 0.45,
+    fading: float = 0.5,
+    depth_loss: float = 0.45,
+    noise: float = 1.0,
+    drift: float = 0.0,
+) -> Simulation:
+    """Simulate an embryo whose nuclei pass through all five phases.
+
+    Parameters
+    ----------
+    shape
+        A frame's ZYX or YX size. The embryo fills it.
+    frames, cells
+        The movie's length, and its first and last number of cells. One frame gives a still of
+        the last moment. Each phase is seen in every cycle at a dozen frames per doubling.
+    voxel_um
+        By default the field is 56 micrometres long and 31 deep, whatever its `shape`.
+    crowding
+        A nucleus's radius over its cell's at the end. Nuclei start to touch at about 0.7.
+    fading, depth_loss
+        The share of the signal lost by the last frame, and by the last slice.
+    noise
+        Scales the shot and read noise; 0 for none.
+    drift
+        The stage's random step between frames, in pixels.
+    """
+    ndim, (first, last) = len(shape), cells
+    if ndim not in (2, 3) or min(shape) < 2 or frames < 1 or not 1 <= first <= last:
+        raise InputError(
+            "an embryo needs a YX or ZYX shape of 2 or more voxels a side, at least one frame, "
+            f"and cells that rise from 1 or more: got {shape}, {frames} and {cells}"
+        )
+    pixel = _FIELD_UM[1] / max(shape[-2:])
+    voxel_um = voxel_um or (_FIELD_UM[0] / shape[0], pixel, pixel)[-ndim:]
+    spacing, rng = np.array(voxel_um), np.random.default_rng(seed)
+    shell = _SHELL * spacing * shape
+    shell[-2] = min(shell[-2], _SHELL_WIDTH * shell[-1])
+
+    pedigree = grow_pedigree(first, last, rng)
+    moments = np.linspace(0, pedigree.end, frames) if frames > 1 else np.array([pedigree.end])
+    radii = (shell.prod() / first / 2.0**pedigree.generation) ** (1 / ndim)
+    axes = spindles(len(radii), ndim, rng)
+    centres = move_cells(pedigree, radii, axes, shell, moments, rng)
+    alive = [pedigree.alive(moment) for moment in moments]
+    times, cell = np.repeat(np.arange(frames), [len(a) for a in alive]), np.concatenate(alive)
+    ages = (moments[times] - pedigree.birth[cell]) / (pedigree.division - pedigree.birth)[cell]
+
+    last_radius = (shell.prod() / last) ** (1 / ndim)
+    sizes = crowding * last_radius * (radii / last_radius) ** _NUCLEAR_SCALING
+    sizes = np.minimum(sizes * rng.lognormal(0, 0.04, len(radii)), 0.6 * shell.min())
+    middles = np.tile((np.array(shape) - 1) / 2, (frames, 1))
+    middles[:, -2:] += stage_path(frames, drift, rng)
+    centres = np.clip(centres / spacing + middles[times], 0, np.array(shape) - 1)
+    # Until its envelope has formed, a nucleus lies across its mother's spindle.
+    facing = np.where(ages < PHASE_ENDS["telophase"], pedigree.mother[cell], cell)
+    look = looks(ages)
+    look[:, 2] *= rng.lognormal(0, 0.1, len(radii))[cell]
+    scene = _Embryo(
+        seed=seed,
+        shape=tuple(shape),
+        spacing=spacing,
+        shell=shell,
+        middles=middles,
+        signal=1 - fading * moments / pedigree.end,
+        depth_loss=depth_loss,
+        noise=noise,
+        times=times,
+        cells=cell,
+        centres=centres,
+        axes=axes[facing],
+        radii=sizes[cell],
+        looks=look,
+    )
+    extent = sizes[cell] ** ndim * look[:, 0] * look[:, 1] ** (ndim - 1) * math.pi
+    measures = {"volume_um3": extent * 4 / 3} if ndim == 3 else {"area_um2": extent}
+    phases = np.array(list(PHASE_ENDS))[phase_index(ages)]
+    objects = truth_table(times, centres, phases, measures, cell, pedigree.mother)
+    interval_s = round(_CYCLE_S * pedigree.end / max(frames - 1, 1), 1)
+    geometry = movie_geometry(frames, tuple(shape), tuple(voxel_um), interval_s)
+    return assemble("embryo", AgitaSettings(), geometry, objects, scene.labels, scene.render)
+
+
+@dataclass(frozen=True, eq=False)
+class _Embryo:
+    """All that is needed to draw any frame. The arrays from `times` on have a row per object."""
+
+    seed: int
+    shape: tuple[int, ...]
+    spacing: Array
+    shell: Array
+    middles: Array
+    signal: Array
+    depth_loss: float
+    noise: float
+    times: Array
+    cells: Array
+    centres: Array
+    axes: Array
+    radii: Array
+    looks: Array
+
+    def labels(self, t: int) -> Labels:
+        labels = np.zeros(self.shape, np.uint32)
+        owned = np.zeros(self.shape, np.float32)
+        for row, nucleus in self._nuclei(t):
+            box, mask = nucleus.draw(self.shape, self.spacing)
+            # Where nuclei overlap, the nearer centre wins.
+            voxels = np.argwhere(mask) + [side.start for side in box]
+            claim = 1 / (1 + np.square((voxels - nucleus.centre) * self.spacing).sum(axis=1))
+            won = claim > owned[*voxels.T]
+            labels[*voxels[won].T], owned[*voxels[won].T] = row + 1, claim[won]
+        # However coarse the voxels, a nucleus has one.
+        rows = np.flatnonzero(self.times == t)
+        labels[*np.rint(self.centres[rows]).astype(int).T] = rows + 1
+        return labels
+
+    def render(self, t: int) -> Array:
+        ndim = len(self.shape)
+        blur = np.maximum(np.repeat(_BLUR_UM, (1, 2))[-ndim:] / self.spacing, _LEAST_BLUR)
+        light = np.zeros(self.shape, np.float32)
+        for _, nucleus in self._nuclei(t):
+            box, glow = nucleus.shine(self.shape, self.spacing, blur)
+            light[box] += _PHOTONS * glow
+        *depth, down, right = (
+            np.square((np.arange(size) - middle) * step / semi_axis, dtype=np.float32)
+            for size, middle, step, semi_axis in zip(
+                self.shape, self.middles[t], self.spacing, self.shell, strict=True
+            )
+        )
+        heights, inside = depth[0] if depth else [0.0], 1 - down[:, None] - right
+        rng = np.random.default_rng((self.seed, t))
+        counts = np.empty((len(heights), *inside.shape), np.uint16)
+        for z, plane in enumerate(light.reshape(counts.shape)):
+            plane += _CYTOPLASM * np.clip(5 * (inside - heights[z]) + 0.5, 0, 1)
+            plane *= float(self.signal[t] * (1 - self.depth_loss) ** (z / len(heights)))
+            counts[z] = expose(plane, self.noise, rng)
+        return counts.reshape(self.shape)
+
+    def _nuclei(self, t: int) -> Iterator[tuple[int, Nucleus]]:
+        for row in range(*np.searchsorted(self.times, [t, t + 1])):
+            seed = self.seed, int(self.cells[row])
+            centre, axis, radius = self.centres[row], self.axes[row], self.radii[row]
+            yield row, Nucleus(centre, axis, radius, self.looks[row], seed)
