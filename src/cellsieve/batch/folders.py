@@ -47,6 +47,7 @@ class Finished(NamedTuple):
     source: Source
     folder: Path
     objects: int
+    learnt: dict[str, float]
     kept: bool
 
 
@@ -138,7 +139,8 @@ class _Image:
         elif self.left:
             self.left -= 1
         else:
-            return Finished(job.source, job.folder, outcome, kept=not self.plan.total), []
+            kept = not self.plan.total
+            return Finished(job.source, job.folder, outcome.object_count, outcome.learnt, kept), []
         total = self.plan.total
         return Progress(job.source, total - self.left, total), steps if self.left else [job.finish]
 

@@ -29,8 +29,8 @@ from cellsieve.engine.stack import Stack
 from cellsieve.io.atomic import atomic_path
 from cellsieve.io.images import image_files, open_image
 from cellsieve.io.model_file import read_model
-from cellsieve.io.result_files import LABELS, OBJECTS, RECORD, read_record, replacing_files
-from cellsieve.io.results import read_result, write_files, write_objects
+from cellsieve.io.result_files import LABELS, OBJECTS, RECORD, Record, read_record, replacing_files
+from cellsieve.io.results import track_stored, write_files
 
 UNFINISHED = ".unfinished"
 _fitting = Lock()
@@ -89,18 +89,18 @@ class Job:
         pipeline = fitted_pipeline(self.settings, self.model)
         write_part(self.parts, pipeline.process(frame, self._run().learnt))
 
-    def finish(self) -> int:
-        """Join the frames into the result folder, and return the number of objects."""
+    def finish(self) -> Record:
+        """Join the frames into the result folder."""
         if not self._is_done():
             # Drafted among the parts, so that what a killed run leaves behind goes with them.
             with replacing_files(self.folder, self.parts) as draft:
                 self._assemble(draft)
                 if self.track:
-                    track_folder(draft, self.folder)
+                    track_stored(draft, self.folder)
         elif self.track and "track_id" not in read_record(self.folder).columns:
-            track_folder(self.folder, self.folder)
+            track_stored(self.folder, self.folder)
         shutil.rmtree(self.parts.parent, ignore_errors=True)
-        return read_record(self.folder).object_count
+        return read_record(self.folder)
 
     def _run(self) -> Run:
         return Run.model_validate_json((self.parts / RECORD).read_bytes())
@@ -144,15 +144,6 @@ class Job:
             return runs.unpack(run.geometry.frame_shape)
 
         write_files(draft, self.folder, run, labels, tables())
-
-
-def track_folder(folder: Path, home: Path) -> None:
-    """Add lineages to the result in `folder`, which is, or is about to become, `home`."""
-    from cellsieve.engine.lineage.track import track
-
-    result = read_result(folder)
-    track(result)
-    write_objects(result, folder, home)
 
 
 def recipe(

@@ -15,7 +15,7 @@ from cellsieve.io.atomic import atomic_path
 from cellsieve.io.tables import Written
 from cellsieve.io.versioned import Format
 
-LABELS, OBJECTS, RECORD = "labels.tif", "objects.csv", "run.json"
+LABELS, OBJECTS, RECORD, CYCLES = "labels.tif", "objects.csv", "run.json", "cycles.csv"
 RESULT_FORMAT = Format("cellsieve result", 1)
 _SAVED = ".saved"
 
@@ -106,6 +106,8 @@ def replacing_files(folder: Path, drafts: Path | None = None) -> Iterator[Path]:
     with atomic_path(folder / _SAVED if folder.exists() else folder, drafts) as draft:
         draft.mkdir()
         yield draft
+        if not (draft / CYCLES).exists():
+            (folder / CYCLES).unlink(missing_ok=True)  # It describes lineages that are gone.
     _finish_replacing(folder)
 
 

@@ -12,6 +12,7 @@ from cellsieve.engine.result import Result, Run
 from cellsieve.io.joined_table import rejoin_tables
 from cellsieve.io.label_tiff import read_labels, write_labels
 from cellsieve.io.result_files import (
+    CYCLES,
     LABELS,
     OBJECTS,
     RECORD,
@@ -23,7 +24,14 @@ from cellsieve.io.result_files import (
 )
 from cellsieve.io.tables import read_table, write_tables
 
-__all__ = ["find_results", "is_result", "read_result", "write_objects", "write_result"]
+__all__ = [
+    "find_results",
+    "is_result",
+    "read_result",
+    "track_stored",
+    "write_files",
+    "write_result",
+]
 
 
 def read_result(folder: str | PathLike[str]) -> Result:
@@ -43,15 +51,28 @@ def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool
         result.movie.detach()
     with replacing_files(folder) as draft:
         write_files(draft, folder, result.run, result.movie.frame, [result.objects])
+        _write_cycles(result, draft)
     rejoin_tables(folder.absolute().parent)
 
 
-def write_objects(result: Result, folder: Path, home: Path) -> None:
-    """Save a result's table beside its labels in `folder`, which is or will become `home`."""
+def track_stored(folder: Path, home: Path) -> None:
+    """Add lineages to the result in `folder`, which is, or is about to become, `home`."""
+    from cellsieve.engine.lineage.track import track
+
+    result = read_result(folder)
+    track(result)
     run = result.run.model_copy(update={"edited": read_record(folder).is_edited(folder)})
     with replacing_files(folder) as draft:
         table = write_tables([result.objects], draft / OBJECTS)
         Record.of(run, home, table, folder / LABELS).write(draft)
+        _write_cycles(result, draft)
+
+
+def _write_cycles(result: Result, draft: Path) -> None:
+    if "parent_label" in result.objects:
+        from cellsieve.engine.lineage.cycles import cell_cycles
+
+        write_tables([cell_cycles(result)], draft / CYCLES)
 
 
 def write_files(

@@ -1,0 +1,1 @@
+"""The Python functions that mirror the commands, on arrays or paths."""

@@ -1,0 +1,50 @@
+"""What can be done with a result, in memory or in its folder."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from cellsieve.api.images import PathLike
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.result import Result
+from cellsieve.io.export.formats import EXPORTS, ExportName
+from cellsieve.io.joined_table import rejoin_tables
+from cellsieve.io.result_files import find_results
+from cellsieve.io.results import read_result, track_stored
+
+
+def track(results: Result | PathLike) -> None:
+    """Link objects over time, in place: in a result, a result folder, or a folder of those."""
+    if isinstance(results, Result):
+        from cellsieve.engine.lineage.track import track as add_lineages
+
+        return add_lineages(results)
+    folders = stored_results(results)
+    try:
+        for folder in folders:
+            track_stored(folder, folder)
+    finally:
+        rejoin_tables(folders[0].absolute().parent)
+
+
+def report(results: Result | PathLike | Sequence[Result | PathLike], path: PathLike) -> None:
+    """Write one self-contained HTML page that sets the results side by side."""
+    from cellsieve.reports.page import write_report
+
+    opened: list[Result] = []
+    for item in [results] if isinstance(results, Result | str | os.PathLike) else results:
+        opened += [item] if isinstance(item, Result) else map(read_result, stored_results(item))
+    write_report(opened, Path(path))
+
+
+def export(result: Result | PathLike, format: ExportName, path: PathLike) -> None:
+    """Write a result in another program's format, to a path that does not exist yet."""
+    if format not in EXPORTS:
+        raise InputError(f"the format must be one of {', '.join(EXPORTS)}, not {format!r}")
+    EXPORTS[format].write(result if isinstance(result, Result) else read_result(result), Path(path))
+
+
+def stored_results(folder: PathLike) -> list[Path]:
+    if found := find_results(Path(folder)):
+        return found
+    raise InputError(f"{folder} holds no cellsieve result")

@@ -1,0 +1,48 @@
+"""The ``cellsieve`` command."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from cellsieve import __version__
+from cellsieve.cli import images, results, training
+from cellsieve.cli.segmenting import segment_command
+from cellsieve.engine.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(images.info)
+app.command()(training.train)
+app.command("agita", help="Segment and classify nuclei with a model.")(segment_command("agita"))
+app.command("mamle", help="Segment cells and colonies, with no training.")(segment_command("mamle"))
+app.command()(training.learn_shape)
+app.command()(results.track)
+app.command()(results.report)
+app.command()(results.export)
+app.command()(images.view)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Outline, classify and count nuclei and cells, from a few clicks or none."""
+
+
+def main() -> None:
+    # What tifffile logs about a broken file reaches the user as our own error.
+    logging.getLogger("tifffile").disabled = True
+    try:
+        app()
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)

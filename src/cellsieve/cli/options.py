@@ -1,0 +1,79 @@
+"""Options that several commands share, and those made from the settings models."""
+
+import inspect
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import typer
+from pydantic import BaseModel
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def numbers(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, text.split(",")))
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not numbers separated by commas") from None
+
+
+def frame_range(text: str) -> range:
+    if not (match := re.fullmatch(r"(\d+)(?:-(\d+))?", text)):
+        raise typer.BadParameter(f"{text!r} is not a frame such as 5 or a range such as 0-9")
+    return range(int(match[1]), int(match[2] or match[1]) + 1)
+
+
+def _option(name: str, kind: Any, *flags: str, **details: Any) -> inspect.Parameter:
+    annotation = Annotated[kind | None, typer.Option(*flags, **details)]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+def _reading(name: str, kind: Any, flag: str, text: str, **details: Any) -> inspect.Parameter:
+    return _option(name, kind, flag, help=text, rich_help_panel="Reading images", **details)
+
+
+READING = (
+    _reading("axes", str, "--axes", "The axes in the file's order, such as TZYX."),
+    _reading("channel", int, "--channel", "The channel to segment, counted from 0."),
+    _reading("scene", int, "--scene", "The scene or position, counted from 0."),
+    _reading(
+        "voxel_um",
+        tuple,
+        "--voxel-size",
+        "The voxel's size in micrometres; one number for a square pixel.",
+        parser=numbers,
+        metavar="Z,Y,X",
+    ),
+    _reading("interval_s", float, "--interval", "Seconds between frames."),
+)
+
+
+def with_options(*settings: type[BaseModel]) -> Callable[[Command], Command]:
+    """Fill a command's ``**options`` with the reading options and each field of `settings`.
+
+    An option that is not given is None, so that a model's own setting can stand.
+    """
+    fields = {
+        name: _option(
+            name,
+            field.annotation,
+            help=field.description,
+            show_default=False if field.default is None else str(field.default),
+            rich_help_panel="Settings",
+        )
+        for model in settings
+        for name, field in model.model_fields.items()
+        if name != "method"
+    }
+
+    def decorate(command: Command) -> Command:
+        own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
+        parameters = [*own, *fields.values(), *READING]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return command
+
+    return decorate

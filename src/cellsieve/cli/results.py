@@ -1,0 +1,56 @@
+"""The commands that work on results: track, report, export and score."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cellsieve
+from cellsieve.cli.terminal import progress_bars
+from cellsieve.io.export.formats import EXPORTS, ExportName
+
+_RESULTS_HELP = "One image's result folder, or a folder of them."
+Results = Annotated[Path, typer.Argument(help=_RESULTS_HELP)]
+
+
+def track(results: Results) -> None:
+    """Link the objects of existing results over time."""
+    with progress_bars() as bars:
+        bars.add_task("Tracking", total=None)
+        cellsieve.track(results)
+    print(f"Lineages are in {results}")
+
+
+def report(
+    results: Annotated[list[Path], typer.Argument(help=_RESULTS_HELP)],
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", help="The page.", show_default="RESULTS/report.html"),
+    ] = None,
+) -> None:
+    """Write one HTML page about one or more results."""
+    page = out or results[0] / "report.html"
+    with progress_bars() as bars:
+        bars.add_task("Drawing", total=None)
+        cellsieve.report(results, page)
+    print(page)
+
+
+def export(
+    results: Results,
+    format: Annotated[ExportName, typer.Option(help="The format to write.")],
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", help="Where to write.", show_default="in each result folder"),
+    ] = None,
+) -> None:
+    """Write results in another program's format."""
+    from cellsieve.api.results import stored_results
+
+    folders = stored_results(results)
+    if out and len(folders) > 1:
+        raise cellsieve.InputError(f"{results} holds {len(folders)} results, but --out names one")
+    for folder in folders:
+        path = out or folder / EXPORTS[format].file_name
+        cellsieve.export(folder, format, path)
+        print(path)

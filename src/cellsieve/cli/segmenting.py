@@ -1,0 +1,96 @@
+"""The commands that segment: agita and mamle."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import cellsieve
+from cellsieve.cli.options import frame_range, with_options
+from cellsieve.cli.terminal import progress_bars
+from cellsieve.engine.settings import SETTINGS, MethodName
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from cellsieve.batch.folders import Event
+
+
+def segment_command(method: MethodName) -> Callable[..., None]:
+    """Make a method's command. The two differ in their settings, and in needing a model."""
+    model_default: Any = ... if method == "agita" else None
+
+    @with_options(SETTINGS[method])
+    def command(
+        images: Annotated[
+            list[Path],
+            typer.Argument(help="Files, folders of files, or a quoted pattern of time points."),
+        ],
+        out: Annotated[Path, typer.Option("--out", "-o", help="The folder for the results.")],
+        model: Annotated[Path | None, typer.Option(help="A model file.")] = model_default,
+        track: Annotated[bool, typer.Option("--track", help="Link objects over time.")] = False,
+        frames: Annotated[
+            range | None,
+            typer.Option(parser=frame_range, metavar="FIRST-LAST", help="Only these time points."),
+        ] = None,
+        sequence: Annotated[
+            bool, typer.Option("--sequence", help="A folder is one movie, a file per time point.")
+        ] = False,
+        overwrite: Annotated[
+            bool,
+            typer.Option("--overwrite", help="Replace edited results and those of other settings."),
+        ] = False,
+        workers: Annotated[int | None, typer.Option(min=1, help="Local processes to use.")] = None,
+        scheduler: Annotated[
+            str | None, typer.Option(metavar="ADDRESS", help="A dask scheduler to run on.")
+        ] = None,
+        **options: Any,
+    ) -> None:
+        with progress_bars() as bars:
+            batch = cellsieve.run_batch(
+                method,
+                images,
+                out,
+                model,
+                track=track,
+                frames=frames,
+                sequence=sequence,
+                overwrite=overwrite,
+                workers=workers,
+                scheduler=scheduler,
+                on_event=_narrator(bars),
+                **options,
+            )
+        if batch.failed:
+            total = len(batch.failed) + len(batch.finished)
+            print(f"{len(batch.failed)} of {total} images failed:", file=sys.stderr)
+            for failure in batch.failed:
+                print(f"  {failure.source.path}: {failure.reason}", file=sys.stderr)
+            raise typer.Exit(1)
+
+    return command
+
+
+def _narrator(bars: "Progress") -> Callable[["Event"], None]:
+    """Show a bar for each image in work, and a line for each that is finished."""
+    from cellsieve.batch.folders import Finished, Progress
+
+    tasks = {}
+
+    def narrate(event: "Event") -> None:
+        if isinstance(event, Progress):
+            if event.source not in tasks:
+                tasks[event.source] = bars.add_task(Path(event.source.path).name)
+            bars.update(tasks[event.source], completed=event.done, total=event.total)
+        elif event.source in tasks:
+            bars.remove_task(tasks.pop(event.source))
+        if isinstance(event, Finished):
+            notes = [
+                f"{name.replace('_', ' ')} {value:.3g}" for name, value in event.learnt.items()
+            ]
+            notes += ["kept from an earlier run"] * event.kept
+            print(", ".join([f"{event.folder}: {event.objects} objects", *notes]))
+
+    return narrate
