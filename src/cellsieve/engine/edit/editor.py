@@ -1,0 +1,273 @@
+"""Corrections to a result, with undo. Labels, table and lineage agree after each of them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from psygnal import Signal
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.edit import masks, rows
+from cellsieve.engine.edit.corrections import Correction, list_corrections, teach
+from cellsieve.engine.edit.draft import Draft
+from cellsieve.engine.edit.history import Patch, Step, TableChange, with_rows
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.frame import Frame
+from cellsieve.engine.lineage.links import rebuild_lineage
+from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.result import Result
+from cellsieve.engine.runs import Runs
+from cellsieve.engine.stack import Stack
+from cellsieve.engine.training.model import Model
+from cellsieve.engine.training.outline import Outline
+
+# The sign of a cell's brightness against the seam between two; bright-field has no fixed one.
+_POLARITY = {"fluorescence": 1, "phase": -1, "membrane": -1, "brightfield": 0}
+
+
+class Editor:
+    """Edits `result`, measuring on `stack`. An edit that is refused changes nothing.
+
+    The table and the frames are replaced, never changed in place, so other threads may read
+    them meanwhile. Edits themselves must run one at a time.
+
+    Attributes
+    ----------
+    changed
+        Emitted after each edit, undo and redo, with the frames whose labels changed.
+    """
+
+    changed = Signal(tuple)
+
+    def __init__(self, result: Result, stack: Stack) -> None:
+        ours, theirs = result.run.geometry, stack.geometry
+        if (ours.frame_count, ours.frame_shape) != (theirs.frame_count, theirs.frame_shape):
+            raise InputError(
+                f"an image of shape {theirs.shape} does not fit labels of {ours.shape}"
+            )
+        self.result = result
+        # Corrected rows must be in the units of the rest, whatever the image now says.
+        voxel = ours.voxel_um and (1.0, *ours.voxel_um)[-2 - ("Z" in stack.axes) :]
+        self.stack = replace(stack, voxel_um=voxel, channel=result.run.channel)
+        self._done: list[Step] = []
+        self._undone: list[Step] = []
+        self._brushed: dict[tuple[int, int], list[int]] = {}
+        self._frame: Frame | None = None
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._done)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._undone)
+
+    def merge(self, labels: Iterable[int]) -> int:
+        """Join objects of one frame, filling gaps between them. Returns the largest's label."""
+        parts = self._rows(labels)
+        if len(parts) < 2 or parts["t"].nunique() > 1:
+            raise InputError("choose two or more objects in the same frame to merge")
+        draft = Draft(self.result, int(parts["t"].iloc[0]))
+        box = draft.box_of(parts["label"])
+        crop = draft.labels[box]
+        if draft.sliced and len(crop) > 1:
+            raise InputError("these cells lie in different slices")
+        parts = parts.iloc[np.argsort([-np.count_nonzero(crop == n) for n in parts["label"]])]
+        kept, spacing = int(parts["label"].iloc[0]), self.result.run.geometry.spacing
+        draft.set(box, masks.bridged(np.isin(crop, parts["label"]), crop == 0, spacing), kept)
+        table = rows.relinked_after_merge(self._measured(draft, [kept]), kept, parts)
+        self._commit(table, [draft.patch()], accepted=[kept])
+        return kept
+
+    def split(self, label: int, points: Sequence[Sequence[float]] = ()) -> list[int]:
+        """Cut an object into one part per point, or without points in two at its neck.
+
+        Returns the parts' labels. The largest comes first and keeps `label`.
+        """
+        draft = Draft(self.result, int(self._rows([label])["t"].iloc[0]))
+        box = draft.box_of([label], margin=1)
+        mask, frame = draft.labels[box] == label, self._frame_at(draft.t)
+        voxels = draft.voxels(np.rint(points).astype(int).T) if len(points) else np.empty((0, 0))
+        if any(draft.labels[*voxel] != label for voxel in voxels.T):
+            raise InputError(f"every point must lie in object {label}")
+        seeds = list(dict.fromkeys(tuple(v - [side.start for side in box]) for v in voxels.T))
+        if len(seeds) == 1 or np.count_nonzero(mask) < 2:
+            raise InputError("a split needs two different points in the object")
+        polarity = _POLARITY[getattr(self.result.run.settings, "modality", "fluorescence")]
+        _, *rest = masks.cut(mask, polarity * frame.image[box], frame.spacing, seeds)
+        parts = [label, *(draft.create(box, part, label) for part in rest)]
+        parts += [piece for broken in draft.separate().values() for piece in broken[1:]]
+        table = rows.relinked_after_split(self._measured(draft, parts), label, parts, frame.spacing)
+        self._commit(table, [draft.patch()], accepted=parts)
+        return parts
+
+    def delete(self, labels: Iterable[int]) -> None:
+        """Remove objects, from any frames."""
+        doomed, patches, measured = self._rows(labels), [], []
+        for t in doomed["t"].unique().tolist():
+            draft, group = Draft(self.result, t), doomed["label"][doomed["t"] == t]
+            box = draft.box_of(group)
+            draft.set(box, np.isin(draft.labels[box], group), 0)
+            patches.append(draft.patch())
+            if "neighbours" in doomed:
+                measured.append(self._new_rows(draft, ()))
+        new = pd.concat([part for part in measured if len(part)] or [doomed[:0]])
+        table = with_rows(self.result.objects, new, doomed["label"].to_numpy())
+        self._commit(table, patches, rejected=doomed["label"].tolist())
+
+    def add(self, t: int, outline: Outline, class_name: str | None = None) -> int:
+        """Make an object of the largest piece of `outline` that is free, and return its label."""
+        self._check_class(class_name)
+        draft = Draft(self.result, self._frame_at(t).t)
+        crop = draft.labels[outline.box]
+        if crop.shape != outline.mask.shape:
+            raise InputError("the outline reaches outside the frame")
+        free = masks.pieces(outline.mask & (crop == 0), draft.contact)
+        if not free:
+            raise InputError("there is already an object here")
+        label = draft.draw(outline.box, free[0])
+        self._commit(self._measured(draft, [label], class_name), [draft.patch()], accepted=[label])
+        return label
+
+    def reclassify(self, labels: Iterable[int], class_name: str) -> None:
+        """Set the class of objects in any frames."""
+        self._check_class(class_name)
+        old = self._rows(labels)
+        chosen = old["label"].tolist()
+        new = rows.classified(rows.checked(old, chosen), class_name)
+        self._commit(with_rows(self.result.objects, new, np.array([])), [], accepted=chosen)
+
+    def painted(
+        self,
+        t: int,
+        labels: Array | int,
+        voxels: Sequence[Array] | None = None,
+        class_name: str | None = None,
+    ) -> list[int]:
+        """Take in brush strokes, and return the objects that were painted on or erased from.
+
+        Paint that touches the object of its label extends it. Any other paint becomes a new
+        object, which later strokes of the same label extend. An object cut in two becomes two.
+
+        Parameters
+        ----------
+        labels, voxels
+            The whole painted frame; or the new labels of `voxels`, one index array per axis.
+        class_name
+            The class of new objects; by default, that of the label they were painted with.
+        """
+        self._check_class(class_name)
+        draft = Draft(self.result, self._frame_at(t).t)
+        places, values = draft.strokes(labels, voxels)
+        if len(values) == 0:
+            return []
+        corrected = set(draft.before[*places[:, values == 0]].tolist())
+        for value in np.unique(values).tolist():
+            kin = self._brushed.setdefault((t, value), [value])
+            corrected.update(draft.paint(places[:, values == value], value, kin))
+        broken = draft.separate()
+        corrected.update(piece for label in corrected & set(broken) for piece in broken[label])
+        table = self._measured(draft, corrected, class_name)
+        for label, parts in broken.items():
+            table = rows.relinked_after_split(table, label, parts, self.result.run.geometry.spacing)
+        self._commit(table, [draft.patch()], accepted=corrected)
+        return sorted(table["label"][table["label"].isin(corrected)].tolist())
+
+    def replace_objects(self, table: pd.DataFrame) -> None:
+        """Take a new table of the same objects, such as one with other links."""
+        table, old = table.sort_values("label", ignore_index=True), self.result.objects
+        if not np.array_equal(table[["label", "t"]], old[["label", "t"]].sort_values("label")):
+            raise InputError("the new table must list the same objects, in the same frames")
+        self._commit(table, [])
+
+    def undo(self) -> None:
+        """Take back the last edit, if there is one."""
+        self._replay(self._done, self._undone)
+
+    def redo(self) -> None:
+        """Make the last undone edit again, if there is one."""
+        self._replay(self._undone, self._done)
+
+    def corrections(self) -> list[Correction]:
+        """Return the corrected objects as they are now, and the deleted ones as they were."""
+        return list_corrections(self.result, self._done)
+
+    def samples(self, model: Model) -> Model:
+        """Return `model` with the corrections as samples. Doing so twice adds nothing."""
+        return teach(model, self.result, self.stack, self.corrections())
+
+    def _rows(self, labels: Iterable[int]) -> pd.DataFrame:
+        wanted, table = set(labels), self.result.objects
+        found = table[table["label"].isin(wanted)]
+        if missing := wanted - set(found["label"]):
+            raise InputError(f"there is no object {min(missing)}")
+        if not wanted:
+            raise InputError("choose an object first")
+        return found
+
+    def _check_class(self, class_name: str | None) -> None:
+        names = [known.name for known in self.result.run.classes]
+        if class_name is not None and class_name not in names:
+            raise InputError(f"there is no class {class_name!r}: choose from {', '.join(names)}")
+
+    def _frame_at(self, t: int) -> Frame:
+        if self._frame is None or self._frame.t != t:
+            self._frame = self.stack.frame(t)
+        return self._frame
+
+    def _new_rows(
+        self, draft: Draft, corrected: Collection[int], class_name: str | None = None
+    ) -> pd.DataFrame:
+        """Measure what a draft changed."""
+        run, table = self.result.run, self.result.objects
+        stale = draft.labels_nearby() if "neighbours" in table else draft.changed_labels()
+        measures = measure_objects(
+            self._frame_at(draft.t), draft.labels, run.settings.method, stale
+        )
+        new = rows.inherited_rows(table, measures, draft.sources, run.classes[0].name)
+        new = rows.checked(new, corrected)
+        if class_name is None:
+            return new
+        drawn = new[new["label"].isin(draft.drawn)]
+        return with_rows(new, rows.classified(drawn, class_name), np.array([]))
+
+    def _measured(
+        self, draft: Draft, corrected: Collection[int], class_name: str | None = None
+    ) -> pd.DataFrame:
+        new = self._new_rows(draft, corrected, class_name)
+        return with_rows(self.result.objects, new, draft.changed_labels())
+
+    def _commit(
+        self,
+        table: pd.DataFrame,
+        patches: Sequence[Patch],
+        accepted: Collection[int] = (),
+        rejected: Collection[int] = (),
+    ) -> None:
+        self._done.append(Step(*self._swap(table, patches), tuple(accepted), tuple(rejected)))
+        self._undone.clear()
+        self.changed.emit(tuple(patch.t for patch in patches))
+
+    def _replay(self, source: list[Step], target: list[Step]) -> None:
+        if source:
+            step = source[-1]
+            patches, table = self._swap(step.table.apply(self.result.objects), step.patches)
+            target.append(source.pop()._replace(patches=patches, table=table))
+            self.changed.emit(tuple(patch.t for patch in patches))
+
+    def _swap(
+        self, table: pd.DataFrame, patches: Sequence[Patch]
+    ) -> tuple[tuple[Patch, ...], TableChange]:
+        """Put a table and patches into the result, and return what would take them back."""
+        result, replaced = self.result, []
+        table = rebuild_lineage(table, result.run.geometry)
+        back = TableChange.between(table, result.objects)
+        for patch in patches:
+            labels = result.movie.frame(patch.t).copy()
+            replaced.append(patch._replace(runs=Runs.pack(labels[patch.box])))
+            labels[patch.box] = patch.labels
+            result.movie.set_frame(patch.t, labels)
+        result.objects = table
+        result.run = result.run.model_copy(update={"edited": True})
+        return tuple(replaced), back

@@ -1,0 +1,94 @@
+"""What an edit must remember to be taken back: only the voxels and rows that it changed."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.arrays import Array, Box, Labels
+from cellsieve.engine.lineage.columns import marked
+from cellsieve.engine.runs import Runs
+
+# These follow from `parent_label`. One edit can renumber every track, so they are not stored.
+_REBUILT = ("track_id", "flag")
+_MARKS = ("class_by_user", "link_by_user")
+
+
+class Patch(NamedTuple):
+    """The labels in one box of one frame."""
+
+    t: int
+    box: Box
+    runs: Runs
+
+    @property
+    def labels(self) -> Labels:
+        return self.runs.unpack(tuple(side.stop - side.start for side in self.box))
+
+
+class TableChange(NamedTuple):
+    """Rows to put in, by label, and the labels and columns to take out."""
+
+    rows: pd.DataFrame
+    dropped_labels: Array
+    dropped_columns: list[str]
+
+    @classmethod
+    def between(cls, old: pd.DataFrame, new: pd.DataFrame) -> "TableChange":
+        """Return the change that turns `old` into `new`."""
+        places = pd.Index(old["label"]).get_indexer(pd.Index(new["label"]))
+        differs, shared = places < 0, np.flatnonzero(places >= 0)
+        known = _with_columns_of(old, new)
+        for name in new.columns.difference(_REBUILT if "parent_label" in old else ()):
+            before, after = known[name].array[places[shared]], new[name].array[shared]
+            differs[shared] |= _unequal(pd.Series(before), pd.Series(after))
+        gone = old["label"][~old["label"].isin(new["label"])]
+        return cls(new[differs].copy(), gone.to_numpy(), list(old.columns.difference(new.columns)))
+
+    def apply(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = table.drop(columns=self.dropped_columns, errors="ignore")
+        return with_rows(table, self.rows, self.dropped_labels)
+
+
+class Step(NamedTuple):
+    """The way back from an edit, or forward again from an undo.
+
+    Attributes
+    ----------
+    accepted, rejected
+        The labels that the user corrected, and those that the user deleted.
+    """
+
+    patches: tuple[Patch, ...]
+    table: TableChange
+    accepted: tuple[int, ...]
+    rejected: tuple[int, ...]
+
+
+def with_rows(table: pd.DataFrame, rows: pd.DataFrame, dropped: Array) -> pd.DataFrame:
+    """Return `table`, in order of label, with `rows` in place of or beside its own."""
+    kept = table[~table["label"].isin(np.append(dropped, rows["label"]).astype(np.int64))]
+    kept, rows = _with_columns_of(kept, rows), _with_columns_of(rows, kept)
+    filled = [part for part in (rows, kept) if len(part)] or [rows]
+    joined = pd.concat(filled).sort_values("label", kind="stable", ignore_index=True)
+    # Frames that joined the result after an edit lack the user's marks.
+    return joined.assign(**{name: marked(joined, name) for name in _MARKS if name in joined})
+
+
+def _with_columns_of(table: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
+    """Add the columns that only `other` has, blank and of the same type."""
+    blanks = {}
+    for name in other.columns.difference(table.columns, sort=False):
+        dtype = other[name].dtype
+        plain = isinstance(dtype, np.dtype) and dtype.kind in "biu"
+        values = np.zeros(len(table), int) if plain else np.full(len(table), None)
+        blanks[name] = pd.Series(values, table.index).astype(dtype)
+    return table.assign(**blanks)
+
+
+def _unequal(one: "pd.Series[float]", other: "pd.Series[float]") -> Array:
+    """Compare two columns, taking missing values as equal to each other."""
+    unequal = (one != other).to_numpy(bool, na_value=True, copy=True)
+    suspects = np.flatnonzero(unequal)
+    unequal[suspects] = (one.iloc[suspects].notna() | other.iloc[suspects].notna()).to_numpy()
+    return unequal

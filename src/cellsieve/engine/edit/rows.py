@@ -1,0 +1,78 @@
+"""The table rows of corrected objects."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.lineage.columns import is_tracked, marked
+
+
+def inherited_rows(
+    table: pd.DataFrame, measures: pd.DataFrame, sources: Mapping[int, int], class_name: str
+) -> pd.DataFrame:
+    """Complete new measurements with the rest of each object's row.
+
+    An object that is not in `table` takes the class of its label in `sources`, or else
+    `class_name`. It starts a track of its own.
+    """
+    labels = measures["label"]
+    origins = [sources.get(label, label) for label in labels]
+    rows = table[table["label"].isin(origins)].set_index("label", drop=False)
+    sourced, new = np.isin(origins, rows.index), ~labels.isin(rows.index).to_numpy()
+    rows = rows.reindex(origins).reset_index(drop=True)
+    for name in measures.columns if table.empty else measures.columns.intersection(table.columns):
+        rows[name] = measures[name]
+    rows["class"] = rows["class"].where(sourced, class_name).astype(str)
+    for name in table.select_dtypes(bool).columns:
+        rows[name] = marked(rows, name)
+    rows.loc[~sourced] = _voting_for(rows[~sourced], class_name)
+    if is_tracked(table):
+        rows["parent_label"] = rows["parent_label"].mask(new)
+        rows["link_by_user"] = marked(rows, "link_by_user") & ~new
+    return rows
+
+
+def checked(rows: pd.DataFrame, labels: Collection[int]) -> pd.DataFrame:
+    """Clear all doubt about the objects that a user has corrected."""
+    seen = rows["label"].isin(labels).to_numpy()
+    return rows.assign(
+        confidence=np.where(seen, 1.0, rows["confidence"].to_numpy(float)),
+        doubtful=marked(rows, "doubtful") & ~seen,
+    )
+
+
+def classified(rows: pd.DataFrame, class_name: str) -> pd.DataFrame:
+    """Give rows the class that a user chose; decoding phases over time leaves it alone."""
+    chosen = pd.Series(class_name, rows.index, dtype=str)
+    return _voting_for(rows, class_name).assign(**{"class": chosen, "class_by_user": True})
+
+
+def relinked_after_merge(table: pd.DataFrame, kept: int, parts: pd.DataFrame) -> pd.DataFrame:
+    """Give the merged object the children of all its `parts`, and the first parent among them."""
+    if not is_tracked(table):
+        return table
+    parents = table["parent_label"].mask(table["parent_label"].isin(parts["label"]), kept)
+    known = parts["parent_label"].dropna()
+    if len(known):
+        parents = parents.mask(table["label"] == kept, known.iloc[0])
+    return table.assign(parent_label=parents)
+
+
+def relinked_after_split(
+    table: pd.DataFrame, label: int, parts: Collection[int], spacing: tuple[float, ...]
+) -> pd.DataFrame:
+    """Hand each child of `label` to the nearest of its `parts`."""
+    if not is_tracked(table):
+        return table
+    axes, heirs = list("zyx"[-len(spacing) :]), table[table["label"].isin(parts)]
+    children = table["parent_label"].isin([label]).to_numpy(bool)
+    steps = table.loc[children, axes].to_numpy(float)[:, None] - heirs[axes].to_numpy(float)
+    parents = table["parent_label"].copy()
+    parents[children] = heirs["label"].to_numpy()[np.square(steps * spacing).sum(2).argmin(1)]
+    return table.assign(parent_label=parents)
+
+
+def _voting_for(rows: pd.DataFrame, class_name: str) -> pd.DataFrame:
+    votes = [name for name in rows.columns if name.startswith("p_")]
+    return rows.assign(**{name: float(name == f"p_{class_name}") for name in votes})

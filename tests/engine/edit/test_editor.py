@@ -1,0 +1,349 @@
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import ndimage
+
+from cellsieve.engine.classes import named_classes
+from cellsieve.engine.edit.editor import Editor
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.lineage.links import rebuild_lineage, unlink
+from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.result import FrameResult, Result, Run
+from cellsieve.engine.runs import Runs
+from cellsieve.engine.settings import SETTINGS
+from cellsieve.engine.stack import Stack
+from cellsieve.engine.training.model import Model
+from cellsieve.engine.training.outline import Outline
+
+
+def editor_of(frames, method="agita", image=None, parents=None, voxel_um=None):
+    """An editor on frames labelled 1 to n, whose objects are all doubtful and of class "a"."""
+    frames = np.array(frames, np.uint32)
+    image = 10 + 100.0 * (frames > 0) if image is None else np.array(image)
+    stack = Stack(image, "T" + "ZYX"[1 - frames.ndim :], voxel_um)
+    classes = named_classes("ab")
+    result = Result(
+        Run(name="x", settings=SETTINGS[method](), geometry=stack.geometry, classes=classes)
+    )
+    for t, labels in enumerate(frames):
+        verdict = {"class": "a", "confidence": 0.4, "doubtful": True, "p_a": 0.6, "p_b": 0.4}
+        table = measure_objects(stack.frame(t), labels, method).assign(**verdict)
+        result.add(FrameResult(t, Runs.pack(labels), table))
+    if parents is not None:
+        linked = result.objects.assign(parent_label=pd.array(parents, "Int64"))
+        result.objects = rebuild_lineage(linked, stack.geometry)
+    return Editor(result, stack)
+
+
+def discs(*centres, radius=8, shape=(40, 70)):
+    places = np.indices(shape).T
+    distances = np.array([np.linalg.norm(places - centre, axis=-1).T for centre in centres])
+    return np.where(distances.min(axis=0) <= radius, distances.argmin(axis=0) + 1, 0)
+
+
+def row(editor, label):
+    return editor.result.objects.set_index("label").loc[label]
+
+
+def square(y, x, side=6):
+    return Outline((slice(y, y + side), slice(x, x + side)), np.ones((side, side), bool))
+
+
+def assert_consistent(editor):
+    result, method = editor.result, editor.result.run.settings.method
+    table, frames = result.objects, range(result.run.geometry.frame_count)
+    fresh = [measure_objects(editor.stack.frame(t), result.movie.frame(t), method) for t in frames]
+    fresh = pd.concat(fresh).sort_values("label", ignore_index=True)
+    assert fresh["label"].is_unique
+    # The background under a cell is read when that cell is measured.
+    relative = fresh.filter(regex="intensity|background").columns if method == "mamle" else []
+    fresh = fresh.drop(columns=relative)
+    pd.testing.assert_frame_equal(table[fresh.columns], fresh)
+    assert table.drop(columns="parent_label", errors="ignore").notna().all(axis=None)
+    assert table["doubtful"].dtype == bool
+    for label, t in zip(table["label"], table["t"], strict=True):
+        mask = result.movie.frame(t) == label
+        assert ndimage.label(mask, np.ones((3,) * mask.ndim))[1] == 1
+        assert method == "agita" or mask.ndim == 2 or mask.any(axis=(1, 2)).sum() == 1
+    if "parent_label" in table:
+        linked = table.dropna(subset="parent_label")
+        parents = table.set_index("label").loc[linked["parent_label"]]
+        assert (parents["t"].to_numpy() < linked["t"]).all()
+        assert not table.duplicated(["t", "track_id"]).any()
+
+
+def test_merging_a_touching_pair_keeps_the_larger_label_and_every_voxel():
+    labels = discs((20, 20), (20, 33))
+    labels[:, :16] = 0
+    editor = editor_of([labels])
+    assert editor.merge([1, 2]) == 2
+    np.testing.assert_array_equal(editor.result.movie.frame(0), 2 * (labels > 0))
+    assert not row(editor, 2)["doubtful"]
+    assert editor.result.run.edited
+    assert_consistent(editor)
+
+
+def test_merging_bridges_a_gap_but_not_a_gulf():
+    editor = editor_of([discs((20, 8), (20, 23), (20, 62), radius=6)])
+    with pytest.raises(InputError, match="too far apart"):
+        editor.merge([1, 3])
+    editor.merge([1, 2])
+    assert_consistent(editor)
+
+
+def test_a_touching_pair_of_unequal_nuclei_splits_at_its_neck():
+    large, small = discs((20, 22), radius=13) > 0, discs((20, 40), radius=7) > 0
+    editor = editor_of([large | small])
+    assert editor.split(1) == [1, 2]
+    labels = editor.result.movie.frame(0)
+    assert (labels[large] == 1).mean() > 0.97
+    assert (labels[small] == 2).mean() > 0.9
+
+
+def test_rods_side_by_side_split_along_their_dim_seam():
+    labels = np.zeros((30, 60), int)
+    labels[6:23, 10:50] = 1
+    image = 100.0 * labels
+    image[13:16] *= 0.3
+    editor = editor_of([labels], "mamle", [image])
+    editor.split(1)
+    assert editor.result.objects["length_px"].min() > 37
+    assert editor.result.objects["neighbours"].tolist() == [1, 1]
+
+
+def test_a_rod_without_a_neck_splits_in_the_middle():
+    labels = np.zeros((20, 70), int)
+    labels[5:14, 5:65] = 1
+    editor = editor_of([labels], "mamle")
+    editor.split(1)
+    np.testing.assert_allclose(editor.result.objects["length_px"], 30, atol=3)
+
+
+def test_points_split_a_3d_clump_into_one_part_each():
+    centres = [(8, 10, 10), (8, 10, 21), (8, 20, 15)]
+    truth = discs(*centres, radius=7, shape=(17, 30, 32))
+    editor = editor_of([truth > 0])
+    parts = editor.split(1, centres)
+    labels = editor.result.movie.frame(0)
+    assert sorted(labels[centre] for centre in centres) == parts
+    for number, centre in enumerate(centres, 1):
+        assert (labels[truth == number] == labels[centre]).mean() > 0.9
+
+
+def test_an_added_object_takes_no_voxel_from_another():
+    editor = editor_of([discs((20, 20))])
+    before = row(editor, 1)
+    label = editor.add(0, square(15, 25, 10), "b")
+    assert row(editor, 1)["area_px2"] == before["area_px2"]
+    assert row(editor, 1)["doubtful"]
+    assert row(editor, label)[["class", "p_a", "p_b", "class_by_user"]].tolist() == [
+        "b",
+        0,
+        1,
+        True,
+    ]
+    assert_consistent(editor)
+
+
+def test_an_object_can_be_added_to_a_result_with_no_frames():
+    made = editor_of([discs((20, 20))], "mamle")
+    editor = Editor(Result(made.result.run), made.stack)
+    editor.add(0, square(2, 2))
+    assert_consistent(editor)
+    editor.undo()
+    assert editor.result.objects.empty
+
+
+def test_deleting_a_cell_lowers_its_neighbours_counts():
+    editor = editor_of([discs((20, 15), (20, 30), (20, 45))], "mamle")
+    editor.delete([1])
+    assert editor.result.objects["neighbours"].tolist() == [1, 1]
+
+
+def test_erasing_across_an_object_makes_two_of_its_class():
+    editor = editor_of([discs((20, 20))])
+    editor.reclassify([1], "b")
+    painted = editor.result.movie.frame(0).copy()
+    painted[:, 23] = 0
+    assert editor.painted(0, painted) == [1, 2]
+    assert editor.result.objects["class"].tolist() == ["b", "b"]
+    assert row(editor, 1)["area_px2"] > row(editor, 2)["area_px2"]
+
+
+@pytest.mark.parametrize("brush", [2, 4_000_000_000], ids=["of another frame", "unused"])
+def test_strokes_of_a_foreign_label_build_one_new_object(brush):
+    editor = editor_of([discs((20, 20))] * 2)
+    first = editor.painted(0, brush, np.mgrid[2:6, 50:54].reshape(2, -1))
+    second = editor.painted(0, brush, np.mgrid[6:9, 50:54].reshape(2, -1))
+    assert first == second == [3]
+    assert row(editor, 3)["area_px2"] == 28
+    assert_consistent(editor)
+
+
+def test_merging_and_splitting_carry_the_links():
+    editor = editor_of([discs((20, 20), (20, 34))] * 3, parents=[None, None, 1, 2, 3, 4])
+    kept = editor.merge([3, 4])
+    assert editor.result.objects["parent_label"].tolist()[-2:] == [kept, kept]
+    editor.split(kept)
+    for child in (5, 6):
+        parent = row(editor, row(editor, child)["parent_label"])
+        assert parent["x"] == pytest.approx(row(editor, child)["x"], abs=1)
+
+
+def test_a_new_table_is_undone_with_its_columns():
+    editor = editor_of([discs((20, 20))] * 2)
+    untracked = editor.result.objects
+    editor.replace_objects(untracked.assign(parent_label=pd.array([None, 1], "Int64")))
+    tracked = editor.result.objects
+    editor.replace_objects(unlink(tracked, editor.result.run.geometry, 2))
+    assert editor.result.objects["track_id"].tolist() == [1, 2]
+    editor.undo()
+    editor.undo()
+    pd.testing.assert_frame_equal(editor.result.objects, untracked)
+    editor.redo()
+    pd.testing.assert_frame_equal(editor.result.objects, tracked)
+
+
+def test_undo_spares_frames_that_were_added_since():
+    made = editor_of([discs((20, 20))] * 2)
+    first, second = (
+        FrameResult(t, Runs.pack(discs((20, 20))), made.result.objects[:1].assign(t=t))
+        for t in (0, 1)
+    )
+    editor = Editor(Result(made.result.run), made.stack)
+    editor.result.add(first)
+    editor.reclassify([1], "b")
+    editor.result.add(second)
+    editor.delete([1])
+    assert editor.result.objects["class_by_user"].dtype == bool
+    editor.undo()
+    editor.undo()
+    pd.testing.assert_frame_equal(editor.result.objects, made.result.objects)
+
+
+def test_corrections_use_the_results_units_not_the_images():
+    made = editor_of([discs((20, 20))], voxel_um=(0.5, 0.5))
+    editor = Editor(made.result, Stack(made.stack.data, "TYX"))
+    assert row(editor, editor.add(0, square(2, 50)))["area_um2"] == 9
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda e: e.merge([1]), "two or more"),
+        (lambda e: e.merge([1, 2]), "same frame"),
+        (lambda e: e.delete([1, 9]), "no object 9"),
+        (lambda e: e.delete([]), "choose an object"),
+        (lambda e: e.split(1, [(20, 20), (2, 2)]), "must lie in"),
+        (lambda e: e.split(1, [(20, 20), (20.2, 20)]), "two different"),
+        (lambda e: e.split(1, [(20, 20), (-20, 20)]), "outside the frame"),
+        (lambda e: e.add(0, square(18, 18)), "already an object"),
+        (lambda e: e.add(0, square(38, 0)), "outside the frame"),
+        (lambda e: e.add(5, square(0, 0)), "no frame 5"),
+        (lambda e: e.reclassify([1], "c"), "no class 'c'"),
+        (lambda e: e.painted(0, np.zeros((3, 3), int)), "shape"),
+        (lambda e: e.replace_objects(e.result.objects[:1]), "same objects"),
+        (lambda e: Editor(e.result, Stack(np.zeros((4, 4)), "YX")), "does not fit"),
+    ],
+)
+def test_a_refused_edit_changes_nothing(edit, message):
+    editor = editor_of([discs((20, 20))] * 2)
+    table, labels = editor.result.objects, editor.result.labels
+    with pytest.raises(InputError, match=message):
+        edit(editor)
+    assert editor.result.objects is table
+    assert np.array_equal(editor.result.labels, labels)
+    assert not editor.can_undo
+    assert not editor.result.run.edited
+
+
+def test_listeners_hear_which_frames_changed():
+    editor, heard = editor_of([discs((20, 20))] * 3), []
+    editor.changed.connect(lambda frames: heard.append((frames, editor.can_undo, editor.can_redo)))
+    editor.delete([1, 3])
+    editor.undo()
+    editor.undo()
+    editor.reclassify([2], "b")
+    assert heard == [((0, 2), True, False), ((0, 2), False, True), ((), True, False)]
+
+
+@pytest.mark.parametrize("method", ["agita", "mamle"])
+def test_corrections_become_samples_once(method):
+    editor = editor_of([discs((20, 10), (20, 30), (20, 50))], method)
+    editor.delete([1, 2])
+    editor.add(0, square(13, 23, 14))
+    editor.reclassify([3], "b")
+    editor.delete([3])
+    editor.undo()
+    model = editor.samples(editor.samples(Model(settings=editor.result.run.settings)))
+    taught = {sample.class_name: sample for sample in model.samples}
+    assert len(model.samples) == 3
+    assert (taught[None].point, taught["b"].point) == ((20, 10), (20, 50))
+    assert taught["a"].size == 14 * 14
+    assert [known.name for known in model.classes] == ["a", "b"]
+
+
+def test_history_holds_neither_frames_nor_tables():
+    grid = np.kron(np.arange(1, 2501).reshape(50, 50), np.ones((6, 6), int))
+    editor = editor_of([grid] * 2, parents=[None] * 2500 + list(range(1, 2501)))
+    editor.delete([1])
+    tracemalloc.start()
+    editor.delete([2])
+    before = tracemalloc.get_traced_memory()[0]
+    for label in range(3, 8):
+        editor.delete([label])
+    per_edit = (tracemalloc.get_traced_memory()[0] - before) / 5
+    tracemalloc.stop()
+    assert per_edit < editor.result.objects.memory_usage().sum() / 10
+
+
+def random_edit(editor, rng):
+    table, shape = editor.result.objects, editor.result.run.geometry.frame_shape
+    t = int(rng.integers(3))
+    here = rng.permutation(table["label"][table["t"] == t]).tolist()
+    low = rng.integers(np.array(shape) - 1)
+    box = tuple(map(slice, low, np.minimum(low + rng.integers(1, 16, len(shape)), shape)))
+    voxels = np.mgrid[box].reshape(len(shape), -1)
+    brushes = rng.choice([0, 0, 999, *table["label"]], 2)
+    edits = [
+        lambda: editor.merge(here[:2]),
+        lambda: editor.split(here[0] if here else 0),
+        lambda: editor.delete(rng.choice(table["label"], 1)),
+        lambda: editor.reclassify(here[:2], "b"),
+        lambda: editor.add(t, Outline(box, rng.random(np.mgrid[box][0].shape) < 0.8), "b"),
+        lambda: editor.painted(t, brushes[0], voxels),
+        lambda: editor.painted(t, np.sort(rng.choice(brushes, voxels.shape[1])), voxels, "b"),
+    ]
+    edits[rng.integers(len(edits))]()
+
+
+@pytest.mark.parametrize("shape", [(24, 30), (4, 24, 30)])
+@pytest.mark.parametrize("method", ["agita", "mamle"])
+@pytest.mark.parametrize("seed", range(2))
+def test_random_edits_stay_consistent_and_undo_exactly(seed, method, shape):
+    rng = np.random.default_rng(seed)
+    plane = discs((8, 8), (8, 19), (17, 13), radius=6, shape=(24, 30))
+    labels = np.broadcast_to(plane, shape)
+    if method == "mamle" and len(shape) == 3:
+        labels = np.where(labels > 0, labels + 3 * np.arange(4)[:, None, None], 0)
+    count = labels.max()
+    parents = [None] * count + list(range(1, 2 * count + 1)) if seed % 2 else None
+    editor = editor_of([labels] * 3, method, rng.random((3, *shape)), parents)
+    states = [(editor.result.objects.copy(), editor.result.labels)]
+    editor.changed.connect(
+        record := lambda: states.append((editor.result.objects.copy(), editor.result.labels))
+    )
+    while len(states) < 16:
+        try:
+            random_edit(editor, rng)
+        except InputError:
+            continue
+        assert_consistent(editor)
+    editor.changed.disconnect(record)
+    for step, expected in [(editor.undo, states[-2::-1]), (editor.redo, states[1:])]:
+        for table, movie in expected:
+            step()
+            pd.testing.assert_frame_equal(editor.result.objects, table)
+            np.testing.assert_array_equal(editor.result.labels, movie)
