@@ -1,0 +1,89 @@
+"""One row per cell cycle: who divided when, how long each phase lasted, how fast cells grew."""
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.lineage.clock import Clock
+from cellsieve.engine.lineage.columns import require_lineage, size_column
+from cellsieve.engine.lineage.forest import NO_PARENT, parent_rows, roots, track_table
+from cellsieve.engine.lineage.phase_order import phases_among
+from cellsieve.engine.result import Result
+
+
+def cell_cycles(result: Result) -> pd.DataFrame:
+    """Describe each track of a tracked result.
+
+    A cell is born in its first frame and divides in its daughters' first frame. What the movie
+    does not show is left empty: a founder has no birth, and only a ``complete`` cycle, seen from
+    birth to division, has a duration and times in each phase.
+    """
+    objects, geometry = result.objects, result.run.geometry
+    require_lineage(objects)
+    tracks, (step, unit) = track_table(objects), Clock.of(geometry)
+    ids, spans = objects["track_id"].to_numpy(np.int64), _frames_spanned(objects)
+    born, divides = tracks["parent_track"] > 0, tracks["daughters"] > 1
+    birth = (tracks["first_t"] * step).where(born)
+    division = ((tracks["last_t"] + spans[tracks["last_row"]]) * step).where(divides)
+    cycles = pd.DataFrame(
+        {
+            "parent_track": tracks["parent_track"].astype("Int64").where(born),
+            "lineage": tracks["lineage"],
+            "generation": tracks["generation"],
+            "first_t": tracks["first_t"],
+            "last_t": tracks["last_t"],
+            "complete": born & divides,
+            f"birth_{unit}": birth,
+            f"division_{unit}": division,
+            f"duration_{unit}": division - birth,
+        }
+    )
+    for phase in phases_among(kind.name for kind in result.run.classes):
+        frames = pd.Series(spans * (objects["class"] == phase).to_numpy()).groupby(ids).sum()
+        cycles[f"{phase}_{unit}"] = (frames * step).where(born & divides)
+    size = size_column(geometry, objects)
+    grows = result.run.settings.method == "mamle"
+    for column in [f"length_{geometry.unit}", size] if grows else [size]:
+        values = objects.reindex(columns=[column])[column].to_numpy(float)
+        cycles[f"birth_{column}"] = np.where(born, values[tracks["first_row"]], np.nan)
+        cycles[f"division_{column}"] = np.where(divides, values[tracks["last_row"]], np.nan)
+    if grows:
+        sizes = objects.reindex(columns=[size])[size].to_numpy(float)
+        rates = _slopes(objects["t"].to_numpy(float) * step, np.log(sizes), ids)
+        cycles[f"growth_rate_per_{unit.removesuffix('s')}"] = rates
+    return cycles.reset_index()
+
+
+def phase_spells(result: Result) -> pd.DataFrame:
+    """List each stay in a phase whose start and end were both seen: ``class`` and ``duration``.
+
+    Unlike whole cycles, these need no long movie. A phase that goes on through a division, as
+    anaphase may, is counted once for each daughter, from its start in the mother.
+    """
+    objects = result.objects
+    parents, classes = parent_rows(objects), objects["class"].to_numpy(object)
+    times = objects["t"].to_numpy(np.int64)
+    changes = (parents >= 0) & (classes[parents] != classes)
+    starts, _ = roots(np.where(changes, NO_PARENT, parents))
+    ends = pd.DataFrame({"last": parents[changes], "t": times[changes]}).groupby("last")["t"].min()
+    first = starts[ends.index]
+    durations = (ends.to_numpy() - times[first]) * Clock.of(result.run.geometry).step
+    spells = pd.DataFrame({"class": classes[first], "duration": durations})[changes[first]]
+    return spells[spells["class"].isin(phases_among(kind.name for kind in result.run.classes))]
+
+
+def _frames_spanned(objects: pd.DataFrame) -> Array:
+    """Return the frames from each object to its first successor, so that gaps count as time."""
+    parents, times = parent_rows(objects), objects["t"].to_numpy(np.int64)
+    linked = parents >= 0
+    following = pd.Series(times[linked]).groupby(parents[linked]).min()
+    spans = np.ones(len(objects), np.int64)
+    spans[following.index] = following.to_numpy() - times[following.index]
+    return spans
+
+
+def _slopes(x: Array, y: Array, groups: Array) -> "pd.Series[float]":
+    """Fit a line to each group by least squares; NaN for a single point."""
+    centred = pd.Series(x) - pd.Series(x).groupby(groups).transform("mean")
+    spread = (centred**2).groupby(groups).sum()
+    return (centred * y).groupby(groups).sum() / spread.where(spread > 0)

@@ -1,0 +1,152 @@
+"""How alike two objects must be to be one cell, or three to be a mother and her daughters."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.lineage.cells import Cells
+from cellsieve.engine.lineage.evidence import Cue, Evidence
+from cellsieve.engine.lineage.phases import transition_priors
+
+# For each cue: its values, and the factor by which they are expected to be looser than usual.
+Differences: TypeAlias = dict[str, tuple[Array, Array | float]]
+
+# An object cut by the border changes size and shape as it moves.
+BORDER_SLACK = 3.0
+# Least odds of any change of phase: the classifier errs, and frames may be far apart.
+PHASE_FLOOR = 0.02
+
+
+class Scene(NamedTuple):
+    """The frame being linked to: its typical object's radius, and its labels if they are used."""
+
+    radius: float
+    labels: Array | None
+    spacing: tuple[float, ...]
+
+
+class Nuclei:
+    """Nuclei keep their place and size, and pass through the phases. Daughters move apart."""
+
+    # Distances are in radii of the frame's typical object; sizes are log ratios.
+    cues = {  # noqa: RUF012
+        "move": Cue(start=0.4, floor=0.12, chance=1.2),
+        "growth": Cue(start=0.15, floor=0.05, chance=0.4, centre=0.0),
+        "midpoint": Cue(start=0.5, floor=0.25, chance=1.2),
+        "parting": Cue(start=0.4, floor=0.25, chance=0.4, centre=0.7),
+        "shared_size": Cue(start=0.4, floor=0.2, chance=0.4, centre=0.0),
+        "unevenness": Cue(start=0.25, floor=0.12, chance=0.5),
+    }
+    # Log of the daughters' summed size over their mother's, beyond which none is considered.
+    size_tolerance = 1.6
+    # Nats against any one nucleus dividing in a frame, into two objects at these very places.
+    division_cost = 7.0
+
+    def __init__(self, phases: Sequence[str]) -> None:
+        self.evidence = {name: Evidence(cue) for name, cue in self.cues.items()}
+        self._transitions = transition_priors(phases) + PHASE_FLOOR if len(phases) > 1 else None
+
+    def probes(self, sources: Cells) -> list[tuple[Array, int]]:
+        """Return where to look for each object's successors, and how many to take there."""
+        return [(sources.place, 7)]
+
+    def under(self, sources: Cells, scene: Scene) -> Array:
+        """Return the labels that lie under each object's footprint."""
+        return np.empty((len(sources.row), 0), np.uint32)
+
+    def link(self, before: Cells, after: Cells, covered: Array, scene: Scene) -> Differences:
+        """Compare objects with their successors, which cover that share of their footprints."""
+        frames = np.sqrt(after.t - before.t)
+        loose = frames * np.where(before.at_border | after.at_border, BORDER_SLACK, 1)
+        return {
+            "move": ((after.place - before.place) / scene.radius, frames),
+            "growth": (np.log(after.size / before.size)[:, None], loose),
+        }
+
+    def division(
+        self, mother: Cells, one: Cells, other: Cells, covered: Array, scene: Scene
+    ) -> Differences:
+        """Compare mothers with two daughters each."""
+        frames = np.sqrt(one.t - mother.t)
+        apart = np.linalg.norm(one.place - other.place, axis=1) / scene.radius
+        return {
+            "midpoint": (((one.place + other.place) / 2 - mother.place) / scene.radius, frames),
+            "parting": (np.log(apart + 0.1)[:, None], frames),
+            "shared_size": (np.log((one.size + other.size) / mother.size)[:, None], frames),
+            "unevenness": (np.log(one.size / other.size)[:, None], 1.0),
+        }
+
+    def phase_odds(self, before: Cells, *after: Cells) -> Array | float:
+        """Return the log odds that the phases allow a link, or with two successors a division."""
+        if self._transitions is None:
+            return 0.0
+        expected = before.phases @ self._transitions[len(after) - 1]
+        odds = np.mean([np.log((expected * cells.phases).sum(axis=1)) for cells in after], axis=0)
+        # Few nuclei are in mitosis, so finding three of them together speaks for a division.
+        return np.asarray(odds + 3.0 * (len(after) - 1))
+
+    def log_odds(self, differences: Differences) -> Array:
+        odds = (self.evidence[name].log_odds(*values) for name, values in differences.items())
+        return np.asarray(sum(odds))
+
+    def learn(self, differences: Differences, keep: bool) -> None:
+        for name, (values, slack) in differences.items():
+            plain = np.broadcast_to(slack, len(values)) == 1
+            self.evidence[name].learn(values[plain], keep)
+
+
+class Bacteria(Nuclei):
+    """Bacteria overlap their former selves and grow steadily. Daughters fill their mother."""
+
+    cues = {  # noqa: RUF012
+        "move": Cue(start=0.4, floor=0.1, chance=1.2),
+        "growth": Cue(start=0.1, floor=0.03, chance=0.3, centre=0.03),
+        "stretch": Cue(start=0.1, floor=0.03, chance=0.15, centre=0.03),
+        "turn": Cue(start=0.2, floor=0.06, chance=0.4),
+        "uncovered": Cue(start=0.4, floor=0.2, chance=0.6),
+        "unevenness": Cue(start=0.2, floor=0.12, chance=0.4),
+    }
+    size_tolerance = 0.5
+    division_cost = 7.0
+
+    def probes(self, sources: Cells) -> list[tuple[Array, int]]:
+        # A long cell's daughters lie farther from its centre than its neighbours do.
+        variances, axes = np.linalg.eigh(sources.spread)
+        half = np.zeros_like(sources.place)
+        half[:, -2:] = axes[:, :, 1] * np.sqrt(variances[:, 1:] - variances[:, :1])
+        return [(sources.place, 5), (sources.place - half, 2), (sources.place + half, 2)]
+
+    def under(self, sources: Cells, scene: Scene) -> Array:
+        assert scene.labels is not None
+        points = np.repeat(sources.place[:, None], sources.footprint.shape[1], axis=1)
+        points[..., -2:] += sources.footprint
+        index = (
+            np.rint(points / scene.spacing).astype(np.intp).clip(0, np.add(scene.labels.shape, -1))
+        )
+        return np.asarray(scene.labels[tuple(np.moveaxis(index, -1, 0))])
+
+    def link(self, before: Cells, after: Cells, covered: Array, scene: Scene) -> Differences:
+        differences = super().link(before, after, covered, scene)
+        loose = differences["growth"][1]
+        (extent, axis), (new_extent, new_axis) = _axes(before.spread), _axes(after.spread)
+        return differences | {
+            "stretch": (np.log(new_extent / extent)[:, None] / 2, loose),
+            "turn": (new_axis - axis, loose),
+            "uncovered": (1 - covered[:, None], differences["move"][1]),
+        }
+
+    def division(
+        self, mother: Cells, one: Cells, other: Cells, covered: Array, scene: Scene
+    ) -> Differences:
+        # The septum takes some area, and daughters slip past each other.
+        whole = self.link(mother, one.fused(other), covered, scene)
+        differences: Differences = {name: (v, 1.5 * slack) for name, (v, slack) in whole.items()}
+        return differences | {"unevenness": (np.log(one.size / other.size)[:, None], 1.0)}
+
+
+def _axes(spread: Array) -> tuple[Array, Array]:
+    """Return the total variance, and a vector at twice the long axis's angle, zero for a disc."""
+    yy, xx, xy = spread[:, 0, 0], spread[:, 1, 1], spread[:, 0, 1]
+    return yy + xx, np.column_stack([xx - yy, 2 * xy]) / (yy + xx)[:, None]

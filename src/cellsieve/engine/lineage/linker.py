@@ -1,0 +1,94 @@
+"""Linking a movie one frame at a time, remembering only the objects that may still continue."""
+
+import numpy as np
+
+from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.lineage.cells import Cells
+from cellsieve.engine.lineage.hypotheses import NONE, Hypotheses, Matcher, best_set, undisputed
+from cellsieve.engine.lineage.kinds import Nuclei, Scene
+from cellsieve.engine.lineage.motion import (
+    FEWEST_MATCHES,
+    explained_share,
+    shared_motion,
+    stage_shift,
+)
+
+# Frames in a row in which an object may be missed.
+LONGEST_GAP = 3
+# Rounds of matching and of refitting the motion to the matches, and the correction, in radii, that
+# is too small to be worth another.
+ROUNDS, SETTLED = 4, 0.15
+
+
+class Linker:
+    """Fills in `parents`, the row of each object's parent, except where `fixed` by a user."""
+
+    def __init__(self, kind: Nuclei, parents: Array, fixed: Mask) -> None:
+        self.kind = kind
+        self.parents = np.where(fixed, parents, NONE)
+        self._fixed = fixed
+        self._has_fixed_child = np.isin(np.arange(len(parents)), self.parents)
+        self._open: Cells | None = None
+        # The share of an object's last step that it repeats.
+        self._persistence = 0.0
+
+    def add(self, cells: Cells, scene: Scene) -> None:
+        """Link the next frame that has objects."""
+        fixed = self._fixed[cells.row]
+        if self._open is not None:
+            sources = self._open.take(cells.t[0] - self._open.t <= LONGEST_GAP + 1)
+            if len(sources.row) and not fixed.all():
+                cells = self._link(sources, cells.take(~fixed), scene).joined(cells.take(fixed))
+            else:
+                cells = cells.joined(sources)
+        self._open = cells.take(~self._has_fixed_child[cells.row])
+
+    def _link(self, sources: Cells, targets: Cells, scene: Scene) -> Cells:
+        """Record the best links; return the targets and the sources that found none."""
+        matcher = Matcher(self.kind, targets, scene)
+        latest = sources.t == sources.t.max()
+        frames = targets.t[0] - sources.t.max()
+        moved = sources._replace(place=sources.place + self._persistence * frames * sources.step)
+        moved = moved._replace(place=moved.place + stage_shift(moved.take(latest), matcher))
+        for _ in range(ROUNDS):
+            sure = undisputed(matcher.propose(moved))
+            sure = sure.take(latest[sure.sources[:, 0]] & ~sure.fuses)
+            matched = sure.sources[:, 0]
+            errors = _arrivals(sure, targets) - moved.place[matched]
+            correction = shared_motion(moved.place, matched, errors, scene.radius)
+            moved = moved._replace(place=moved.place + correction)
+            for differences in matcher.differences(moved, sure):
+                self.kind.learn(differences, keep=False)
+            if np.abs(correction).max() < SETTLED * scene.radius:
+                break
+        chosen = best_set(matcher.propose(moved))
+        for differences in matcher.differences(moved, chosen):
+            self.kind.learn(differences, keep=True)
+        # A missed object may not have gone on as it did, but it does move with its neighbours.
+        waiting = moved.take(~np.isin(np.arange(len(sources.row)), chosen.sources))
+        return self._inherit(sources, targets, chosen, frames).joined(waiting)
+
+    def _inherit(self, sources: Cells, targets: Cells, chosen: Hypotheses, frames: int) -> Cells:
+        """Hand each chosen source's history on to its targets."""
+        before = sources.take(chosen.sources[:, 0])
+        direct = (targets.t[0] - before.t == frames) & ~chosen.fuses
+        steps = before.step.copy()
+        if np.count_nonzero(direct) >= FEWEST_MATCHES:
+            moves = (_arrivals(chosen, targets) - before.place)[direct] / frames
+            steps[direct] = moves - np.median(moves, axis=0)
+            share = explained_share(before.step[direct], steps[direct])
+            self._persistence += (share - self._persistence) / 2
+        born = np.where(chosen.divides, targets.t[0], before.born)
+        mother = np.where(chosen.divides, before.row, np.where(chosen.fuses, NONE, before.mother))
+        which, column = np.nonzero(chosen.targets != NONE)
+        heirs = chosen.targets[which, column]
+        self.parents[targets.row[heirs]] = before.row[which]
+        targets.step[heirs], targets.born[heirs] = steps[which], born[which]
+        targets.mother[heirs] = mother[which]
+        return targets
+
+
+def _arrivals(chosen: Hypotheses, targets: Cells) -> Array:
+    """Return where each source went: to its successor, or between its daughters."""
+    weights = np.where(chosen.targets == NONE, 0, targets.size[chosen.targets])[:, :, None]
+    return np.asarray((targets.place[chosen.targets] * weights).sum(axis=1) / weights.sum(axis=1))

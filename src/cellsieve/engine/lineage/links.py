@@ -1,0 +1,77 @@
+"""Corrections to a lineage. Each takes an object table and returns a new one."""
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.geometry import Geometry
+from cellsieve.engine.lineage.columns import is_tracked, marked, require_lineage
+from cellsieve.engine.lineage.flags import review_flags
+from cellsieve.engine.lineage.forest import NO_PARENT, parent_labels, parent_rows, track_ids
+
+
+def rebuild_lineage(objects: pd.DataFrame, geometry: Geometry) -> pd.DataFrame:
+    """Bring ``track_id`` and ``flag`` into line with ``parent_label``, after any edit.
+
+    Links to objects that are gone are dropped. An untracked table is returned as it is.
+    """
+    if not is_tracked(objects):
+        return objects
+    parents = parent_rows(objects)
+    orphaned = objects["parent_label"].notna().to_numpy() & (parents < 0)
+    return objects.assign(
+        track_id=track_ids(objects, parents),
+        parent_label=parent_labels(objects, parents),
+        link_by_user=marked(objects, "link_by_user") & ~orphaned,
+        flag=pd.array(review_flags(objects, geometry, parents), dtype=str),
+    )
+
+
+def link(objects: pd.DataFrame, geometry: Geometry, a: int, b: int) -> pd.DataFrame:
+    """Say that two labels are one cell. The earlier one gives up any other successor."""
+    return _adopt(objects, geometry, (a, b))
+
+
+def mark_division(
+    objects: pd.DataFrame, geometry: Geometry, a: int, b: int, c: int
+) -> pd.DataFrame:
+    """Say that the earliest of three labels divided into the other two."""
+    return _adopt(objects, geometry, (a, b, c))
+
+
+def unlink(objects: pd.DataFrame, geometry: Geometry, label: int) -> pd.DataFrame:
+    """Say that a label comes from no earlier object."""
+    (row,) = _rows_in_time(objects, (label,))
+    parents, by_user = parent_rows(objects), marked(objects, "link_by_user")
+    if parents[row] < 0:
+        raise InputError(f"object {label} is not linked to an earlier one")
+    parents[row], by_user[row] = NO_PARENT, True
+    edited = objects.assign(parent_label=parent_labels(objects, parents), link_by_user=by_user)
+    return rebuild_lineage(edited, geometry)
+
+
+def _adopt(objects: pd.DataFrame, geometry: Geometry, labels: tuple[int, ...]) -> pd.DataFrame:
+    """Make the later objects the only children of the earliest."""
+    parent, *children = _rows_in_time(objects, labels)
+    times = objects["t"].to_numpy()
+    if times[children[0]] == times[parent]:
+        raise InputError(
+            f"two of these objects are in frame {times[parent]}: "
+            "a cell must come before its successor or its daughters"
+        )
+    parents, by_user = parent_rows(objects), marked(objects, "link_by_user")
+    released = parents == parent
+    parents[released], by_user[released] = NO_PARENT, False
+    parents[children], by_user[children] = parent, True
+    edited = objects.assign(parent_label=parent_labels(objects, parents), link_by_user=by_user)
+    return rebuild_lineage(edited, geometry)
+
+
+def _rows_in_time(objects: pd.DataFrame, labels: tuple[int, ...]) -> list[int]:
+    require_lineage(objects)
+    if len(set(labels)) < len(labels):
+        raise InputError(f"choose {len(labels)} different objects")
+    rows = pd.Index(objects["label"]).get_indexer(pd.Index(labels))
+    if rows.min() < 0:
+        raise InputError(f"there is no object {labels[rows.argmin()]}")
+    return list(rows[np.argsort(objects["t"].to_numpy()[rows])])

@@ -1,0 +1,79 @@
+"""Motion that objects share: the stage's drift, and the flow of a growing colony or tissue."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.lineage.cells import Cells
+from cellsieve.engine.lineage.hypotheses import Matcher, undisputed
+
+# Objects that vote on the drift, and how many of the most voted shifts are then tried.
+VOTERS, SHIFTS_TRIED = 64, 4
+# Nats per object with which a frame counts as lined up, so that no drift is searched for.
+LINED_UP_GAIN = 11.0
+# Matched neighbours whose moves predict an object's own.
+FLOW_NEIGHBOURS = 12
+# Fewer matches than this cannot tell shared motion from each object's own.
+FEWEST_MATCHES = 4
+
+
+def stage_shift(sources: Cells, matcher: Matcher) -> Array:
+    """Find the shift, of any size, that best lays the sources over the matcher's frame."""
+    voters = sources.take(np.arange(0, len(sources.row), -(-len(sources.row) // VOTERS)))
+    places, radius = matcher.targets.place, matcher.scene.radius
+
+    def support(shift: Array) -> float:
+        gains = undisputed(matcher.propose(voters._replace(place=voters.place + shift))).gains
+        # Without a price on distance, any lone object would be any other after a shift.
+        return float(gains.sum() - 4 * np.log1p(np.linalg.norm(shift) / radius))
+
+    still = np.zeros(places.shape[1])
+    unshifted = support(still)
+    if unshifted > LINED_UP_GAIN * len(voters.row):
+        return still
+    shifts = [places.mean(axis=0) - sources.place.mean(axis=0)]
+    moves = (places[None] - voters.place[:, None]).reshape(-1, places.shape[1])
+    bins = np.rint((moves - moves.min(axis=0)) / radius).astype(np.int64)
+    keys = np.ravel_multi_index(tuple(bins.T), tuple(bins.max(axis=0) + 1))
+    distinct, votes = np.unique(keys, return_counts=True)
+    for key in distinct[np.argsort(-votes, kind="stable")[:SHIFTS_TRIED]]:
+        shift = moves[keys == key].mean(axis=0)
+        # The true peak may lie on the edge of its bin.
+        shifts.append(np.median(moves[(np.abs(moves - shift) <= radius).all(axis=1)], axis=0))
+    supports = [unshifted, *map(support, shifts)]
+    return np.asarray([still, *shifts][int(np.argmax(supports))])
+
+
+def shared_motion(places: Array, matched: Array, moves: Array, radius: float) -> Array:
+    """Predict every object's move from the `moves` of the `matched` ones around it.
+
+    An object's own match is left out, so that a wrong one cannot confirm itself, and the local
+    part counts only as far as it predicts the matched moves: not at all if cells move on their own.
+    """
+    if len(matched) < FEWEST_MATCHES:
+        return np.zeros_like(places)
+    common = np.median(moves, axis=0)
+    moves = moves - common
+    count = min(FLOW_NEIGHBOURS + 1, len(matched))
+    distances, near = KDTree(places[matched]).query(places, count)
+    # A move unlike its neighbours' is probably a wrong match.
+    oddness = np.square(moves - np.median(moves[near[matched]], axis=1)).sum(axis=1)
+    trust = 1 / (1 + oddness / (4 * np.median(oddness) + (0.05 * radius) ** 2))
+    reach = distances[:, count // 2, None] + radius
+    weights = trust[near] / (1 + (distances / reach) ** 4)
+    weights[matched[near] == np.arange(len(places))[:, None]] = 0
+    # A weighted plane rather than a mean, which would lag behind the edge of a growing colony.
+    offsets = (places[matched][near] - places[:, None]) / reach[:, :, None]
+    design = np.concatenate([np.ones((*near.shape, 1)), offsets], axis=2)
+    weighted = (design * weights[:, :, None]).transpose(0, 2, 1)
+    ridge = np.diag([0.05, *[0.3] * places.shape[1]])
+    local = np.linalg.solve(weighted @ design + ridge, weighted @ moves[near])[:, 0]
+    return np.asarray(
+        common + explained_share(local[matched] * trust[:, None], moves * trust[:, None]) * local
+    )
+
+
+def explained_share(predicted: Array, observed: Array) -> float:
+    """Return the multiple of `predicted`, from 0 to 1, that comes nearest to `observed`."""
+    power = np.square(predicted).sum()
+    return float(np.clip((predicted * observed).sum() / power, 0, 1)) if power > 0 else 0.0

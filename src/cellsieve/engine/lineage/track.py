@@ -1,0 +1,130 @@
+"""Following objects through a movie, with divisions, gaps and drift."""
+
+from collections.abc import Generator
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.lineage.cells import Cells
+from cellsieve.engine.lineage.columns import (
+    is_tracked,
+    marked,
+    positions,
+    radii,
+    rows_by_frame,
+    size_column,
+)
+from cellsieve.engine.lineage.forest import (
+    NO_PARENT,
+    child_counts,
+    parent_labels,
+    parent_rows,
+    track_starts,
+)
+from cellsieve.engine.lineage.hypotheses import INFANCY
+from cellsieve.engine.lineage.kinds import Bacteria, Nuclei, Scene
+from cellsieve.engine.lineage.linker import Linker
+from cellsieve.engine.lineage.links import rebuild_lineage
+from cellsieve.engine.lineage.phase_order import phases_among
+from cellsieve.engine.lineage.phases import decode_phases, phase_evidence
+from cellsieve.engine.result import Result
+
+# Length over width. MAMLE's objects are taken for nuclei if rounder than this, and mostly apart.
+ROD_ELONGATION = 1.8
+
+
+def track(result: Result) -> None:
+    """Add lineages to a result's objects, and mend their phases.
+
+    It may be run again at any time: links and classes that a user set are kept.
+    """
+    result.objects = tracked_objects(result)
+
+
+def tracked_objects(result: Result) -> pd.DataFrame:
+    """Return the table that `track` would give, leaving the result as it is."""
+    steps = track_steps(result)
+    while True:
+        try:
+            next(steps)
+        except StopIteration as finished:
+            return pd.DataFrame(finished.value)
+
+
+def track_steps(result: Result) -> Generator[int, None, pd.DataFrame]:
+    """Yield each frame's number once it is linked, then return the tracked table."""
+    objects, geometry = result.objects, result.run.geometry
+    phases = phases_among(kind.name for kind in result.run.classes)
+    parents = np.full(len(objects), NO_PARENT)
+    if is_tracked(objects):
+        objects = rebuild_lineage(objects, geometry)
+        parents = parent_rows(objects)
+    if len(objects):
+        fixed = marked(objects, "link_by_user")
+        parents = yield from _link_frames(result, objects, phases, parents, fixed)
+        parents = _without_false_divisions(objects, parents, fixed)
+    objects = objects.assign(track_id=0, parent_label=parent_labels(objects, parents))
+    if len(phases) > 1 and len(objects):
+        objects = decode_phases(objects, phases)
+    return rebuild_lineage(objects, geometry)
+
+
+def _link_frames(
+    result: Result, objects: pd.DataFrame, phases: list[str], parents: Array, fixed: Mask
+) -> Generator[int, None, Array]:
+    geometry, count = result.run.geometry, len(objects)
+    spacing = geometry.spacing
+    if result.run.settings.method == "mamle" and len(spacing) == 3:
+        # Each slice was segmented on its own, so slices are set too far apart to be linked.
+        spacing = (10 * max(geometry.frame_shape) * spacing[-1], *spacing[1:])
+    place = positions(objects, geometry) / geometry.spacing * spacing
+    cells = Cells(
+        row=np.arange(count),
+        label=objects["label"].to_numpy(np.uint32),
+        t=objects["t"].to_numpy(np.int64),
+        place=place,
+        size=objects[size_column(geometry, objects)].to_numpy(float),
+        at_border=marked(objects, "touches_border"),
+        phases=phase_evidence(objects, phases) if phases else np.empty((count, 0)),
+        footprint=np.empty((count, 0, 2)),
+        spread=np.empty((count, 0, 0)),
+        step=np.zeros_like(place),
+        born=np.full(count, -1),
+        mother=np.full(count, NO_PARENT),
+    )
+    bacteria, radius = _are_bacteria(result), radii(objects, geometry)
+    linker = Linker(Bacteria(phases) if bacteria else Nuclei(phases), parents, fixed)
+    for t, rows in rows_by_frame(objects).items():
+        present, labels = cells.take(rows), None
+        if bacteria:
+            labels = result.movie.frame(t)
+            present = present.outlined(labels, spacing)
+        # Weighing by size keeps specks from setting the scale.
+        typical = np.quantile(radius[rows], 0.5, weights=present.size, method="inverted_cdf")
+        linker.add(present, Scene(float(typical), labels, spacing))
+        yield t
+    return linker.parents
+
+
+def _are_bacteria(result: Result) -> bool:
+    if result.run.settings.method != "mamle":
+        return False
+    objects, unit = result.objects, result.run.geometry.unit
+    elongation = (objects[f"length_{unit}"] / objects[f"width_{unit}"]).median()
+    return bool(elongation > ROD_ELONGATION or objects["neighbours"].mean() >= 1)
+
+
+def _without_false_divisions(objects: pd.DataFrame, parents: Array, fixed: Mask) -> Array:
+    """Cut off daughters that vanish at once: they were pieces of a wrongly split object."""
+    times, children = objects["t"].to_numpy(np.int64), child_counts(parents)
+    starts = track_starts(parents)
+    lost = (children == 0) & (times < times.max()) & ~marked(objects, "touches_border")
+    ends = np.flatnonzero(lost & (times - times[starts] < INFANCY))
+    ends = ends[(parents[starts[ends]] >= 0) & ~np.isin(starts[ends], starts[fixed])]
+    # Where both vanish, the one that lasts longer carries on its mother's track.
+    ends = ends[np.argsort(times[ends], kind="stable")]
+    _, first = np.unique(parents[starts[ends]], return_index=True)
+    mended = parents.copy()
+    mended[starts[ends[first]]] = NO_PARENT
+    return mended

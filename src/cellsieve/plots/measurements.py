@@ -1,0 +1,70 @@
+"""Distributions of any measurement."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.result import Result
+from cellsieve.plots.picker import Picker, no_picks
+from cellsieve.plots.style import class_colours, column_title, dress, legend, note
+
+_IDENTIFIERS = ("label", "track_id", "parent_label")
+
+
+def measurement_columns(objects: pd.DataFrame) -> list[str]:
+    """List the columns that make sense on an axis."""
+    return [name for name in objects.select_dtypes("number") if name not in _IDENTIFIERS]
+
+
+def bin_edges(values: Array) -> Array:
+    """Return at most 60 equal bins over finite values; whole numbers get whole bins."""
+    low, high = values.min(), values.max()
+    count = int(np.clip(np.sqrt(len(values)), 8, 60))
+    if (values == values.round()).all():
+        width = np.ceil((high - low + 1) / count)
+        return np.asarray(low - 0.5 + width * np.arange((high - low) // width + 2))
+    # Values that differ only by rounding cannot be cut into bins.
+    margin = 0.5 if np.isclose(low, high, rtol=1e-9, atol=0) else 0
+    return np.linspace(low - margin, high + margin, count + 1)
+
+
+def plot_histogram(ax: Axes, result: Result, column: str) -> None:
+    """Draw a column's histogram, stacked by class."""
+    values = _values(result, column)
+    finite = np.isfinite(values)
+    if not finite.any():
+        note(ax, "No objects to plot")
+        return
+    edges, colours = bin_edges(values[finite]), class_colours(result)
+    below = np.zeros(len(edges) - 1)
+    for name, colour in colours.items():
+        chosen = finite & (result.objects["class"] == name).to_numpy()
+        above = below + np.histogram(values[chosen], edges)[0]
+        ax.stairs(above, edges, baseline=below, fill=True, color=colour, linewidth=0)
+        below = above
+    ax.set_ylim(bottom=0)
+    dress(ax, column_title(column), "Objects")
+    legend(ax, colours)
+
+
+def plot_scatter(ax: Axes, result: Result, x: str, y: str) -> Picker:
+    """Draw one column against another, coloured by class."""
+    points = np.column_stack([_values(result, x), _values(result, y)])
+    finite = np.isfinite(points).all(axis=1)
+    if not finite.any():
+        note(ax, "No objects to plot")
+        return no_picks(ax)
+    colours, classes = class_colours(result), result.objects["class"]
+    size = float(np.clip(120 / np.sqrt(len(points)), 1.2, 5))
+    # Rare classes go on top. Markers of a line are drawn many times faster than a scatter's.
+    for name in classes.value_counts().index:
+        chosen = points[finite & (classes == name).to_numpy()]
+        ax.plot(*chosen.T, "o", color=colours[name], ms=size, mew=0, alpha=0.75, rasterized=True)
+    dress(ax, column_title(x), column_title(y))
+    legend(ax, colours)
+    return Picker(ax, result.objects["label"].to_numpy()[finite], points[finite])
+
+
+def _values(result: Result, column: str) -> Array:
+    return result.objects.reindex(columns=[column])[column].to_numpy(float, na_value=np.nan)

@@ -1,0 +1,74 @@
+"""Outlines drawn over the image."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.patheffects import withStroke
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.result import Result
+from cellsieve.plots.style import FONT_SIZE, class_colours
+
+# Pixels along the longer side. Small images are enlarged to it, so that outlines stay thin.
+PICTURE_SIZE = 700
+
+
+def plot_overlay(ax: Axes, result: Result, t: int, image: Array | None = None) -> None:
+    """Outline frame `t`'s objects by class on `image`, or fill them if there is none.
+
+    A volume is seen from above, as its maximum projection.
+    """
+    geometry = result.run.geometry
+    picture = overlay_picture(result, result.movie.frame(t), image, PICTURE_SIZE)
+    height, width = np.multiply(geometry.frame_shape, geometry.spacing)[-2:]
+    ax.imshow(picture, extent=(0, width, height, 0))
+    ax.set_axis_off()
+    decade = 10 ** math.floor(math.log10(width / 4))
+    bar = max(multiple * decade for multiple in (1, 2, 5) if multiple * decade <= width / 4)
+    right, bottom = 0.96 * width, 0.96 * height
+    ax.plot(
+        [right - bar, right], [bottom] * 2, color="white", lw=2.5, solid_capstyle="butt",
+        path_effects=[withStroke(linewidth=4, foreground="black")], scalex=False, scaley=False,
+    )  # fmt: skip
+    ax.annotate(
+        f"{bar:g} {geometry.unit.replace('u', 'µ')}", (right - bar / 2, bottom), (0, 4),
+        textcoords="offset points", ha="center", color="white", fontsize=FONT_SIZE - 1,
+        path_effects=[withStroke(linewidth=2, foreground="black")],
+    )  # fmt: skip
+
+
+def overlay_picture(result: Result, labels: Array, image: Array | None, size: int) -> Array:
+    """Return an RGB picture, about `size` pixels across, of part or all of a frame."""
+    longest = max(labels.shape[-2:])
+    stride, zoom = max(longest // (2 * size), 1), max(round(size / longest), 1)
+    labels = labels[..., ::stride, ::stride]
+    if image is not None:
+        image = image[..., ::stride, ::stride]
+    if labels.ndim == 3:
+        # Of the objects along a line of sight, the one shown is the one that lights the pixel.
+        front = labels > 0 if image is None else np.where(labels > 0, image, -np.inf)
+        labels = np.take_along_axis(labels, front.argmax(axis=0)[None], axis=0)[0]
+        image = None if image is None else image.max(axis=0)
+    labels = labels.repeat(zoom, axis=0).repeat(zoom, axis=1)
+    rim = np.pad(labels, 1, mode="edge")
+    sides = rim[:-2, 1:-1], rim[2:, 1:-1], rim[1:-1, :-2], rim[1:-1, 2:]
+    edge = np.logical_or.reduce([side != labels for side in sides])
+    if image is None:
+        picture, painted = np.full((*labels.shape, 3), 0.06), (labels > 0) & ~edge
+    else:
+        low, high = np.percentile(image, (0.5, 99.8))
+        grey = np.clip((image - low) / (high - low or 1), 0, 1).repeat(zoom, 0).repeat(zoom, 1)
+        picture, painted = np.dstack([0.9 * grey] * 3), (labels > 0) & edge
+    picture[painted] = _colours_of(result, labels[painted])
+    return np.asarray(picture * 255, np.uint8)
+
+
+def _colours_of(result: Result, labels: Array) -> Array:
+    colours, objects = class_colours(result), result.objects
+    distinct, places = np.unique(labels, return_inverse=True)
+    classes = objects["class"].set_axis(pd.Index(objects["label"])).reindex(distinct)
+    palette = to_rgba_array([*colours.values(), "white"])[:, :3]
+    return np.asarray(palette[pd.Index(colours).get_indexer(pd.Index(classes))][places])

@@ -1,0 +1,95 @@
+"""The look that all plots share, on dark and light backgrounds."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.patches import Patch
+
+from cellsieve.engine.classes import PALETTE
+from cellsieve.engine.result import Result
+
+FONT_SIZE = 9
+_UNITS = {
+    "_per_um": "1/µm",
+    "_per_px": "1/px",
+    "_per_min": "1/min",
+    "_per_frame": "1/frame",
+    "_um3": "µm³",
+    "_um2": "µm²",
+    "_um": "µm",
+    "_px3": "px³",
+    "_px2": "px²",
+    "_px": "px",
+    "_deg": "°",
+    "_min": "min",
+    "_frames": "frames",
+}
+
+
+def ink(ax: Axes) -> str:
+    """Return the colour for text and lines that stands out from the Axes' background."""
+    red, green, blue = to_rgb(ax.get_facecolor())
+    return "#24292f" if 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 else "#e8eaed"
+
+
+def dress(ax: Axes, x: str = "", y: str = "") -> None:
+    """Label the axes and colour their furniture."""
+    colour = ink(ax)
+    ax.set_axis_on()
+    ax.set_xlabel(x, color=colour, fontsize=FONT_SIZE, parse_math=False)
+    ax.set_ylabel(y, color=colour, fontsize=FONT_SIZE, parse_math=False)
+    ax.tick_params(colors=colour, labelsize=FONT_SIZE - 1)
+    for side, spine in ax.spines.items():
+        spine.set(visible=side in ("left", "bottom"), edgecolor=colour, linewidth=0.6)
+
+
+def note(ax: Axes, text: str) -> None:
+    """Say why there is no plot."""
+    ax.set_axis_off()
+    ax.text(
+        0.5, 0.5, text, transform=ax.transAxes, ha="center", va="center", color=ink(ax),
+        fontsize=FONT_SIZE, wrap=True, parse_math=False,
+    )  # fmt: skip
+
+
+def legend(ax: Axes, colours: Mapping[str, str]) -> None:
+    """Name several colours above the Axes, where they hide no data."""
+    if len(colours) < 2:
+        return
+    inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
+    entry_inches = 0.3 + 0.065 * max(map(len, colours))
+    key = ax.legend(
+        [Patch(color=colour) for colour in colours.values()],
+        list(colours),
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=max(1, int(inches / entry_inches)),
+        frameon=False,
+        labelcolor=ink(ax),
+        fontsize=FONT_SIZE - 1,
+        handlelength=0.8,
+        handletextpad=0.4,
+        columnspacing=1,
+        borderaxespad=0,
+    )
+    for text in key.get_texts():
+        text.set_parse_math(False)
+
+
+def class_colours(result: Result) -> dict[str, str]:
+    """Return the colour of each class that has objects, in the run's order."""
+    present = set(pd.unique(result.objects["class"]))
+    colours = {kind.name: kind.colour for kind in result.run.classes}
+    for name in sorted(present - set(colours), key=str):
+        colours[name] = PALETTE[len(colours) % len(PALETTE)]
+    return {name: colour for name, colour in colours.items() if name in present}
+
+
+def column_title(column: str) -> str:
+    """Turn ``area_um2`` into ``Area (µm²)``."""
+    suffix = next((suffix for suffix in _UNITS if column.endswith(suffix)), "")
+    name = column.removesuffix(suffix).replace("_", " ")
+    name = name[:1].upper() + name[1:]
+    return f"{name} ({_UNITS[suffix]})" if suffix else name

@@ -1,0 +1,74 @@
+"""The lineage tree."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.lineage.clock import Clock
+from cellsieve.engine.lineage.columns import is_tracked
+from cellsieve.engine.lineage.forest import NO_PARENT, parent_rows, roots, track_table
+from cellsieve.engine.result import Result
+from cellsieve.plots.picker import Picker, no_picks
+from cellsieve.plots.style import class_colours, dress, ink, legend, note
+
+
+def plot_lineage_tree(ax: Axes, result: Result) -> Picker:
+    """Draw each track as a line along time, coloured by class, with the largest family on top."""
+    objects = result.objects
+    if objects.empty or not is_tracked(objects):
+        note(ax, "No objects" if objects.empty else "Track the objects to see their lineage")
+        return no_picks(ax)
+    step, unit = Clock.of(result.run.geometry)
+    heights = track_heights(track_table(objects))
+    y = heights.reindex(objects["track_id"]).to_numpy()
+    x = objects["t"].to_numpy(float) * step
+    parents, classes = parent_rows(objects), objects["class"].to_numpy(object)
+    born = (parents >= 0) & (objects["track_id"].to_numpy()[parents] != objects["track_id"])
+    continues = (parents >= 0) & ~born
+
+    # An object's stroke spans its frame; a stay in one class is drawn as a single stroke.
+    first, _ = roots(np.where(continues & (classes[parents] == classes), parents, NO_PARENT))
+    left = np.where(parents >= 0, x[parents] + step / 2, x - step / 2)
+    right = pd.Series(x + step / 2).groupby(first).max()
+    stays, lanes = right.index.to_numpy(), heights.max() + 1
+    points = ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi * 72
+    width = float(np.clip(0.6 * points / lanes, 0.5, 5))
+    forks = _strokes(left[born], y[parents[born]], left[born], y[born])
+    ax.plot(*forks, color=ink(ax), lw=min(0.6, width / 2), alpha=0.7)
+    colours = class_colours(result)
+    for name, colour in colours.items():
+        chosen = classes[stays] == name
+        rows = stays[chosen]
+        strokes = _strokes(left[rows], y[rows], right.to_numpy()[chosen], y[rows])
+        ax.plot(*strokes, color=colour, lw=width, solid_capstyle="butt")
+    ax.set_ylim(lanes - 0.5 + 0.02 * lanes, -0.5 - 0.02 * lanes)
+    ax.margins(x=0.01)
+    dress(ax, f"Time ({unit})")
+    ax.set_yticks([])
+    ax.spines["left"].set_visible(False)
+    legend(ax, colours)
+    return Picker(ax, objects["label"].to_numpy(), np.column_stack([x, y]))
+
+
+def track_heights(tracks: pd.DataFrame) -> "pd.Series[float]":
+    """Give each childless track a lane of its own, and put each mother amid her descendants."""
+    mothers = tracks.index.get_indexer(pd.Index(tracks["parent_track"]))
+    generations = list(tracks.groupby("generation").indices.values())
+    lanes = (tracks["daughters"] == 0).to_numpy(float, copy=True)
+    for rows in generations[:0:-1]:
+        np.add.at(lanes, mothers[rows], lanes[rows])
+    top = np.zeros(len(tracks))
+    lasting = (tracks["last_t"] - tracks["first_t"]).to_numpy()[generations[0]]
+    founders = generations[0][np.lexsort((-lasting, -lanes[generations[0]]))]
+    top[founders] = np.cumsum(lanes[founders]) - lanes[founders]
+    for rows in generations[1:]:
+        elder_lanes = pd.Series(lanes[rows]).groupby(mothers[rows]).cumsum() - lanes[rows]
+        top[rows] = top[mothers[rows]] + elder_lanes
+    return pd.Series(top + (lanes - 1) / 2, tracks.index)
+
+
+def _strokes(x0: Array, y0: Array, x1: Array, y1: Array) -> tuple[Array, Array]:
+    """Join many strokes into one broken line, which is far quicker to draw than a collection."""
+    gap = np.full(len(x0), np.nan)
+    return np.column_stack([x0, x1, gap]).ravel(), np.column_stack([y0, y1, gap]).ravel()
