@@ -3,6 +3,7 @@ from .api.images import open_image as open_image
 from .api.results import export as export
 from .api.results import report as report
 from .api.results import track as track
+from .api.scoring import score as score
 from .api.segmenting import agita as agita
 from .api.segmenting import mamle as mamle
 from .api.segmenting import run_batch as run_batch

@@ -30,5 +30,5 @@ def resolve(method: str, model: Model | PathLike | None, options: dict[str, Any]
     if foreign := [name for name in given if name not in kind.model_fields]:
         raise InputError(f"{foreign[0]} is not a setting of {method}")
     remembered = dict(model.settings) if model else {}
-    settings = cast(Settings, validated(kind, remembered | given))
+    settings = validated(kind, remembered | given)
     return Choices(cast(Reading, reading), settings, model)

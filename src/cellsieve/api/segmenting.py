@@ -97,7 +97,7 @@ def run_batch(
     paths = [images] if isinstance(images, str | os.PathLike) else images
     batch = Batch([], [])
     for event in run_images(
-        find_sources(map(Path, paths), sequence=sequence, **reading),
+        find_sources(map(Path, paths), sequence=sequence, track=track, **reading),
         Path(out),
         settings,
         model,

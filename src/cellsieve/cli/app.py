@@ -20,6 +20,7 @@ app.command()(training.learn_shape)
 app.command()(results.track)
 app.command()(results.report)
 app.command()(results.export)
+app.command()(results.score)
 app.command()(images.view)
 
 

@@ -1,5 +1,6 @@
 """The commands that work on results: track, report, export and score."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -54,3 +55,19 @@ def export(
         path = out or folder / EXPORTS[format].file_name
         cellsieve.export(folder, format, path)
         print(path)
+
+
+def score(
+    truth: Annotated[Path, typer.Argument(help="Your own label image.")],
+    found: Annotated[Path, typer.Argument(help="A result folder, or any label image.")],
+    iou: Annotated[float, typer.Option(help="The overlap above which two objects match.")] = 0.5,
+    axes: Annotated[str | None, typer.Option(help="The axes, if neither file says.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Compare labels with your own truth: F1, and the count of each kind of error."""
+    summary = cellsieve.score(truth, found, iou=iou, axes=axes).summary()
+    if as_json:
+        print(json.dumps(summary))
+        return
+    for name, value in summary.items():
+        print(f"{name.replace('_', ' '):16}{round(value, 3)}")

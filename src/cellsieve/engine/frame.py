@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.geometry import Unit
+from cellsieve.engine.pixels import prepared
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,31 +47,11 @@ class Frame:
     def image(self) -> NDArray[np.float32]:
         """The pixels to segment: finite, contiguous and starting at zero, whatever was stored."""
         if self.channel is None:
-            pixels = np.mean(self.channels[:3], axis=0)
-        else:
-            pixels = self.channels[self.channel]
-        if pixels.dtype.kind == "f":
-            pixels = _fill_non_finite(pixels)
-        # Wide types lose their offset before they are narrowed, or it would swallow the signal.
-        exact = np.float32 if pixels.dtype.itemsize <= 2 else np.float64
-        image = np.empty(pixels.shape, np.float32)
-        return np.subtract(pixels, pixels.min(), dtype=exact, out=image)
+            return prepared(np.mean(self.channels[:3], axis=0))
+        return prepared(self.channels[self.channel])
 
     def plane(self, z: int) -> "Frame":
         """Return one slice of a 3D frame as a 2D frame."""
         return replace(
             self, channels=tuple(channel[z] for channel in self.channels), spacing=self.spacing[1:]
         )
-
-
-def _fill_non_finite(pixels: Array) -> Array:
-    """Give each NaN or infinity the value of the nearest finite pixel."""
-    missing = ~np.isfinite(pixels)
-    if not missing.any():
-        return pixels
-    if missing.all():
-        return np.zeros_like(pixels)
-    from scipy import ndimage
-
-    nearest = ndimage.distance_transform_edt(missing, return_distances=False, return_indices=True)
-    return np.asarray(pixels[tuple(nearest)])

@@ -20,7 +20,7 @@ BYTES_PER_VOXEL = {
 
 def frame_bytes(stack: Stack, settings: Settings) -> int:
     """Return the memory that processing one frame needs."""
-    stored = stack.channel_count * np.dtype(stack.data.dtype).itemsize
+    stored: int = stack.channel_count * np.dtype(stack.data.dtype).itemsize
     working = BYTES_PER_VOXEL[settings.method, settings.preset]
     return math.prod(stack.geometry.frame_shape) * (stored + working)
 

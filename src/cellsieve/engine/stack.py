@@ -50,6 +50,8 @@ class Stack:
             raise InputError(
                 f"axes {self.axes!r} must be distinct letters of TZCYX, with Z before Y before X"
             )
+        if "T" in self.axes.partition("Y")[2]:
+            raise InputError(f"axes {self.axes!r} have time after Y: move it to the front")
         if 0 in shape:
             raise InputError(f"the image is empty: its shape is {shape}")
         if np.dtype(self.data.dtype).kind not in "buif":

@@ -30,8 +30,8 @@ def write_labels(path: Path, geometry: Geometry, frame: Callable[[int], Labels])
 
     def strips() -> Iterator[bytes]:
         blank = None
-        for position in np.ndindex(*(geometry.size(a) for a in geometry.axes if a in "TZ")):
-            at = dict(zip((a for a in geometry.axes if a in "TZ"), position, strict=True))
+        for position in np.ndindex(geometry.shape[:-2]):
+            at = dict(zip(geometry.axes, position, strict=False))
             plane = frame(at.get("T", 0)).reshape(-1, rows, columns)[at.get("Z", 0)]
             if plane.any():
                 yield _deflated(plane)
@@ -69,7 +69,8 @@ def read_labels(path: Path, geometry: Geometry) -> LabelMovie:
 
 
 def _deflated(plane: Labels) -> bytes:
-    return bytes(imagecodecs.deflate_encode(np.ascontiguousarray(plane, "<u4"), level=1))
+    pixels: Any = np.ascontiguousarray(plane, "<u4")
+    return bytes(imagecodecs.deflate_encode(pixels, level=1))
 
 
 def _ome_description(geometry: Geometry) -> str:
@@ -80,8 +81,14 @@ def _ome_description(geometry: Geometry) -> str:
     }
     if geometry.interval_s:
         steps["TimeIncrement"] = geometry.interval_s
-    planes = (geometry.size("T") * geometry.size("Z"), 1, 1, *map(geometry.size, "YX"), 1)
-    axes = "".join(axis for axis in geometry.axes if axis in "TZ") + "YX"
+    planes = (
+        geometry.size("T") * geometry.size("Z"),
+        1,
+        1,
+        geometry.size("Y"),
+        geometry.size("X"),
+        1,
+    )
     xml = tifffile.OmeXml(UUID=_UUID)
-    xml.addimage("uint32", tuple(map(geometry.size, axes)), planes, axes=axes, **steps)
+    xml.addimage("uint32", geometry.shape, planes, axes=geometry.axes, **steps)
     return xml.tostring()

@@ -64,7 +64,6 @@ def read_table(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
             dtype=dict(types),
             keep_default_na=False,
             na_values={name: [""] for name, kind in types.items() if kind != "str"},
-            float_precision="round_trip",
         ).rename(columns=unescaped)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"{path} cannot be read as a UTF-8 table: {error}") from error

@@ -1,0 +1,50 @@
+"""Any labels against a user's own truth."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from cellsieve.api.images import Image, open_image
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.result import Result
+from cellsieve.engine.score import Score
+from cellsieve.engine.score import score as score_frame
+from cellsieve.engine.stack import Stack
+from cellsieve.io.images import UnknownAxesError
+from cellsieve.io.result_files import LABELS, is_result
+
+
+def score(
+    truth: Image | Result, found: Image | Result, *, iou: float = 0.5, axes: str | None = None
+) -> Score:
+    """Compare two sets of labels, frame by frame, and add the counts up.
+
+    Each is a label image (path or array), a result or a result folder. Two objects match when
+    their intersection over union is above `iou`. `axes` is needed when neither says its own.
+    """
+    sides = [_label_image(side) for side in (truth, found)]
+    axes = axes or _declared_axes(sides)
+    first, second = (open_image(side, axes=axes) for side in sides)
+    if first.sizes != second.sizes:
+        raise InputError(f"the truth has the sizes {first.sizes}, and the labels {second.sizes}")
+    if first.channel_count > 1:
+        raise InputError("labels must be one number per pixel, not colours or channels")
+    frames = range(first.geometry.frame_count)
+    pairs = ((first.frame(t).channels[0], second.frame(t).channels[0]) for t in frames)
+    return sum((score_frame(*pair, iou) for pair in pairs), Score())
+
+
+def _label_image(side: Image | Result) -> Image:
+    if isinstance(side, Result):
+        return Stack(side.labels, side.run.geometry.axes)
+    if isinstance(side, str | os.PathLike) and is_result(Path(side)):
+        return Path(side) / LABELS
+    return side
+
+
+def _declared_axes(sides: list[Image]) -> str | None:
+    """Prefer the axes of what was found: a truth saved by ImageJ calls any stack depth."""
+    for side in reversed(sides):
+        with suppress(UnknownAxesError):
+            return open_image(side).axes
+    return None
