@@ -75,6 +75,10 @@ def simulate_embryo(
         )
     pixel = _FIELD_UM[1] / max(shape[-2:])
     voxel_um = voxel_um or (_FIELD_UM[0] / shape[0], pixel, pixel)[-ndim:]
+    if len(voxel_um) != ndim or min(*voxel_um, crowding) <= 0:
+        raise InputError("crowding, and the voxel's size along each axis, must be above 0")
+    if not (0 <= fading <= 1 and 0 <= depth_loss <= 1):
+        raise InputError("fading and depth_loss are shares of the signal, from 0 to 1")
     spacing, rng = np.array(voxel_um), np.random.default_rng(seed)
     shell = _SHELL * spacing * shape
     shell[-2] = min(shell[-2], _SHELL_WIDTH * shell[-1])

@@ -246,6 +246,7 @@ def test_corrections_use_the_results_units_not_the_images():
         (lambda e: e.painted(0, np.zeros((3, 3), int)), "shape"),
         (lambda e: e.replace_objects(e.result.objects[:1]), "same objects"),
         (lambda e: Editor(e.result, Stack(np.zeros((4, 4)), "YX")), "does not fit"),
+        (lambda e: Editor(e.result, Stack(np.zeros((2, 3, 40, 70)), "TCYX")), "channels"),
     ],
 )
 def test_a_refused_edit_changes_nothing(edit, message):

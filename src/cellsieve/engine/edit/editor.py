@@ -46,6 +46,12 @@ class Editor:
             raise InputError(
                 f"an image of shape {theirs.shape} does not fit labels of {ours.shape}"
             )
+        measured = result.objects.filter(like="mean_intensity_").shape[1]
+        if measured not in (0, stack.channel_count):
+            raise InputError(
+                f"the result was measured in {measured} channels, "
+                f"but this image has {stack.channel_count}"
+            )
         self.result = result
         # Corrected rows must be in the units of the rest, whatever the image now says.
         voxel = ours.voxel_um and (1.0, *ours.voxel_um)[-2 - ("Z" in stack.axes) :]

@@ -10,7 +10,7 @@ from cellsieve.engine.lineage.columns import marked
 from cellsieve.engine.runs import Runs
 
 # These follow from `parent_label`. One edit can renumber every track, so they are not stored.
-_REBUILT = ("track_id", "flag")
+_REBUILT = ["track_id", "flag"]
 _MARKS = ("class_by_user", "link_by_user")
 
 
@@ -39,7 +39,7 @@ class TableChange(NamedTuple):
         places = pd.Index(old["label"]).get_indexer(pd.Index(new["label"]))
         differs, shared = places < 0, np.flatnonzero(places >= 0)
         known = _with_columns_of(old, new)
-        for name in new.columns.difference(_REBUILT if "parent_label" in old else ()):
+        for name in new.columns.difference(_REBUILT if "parent_label" in old else []):
             before, after = known[name].array[places[shared]], new[name].array[shared]
             differs[shared] |= _unequal(pd.Series(before), pd.Series(after))
         gone = old["label"][~old["label"].isin(new["label"])]

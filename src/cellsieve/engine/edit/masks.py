@@ -11,7 +11,7 @@ from cellsieve.engine.errors import InputError
 # How much brightness counts beside depth below the outline, each scaled from 0 to 1.
 _BRIGHTNESS_WEIGHT = 2.0
 # A pull towards the seeds on the same scale: it puts the cut midway where nothing else shows.
-_SEED_PULL = 0.3
+_SEED_PULL = 1.0
 # A second summit must rise this far above the pass to the first, or the object has no neck.
 _LEAST_PROMINENCE = 0.12
 
@@ -82,10 +82,12 @@ def cut(
     bright = (bright - bright[mask].min()) / max(np.ptp(signal), 1e-30)
     height = np.where(mask, inward / inward.max() + _BRIGHTNESS_WEIGHT * bright, 0)
     markers = np.zeros(mask.shape, np.int32)
+    places, away = np.moveaxis(np.indices(mask.shape), 0, -1), np.full(mask.shape, np.inf)
     for number, seed in enumerate(seeds or _two_seeds(mask, height, spacing), 1):
         markers[seed] = number
-    away = ndimage.distance_transform_edt(markers == 0, sampling=spacing)
-    height -= _SEED_PULL * away / max(away[mask].max(), 1e-30)
+        # Counted from the ball around the seed, so that a small part takes none of a large one.
+        away = np.minimum(away, np.linalg.norm((places - seed) * spacing, axis=-1) - inward[seed])
+    height -= _SEED_PULL * away / max(np.ptp(away[mask]), 1e-30)
     parts = watershed(-height, markers, mask=mask, connectivity=mask.ndim)
     found = [parts == number for number in np.unique(markers)[1:]]
     return sorted(found, key=np.count_nonzero, reverse=True)

@@ -45,7 +45,7 @@ def checked(rows: pd.DataFrame, labels: Collection[int]) -> pd.DataFrame:
 def classified(rows: pd.DataFrame, class_name: str) -> pd.DataFrame:
     """Give rows the class that a user chose; decoding phases over time leaves it alone."""
     chosen = pd.Series(class_name, rows.index, dtype=str)
-    return _voting_for(rows, class_name).assign(**{"class": chosen, "class_by_user": True})
+    return _voting_for(rows, class_name).assign(**{"class": chosen}, class_by_user=True)
 
 
 def relinked_after_merge(table: pd.DataFrame, kept: int, parts: pd.DataFrame) -> pd.DataFrame:

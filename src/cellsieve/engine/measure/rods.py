@@ -16,12 +16,16 @@ from cellsieve.engine.measure.spans import Spans
 # Area over moment-ellipse area. Below it a cell may double back, so its pixels are first put in
 # order by walking through it.
 _WINDING_FILL = 0.7
-# Long over short radius. A rounder cell has no axis to bend: it is measured along a straight one.
-_BENDABLE_ELONGATION = 1.6
+# Long over short radius. A rounder cell has no axis to bend.
+_BENDABLE_ELONGATION = 1.5
+# Fewer pixels than this make a block, not a round cell.
+_LEAST_ROUND = 10
 # The distance between the curve's nodes, in cell widths: short enough to follow a hairpin.
 _NODE_STEP = 0.5
 # Nodes on either side that each node is fitted to: two widths, which evens out ragged outlines.
 _NODE_REACH = 4
+# An axis that turns by less than this many radians needs no second fit.
+_STRAIGHT = 0.1
 # A round pole ends this many pixels, over the cube root of its width, past its last pixel centre.
 _POLE_GAP = 0.6
 # Places narrower than this share of the cell on both sides are a neck, and no part of the width.
@@ -76,13 +80,20 @@ def _measure_all(
             for i in range(count):
                 along[i] = ys[i] * sine + xs[i] * cosine
         extent, curvature = _rebase(along), 0.0
-        if winding or major > _BENDABLE_ELONGATION * minor:
+        bendable = winding or major > _BENDABLE_ELONGATION * minor
+        if bendable:
             for _ in range(4 if winding else 2):
-                curvature, sideways = _follow_curve(ys, xs, along, extent)
+                curvature, turn = _follow_curve(ys, xs, along, extent)
                 extent = _rebase(along)
-                if sideways < 0.01:
+                if turn < _STRAIGHT:
                     break
         length, width, constriction = _read_profile(along, extent, max(height, 1 / height))
+        if not bendable and count >= _LEAST_ROUND:
+            # With no straight side to average along, the round-ended rod of the same area and
+            # elongation is three times as precise. Its elongation rises by 0.9 per width of body.
+            body = (major / minor - 1) / 0.9
+            width = math.sqrt(count / (math.pi / 4 + body))
+            length = width * (1 + body)
         out[0, cell], out[1, cell], out[2, cell] = length, width, curvature
         out[3, cell], out[4, cell] = angle, constriction
 
@@ -154,6 +165,8 @@ def _follow_curve(ys: Array, xs: Array, along: Array, extent: float) -> tuple[fl
         middle = min(max(k, min(2, last // 2)), max(last - 2, last // 2))
         for j in range(max(middle - _NODE_REACH, 0), min(middle + _NODE_REACH, last) + 1):
             u, w = places[j] / max(mass[j], 1.0) - k, _NODE_REACH + 1.0 - abs(j - middle)
+            # The poles' tips lie along the tangent, and would flatten the curve.
+            w *= 0.05 if j == 0 or j == last else 1.0
             m, y, x, uu = w * mass[j], w * sum_y[j], w * sum_x[j], u * u
             m0, m1, m2, m3, m4 = m0 + m, m1 + m * u, m2 + m * uu, m3 + m * u * uu, m4 + m * uu * uu
             y0, y1, y2, x0, x1, x2 = (

@@ -6,7 +6,7 @@ of an object, so a whole component tree is described in one pass.
 
 import itertools
 import math
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from cellsieve.engine.measure.surface import surfaces
 _ORDER = 4
 _POWERS = np.arange(_ORDER + 1)
 _BINOMIALS = np.array([[math.comb(k, j) for j in _POWERS] for k in _POWERS])
+_GAPS = np.abs(_POWERS[:, None] - _POWERS)
+# Turns mean powers of voxel centres into those of solid voxels, given a unit interval's own.
+_WITHIN_VOXEL = _BINOMIALS * np.array([1, 0, 1 / 12, 0, 1 / 80])[_GAPS]
 
 
 @cache
@@ -35,7 +38,7 @@ def moment_sums(spans: Spans) -> Array:
     factors = [table.take(index, axis=1) for index in across]
     factors.append(running.take(ends, axis=1) - running.take(x, axis=1))
     sums = [
-        spans.total(math.prod(factor[k] for factor, k in zip(factors, powers, strict=True)))
+        spans.total(reduce(np.multiply, (f[k] for f, k in zip(factors, powers, strict=True))))
         for powers in moment_powers(spans.frame.ndim)
     ]
     return np.column_stack(sums)
@@ -48,8 +51,8 @@ def describe_sums(sums: Array, surface: Array, spacing: tuple[float, ...]) -> di
     ----------
     sums
         One row per object and one column per row of `moment_powers`: the sum over the object's
-        voxels of their indices raised to those powers. Any origin within a few thousand voxels
-        of the object will do.
+        voxels of their indices raised to those powers. Any origin within some hundreds of the
+        object's radii will do.
     surface
         Each object's surface, or perimeter, in the units of `spacing`.
 
@@ -109,10 +112,8 @@ def _central_moments(sums: Array, voxel: Array) -> Array:
     moments = np.zeros((len(sums),) + (_ORDER + 1,) * ndim)
     moments[:, *moment_powers(ndim).T] = sums / sums[:, :1]
     centroids = [moments[:, *unit][:, None] for unit in np.eye(ndim, dtype=int)]
-    raised = _POWERS + 1
     for axis, centre in enumerate(centroids):
-        in_voxel = ((0.5 - centre) ** raised - (-0.5 - centre) ** raised) / raised
-        shift = _BINOMIALS * in_voxel[:, np.abs(_POWERS[:, None] - _POWERS)]
+        shift = _WITHIN_VOXEL @ (_BINOMIALS * ((-centre) ** _POWERS)[:, _GAPS])
         shift *= (voxel[:, axis, None] ** _POWERS)[:, :, None]
         # Each pass shifts the first axis of exponents and moves it to the end.
         rows = moments.reshape(len(sums), _ORDER + 1, (_ORDER + 1) ** (ndim - 1))
