@@ -12,9 +12,6 @@ from cellsieve.engine.arrays import Array
 from cellsieve.engine.result import Result
 from cellsieve.plots.style import FONT_SIZE, class_colours
 
-# Pixels along the longer side. Small images are enlarged to it, so that outlines stay thin.
-PICTURE_SIZE = 700
-
 
 def plot_overlay(ax: Axes, result: Result, t: int, image: Array | None = None) -> None:
     """Outline frame `t`'s objects by class on `image`, or fill them if there is none.
@@ -22,7 +19,8 @@ def plot_overlay(ax: Axes, result: Result, t: int, image: Array | None = None) -
     A volume is seen from above, as its maximum projection.
     """
     geometry = result.run.geometry
-    picture = overlay_picture(result, result.movie.frame(t), image, PICTURE_SIZE)
+    # Outlines are one pixel of the picture wide, which is to be a little over one of the screen.
+    picture = overlay_picture(result, result.movie.frame(t), image, int(0.7 * max(ax.bbox.size)))
     height, width = np.multiply(geometry.frame_shape, geometry.spacing)[-2:]
     ax.imshow(picture, extent=(0, width, height, 0))
     ax.set_axis_off()

@@ -6,8 +6,8 @@ import pandas as pd
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import require_lineage, size_column
-from cellsieve.engine.lineage.forest import NO_PARENT, parent_rows, roots, track_table
-from cellsieve.engine.lineage.phase_order import phases_among
+from cellsieve.engine.lineage.forest import NO_PARENT, child_counts, parent_rows, roots, track_table
+from cellsieve.engine.lineage.phase_order import ANAPHASE, phase_ranks, phases_among
 from cellsieve.engine.result import Result
 
 
@@ -63,7 +63,9 @@ def phase_spells(result: Result) -> pd.DataFrame:
     objects = result.objects
     parents, classes = parent_rows(objects), objects["class"].to_numpy(object)
     times = objects["t"].to_numpy(np.int64)
-    changes = (parents >= 0) & (classes[parents] != classes)
+    # Only the last two phases can outlast a division: otherwise the ones between were missed.
+    reborn = (child_counts(parents)[parents] > 1) & (phase_ranks(objects["class"]) < ANAPHASE)
+    changes = (parents >= 0) & ((classes[parents] != classes) | reborn)
     starts, _ = roots(np.where(changes, NO_PARENT, parents))
     ends = pd.DataFrame({"last": parents[changes], "t": times[changes]}).groupby("last")["t"].min()
     first = starts[ends.index]

@@ -9,6 +9,7 @@ from cellsieve.engine.arrays import Array
 from cellsieve.engine.lineage.cells import Cells
 from cellsieve.engine.lineage.evidence import Cue, Evidence
 from cellsieve.engine.lineage.phases import transition_priors
+from cellsieve.engine.result import Result
 
 # For each cue: its values, and the factor by which they are expected to be looser than usual.
 Differences: TypeAlias = dict[str, tuple[Array, Array | float]]
@@ -17,6 +18,22 @@ Differences: TypeAlias = dict[str, tuple[Array, Array | float]]
 BORDER_SLACK = 3.0
 # Least odds of any change of phase: the classifier errs, and frames may be far apart.
 PHASE_FLOOR = 0.02
+# Length over width. Nuclei and cocci, even dividing ones, are mostly rounder than this.
+ROD_ELONGATION = 1.8
+
+
+def elongation(result: Result) -> float:
+    """Return the objects' median length over width; 1 where lengths are not measured."""
+    objects, unit = result.objects, result.run.geometry.unit
+    if objects.empty or f"length_{unit}" not in objects:
+        return 1.0
+    return float((objects[f"length_{unit}"] / objects[f"width_{unit}"]).median())
+
+
+def are_bacteria(result: Result) -> bool:
+    """Tell rods and packed cells from the round, separate ones, such as nuclei, of either method."""
+    packed = "neighbours" in result.objects and result.objects["neighbours"].mean() >= 1
+    return packed or elongation(result) > ROD_ELONGATION
 
 
 class Scene(NamedTuple):

@@ -23,15 +23,12 @@ from cellsieve.engine.lineage.forest import (
     track_starts,
 )
 from cellsieve.engine.lineage.hypotheses import INFANCY
-from cellsieve.engine.lineage.kinds import Bacteria, Nuclei, Scene
+from cellsieve.engine.lineage.kinds import Bacteria, Nuclei, Scene, are_bacteria
 from cellsieve.engine.lineage.linker import Linker
 from cellsieve.engine.lineage.links import rebuild_lineage
 from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import decode_phases, phase_evidence
 from cellsieve.engine.result import Result
-
-# Length over width. MAMLE's objects are taken for nuclei if rounder than this, and mostly apart.
-ROD_ELONGATION = 1.8
 
 
 def track(result: Result) -> None:
@@ -93,7 +90,7 @@ def _link_frames(
         born=np.full(count, -1),
         mother=np.full(count, NO_PARENT),
     )
-    bacteria, radius = _are_bacteria(result), radii(objects, geometry)
+    bacteria, radius = are_bacteria(result), radii(objects, geometry)
     linker = Linker(Bacteria(phases) if bacteria else Nuclei(phases), parents, fixed)
     for t, rows in rows_by_frame(objects).items():
         present, labels = cells.take(rows), None
@@ -105,14 +102,6 @@ def _link_frames(
         linker.add(present, Scene(float(typical), labels, spacing))
         yield t
     return linker.parents
-
-
-def _are_bacteria(result: Result) -> bool:
-    if result.run.settings.method != "mamle":
-        return False
-    objects, unit = result.objects, result.run.geometry.unit
-    elongation = (objects[f"length_{unit}"] / objects[f"width_{unit}"]).median()
-    return bool(elongation > ROD_ELONGATION or objects["neighbours"].mean() >= 1)
 
 
 def _without_false_divisions(objects: pd.DataFrame, parents: Array, fixed: Mask) -> Array:

@@ -1,0 +1,75 @@
+"""The objects that most deserve a second look."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.lineage.columns import marked, radii
+from cellsieve.plots.overlay import overlay_picture
+from cellsieve.reports.figures import embedded_photo
+from cellsieve.reports.subject import Subject
+
+SHOWN = 12
+# Radii from the object's centre to the edge of its thumbnail.
+REACH = 3.5
+
+
+class Suspect(NamedTuple):
+    label: int
+    t: int
+    class_name: str
+    reason: str
+    address: str
+
+
+class Review(NamedTuple):
+    """How many objects there are for each reason, and some of them."""
+
+    name: str
+    counts: dict[str, int]
+    suspects: list[Suspect]
+
+
+def reasons(objects: pd.DataFrame) -> "pd.Series[str]":
+    """Return why each object needs review; those that need none are left out."""
+    flags = objects.reindex(columns=["flag"])["flag"].astype(object).fillna("")
+    doubted = marked(objects, "doubtful") & ~marked(objects, "class_by_user")
+    found = flags.mask((flags == "") & doubted, "doubtful")
+    return found[found != ""]
+
+
+def review(subject: Subject) -> Review:
+    """Take the least confident objects of each reason in turn."""
+    found = reasons(subject.objects)
+    ranked = subject.objects.loc[found.index].assign(reason=found).sort_values("confidence")
+    turns = ranked.groupby("reason").cumcount().to_numpy()
+    chosen = ranked.iloc[np.argsort(turns, kind="stable")[:SHOWN]]
+    suspects = []
+    for t in np.unique(chosen["t"]).tolist():
+        image, present = subject.image(t), chosen[chosen["t"] == t]
+        for row in range(len(present)):
+            label, name, reason = present.iloc[row][["label", "class", "reason"]]
+            address = _thumbnail(subject, present.iloc[[row]], image)
+            suspects.append(Suspect(label, t, name, reason, address))
+    counts = {str(reason): count for reason, count in found.value_counts().items()}
+    return Review(subject.name, counts, suspects)
+
+
+def _thumbnail(subject: Subject, one: pd.DataFrame, image: Array | None) -> str:
+    """Outline one object, in the slice where it is largest."""
+    result, geometry = subject.result, subject.result.run.geometry
+    label, t = one["label"].item(), one["t"].item()
+    reach = np.ceil(REACH * radii(one, geometry) / geometry.spacing[-2:]).astype(int) + 2
+    centre = one[["y", "x"]].to_numpy(int)[0]
+    corner = np.clip(centre - reach, 0, np.maximum(geometry.frame_shape[-2:] - 2 * reach - 1, 0))
+    box = (..., *map(slice, corner, corner + 2 * reach + 1))
+    labels = result.movie.frame(t)[box]
+    labels, image = np.where(labels == label, labels, 0), None if image is None else image[box]
+    if labels.ndim == 3:
+        z = np.count_nonzero(labels, axis=(1, 2)).argmax()
+        labels, image = labels[z], None if image is None else image[z]
+    picture = overlay_picture(result, labels, image, 140)
+    aspect = geometry.spacing[-2] / geometry.spacing[-1]
+    return embedded_photo(lambda ax: ax.imshow(picture, aspect=aspect), (1.4, 1.4))
