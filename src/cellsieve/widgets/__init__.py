@@ -1,1 +1,1 @@
-"""The napari docks: layers in, one engine call, layers out."""
+"""The napari plugin: layers in, one engine call, layers out."""

@@ -1,0 +1,179 @@
+"""What every dock does: fit a small screen, share the mouse and keys, and leave cleanly."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import napari
+import numpy as np
+from qtpy.QtCore import QEvent, QSize, Qt
+from qtpy.QtGui import QKeySequence, QShortcut
+from qtpy.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QDockWidget,
+    QLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QScrollArea,
+    QSizePolicy,
+    QTextEdit,
+    QWidget,
+)
+
+from cellsieve.widgets.controls.parts import GAP_PX, Hint, column, panel
+from cellsieve.widgets.controls.worker import Worker
+
+WIDTH_PX = 370
+# A press that moves no further than this is a click; more is a drag, which pans.
+CLICK_SLACK_PX = 4
+
+
+def listen(links: ExitStack, signal: Any, slot: Callable[..., object]) -> None:
+    """Connect a napari, psygnal or Qt signal until `links` is closed."""
+    signal.connect(slot)
+    links.callback(signal.disconnect, slot)
+
+
+class Dock(QWidget):
+    """A cellsieve dock. The one used last has the canvas's clicks and its own keys.
+
+    Attributes
+    ----------
+    cleanup
+        What is undone when the dock or its window closes; by then its widgets may be gone.
+    """
+
+    def __init__(self, viewer: napari.Viewer) -> None:
+        super().__init__()
+        self.viewer = viewer
+        self.hint = Hint()
+        self.in_use = False
+        self.cleanup = ExitStack()
+        self._frame: QDockWidget | None = None
+        self._keys: list[QShortcut] = []
+        self.workers: list[Worker] = []
+        self.worker = self.new_worker()
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._on_focus)
+        cleanup = self.cleanup
+        self.destroyed.connect(lambda: cleanup.close())
+        application.aboutToQuit.connect(self._on_quit)
+        viewer.mouse_drag_callbacks.append(self._on_press)
+        cleanup.callback(viewer.mouse_drag_callbacks.remove, self._on_press)
+
+    def new_worker(self) -> Worker:
+        worker = Worker()
+        worker.failed.connect(self.hint.fail)
+        self.cleanup.callback(worker.close)
+        self.workers.append(worker)
+        return worker
+
+    def arrange(self, body: QLayout, footer: QLayout | None = None) -> None:
+        """Show `body`, which scrolls if the screen is too small, above a fixed `footer`."""
+        scroll = QScrollArea()
+        scroll.setWidgetResizable(True)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(panel(body))
+        layout = column(scroll) if footer is None else column(scroll, footer)
+        layout.setContentsMargins(GAP_PX, 0, GAP_PX, GAP_PX)
+        self.setLayout(layout)
+        self.setMinimumWidth(WIDTH_PX)
+
+    def bind(self, action: Callable[[], object], *keys: str | QKeySequence.StandardKey) -> None:
+        """Give `keys` to `action`, ahead of napari's own, while this dock is in use."""
+        for key in keys:
+            shortcut = QShortcut(QKeySequence(key), self)
+            shortcut.setContext(Qt.ShortcutContext.ApplicationShortcut)
+            shortcut.setEnabled(False)
+            shortcut.activated.connect(action)
+            self._keys.append(shortcut)
+
+    def use(self) -> None:
+        """Take the clicks and keys from the other docks."""
+        if not self.in_use:
+            for dock in self.siblings():
+                dock._set_in_use(False)
+            self._set_in_use(True)
+
+    def siblings(self) -> list["Dock"]:
+        docks = self.viewer.window.dock_widgets.values()
+        return [dock for dock in docks if isinstance(dock, Dock) and dock is not self]
+
+    def on_use(self, in_use: bool) -> None:
+        """React to gaining or losing the clicks and keys."""
+
+    def on_click(self, event: Any) -> None:
+        """React to a click on the canvas."""
+
+    def on_close(self) -> None:
+        """React to being closed in a viewer that stays open."""
+
+    def sizeHint(self) -> QSize:  # noqa: N802
+        return QSize(WIDTH_PX, 600)
+
+    def event(self, event: QEvent) -> bool:
+        # napari closes a dock by taking its widget out of it, with no close event.
+        if event.type() == QEvent.Type.ParentChange:
+            parent = self.parentWidget()
+            if isinstance(parent, QDockWidget):
+                self._frame = parent
+                parent.visibilityChanged.connect(self._on_visibility)
+                self.use()
+            elif self._frame is not None:
+                self._frame.visibilityChanged.disconnect(self._on_visibility)
+                self._on_visibility(False)
+                self._frame = None
+                self.on_close()
+                self.cleanup.close()
+                self.deleteLater()
+        return super().event(event)
+
+    def _on_quit(self) -> None:
+        self.cleanup.close()
+
+    def _on_visibility(self, visible: bool) -> None:
+        if visible:
+            self.use()
+        elif self.in_use and self._frame is not None and self._window().isVisible():
+            self._set_in_use(False)
+            for dock in self.siblings():
+                if not dock.visibleRegion().isEmpty():
+                    dock.use()
+
+    def _window(self) -> QWidget:
+        """Return the viewer's window, even if the dock floats."""
+        return (self._frame and self._frame.parentWidget()) or self.window()
+
+    def _set_in_use(self, in_use: bool) -> None:
+        if in_use != self.in_use:
+            self.in_use = in_use
+            self._enable_keys(QApplication.focusWidget())
+            self.on_use(in_use)
+
+    def _on_focus(self, _: QWidget | None, focused: QWidget | None) -> None:
+        if focused is not None and self._frame is not None and self.isAncestorOf(focused):
+            self.use()
+        self._enable_keys(focused)
+
+    def _enable_keys(self, focused: QWidget | None) -> None:
+        typing = isinstance(focused, QLineEdit | QAbstractSpinBox | QTextEdit | QPlainTextEdit)
+        elsewhere = focused is not None and focused.window() not in (self.window(), self._window())
+        for shortcut in self._keys:
+            shortcut.setEnabled(self.in_use and not typing and not elsewhere)
+
+    def _on_press(self, viewer: napari.Viewer, event: Any) -> Iterator[None]:
+        active = viewer.layers.selection.active
+        # In any other mode the mouse is a tool of that layer, such as its brush.
+        if not self.in_use or event.button != 1 or (active and active.mode != "pan_zoom"):
+            return
+        start, dragged = np.array(event.pos), False
+        yield
+        while event.type == "mouse_move":
+            dragged |= bool(np.abs(event.pos - start).max() > CLICK_SLACK_PX)
+            yield
+        if not dragged:
+            self.on_click(event)

@@ -1,0 +1,159 @@
+"""A matplotlib picture in the viewer's colours, drawn off the viewer's thread."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from napari.utils.theme import get_theme
+from qtpy.QtCore import QPoint, QRect, QSize, Signal
+from qtpy.QtGui import (
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QShowEvent,
+    QWheelEvent,
+)
+from qtpy.QtWidgets import QRubberBand, QSizePolicy, QWidget
+
+from cellsieve.engine.arrays import Array
+from cellsieve.widgets.controls.dock import CLICK_SLACK_PX, Dock, listen
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+DOTS_PER_INCH = 80
+ZOOM_PER_NOTCH = 1.3
+WHOLE = np.array([[0.0, 0.0], [1.0, 1.0]])
+
+
+class Picture(NamedTuple):
+    """A drawn plot, and whatever its drawing function returned."""
+
+    pixels: Array
+    axes: "Axes"
+    outcome: Any
+
+
+class FigureView(QWidget):
+    """Shows a plot; the wheel zooms. Nothing is drawn while it is out of sight.
+
+    `clicked` gives a position in the plot's data, and `dragged` the corners of a box.
+    """
+
+    clicked = Signal(float, float)
+    dragged = Signal(object)
+
+    def __init__(self, dock: Dock) -> None:
+        super().__init__()
+        self.picture: Picture | None = None
+        self._viewer, self._worker = dock.viewer, dock.new_worker()
+        self._draw: Callable[[Axes], Any] | None = None
+        self._window = WHOLE
+        self._pressed: QPoint | None = None
+        self._band = QRubberBand(QRubberBand.Shape.Rectangle, self)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumHeight(150)
+        listen(dock.cleanup, dock.viewer.events.theme, self._render)
+
+    @property
+    def busy(self) -> bool:
+        return self._worker.busy
+
+    def plot(self, draw: Callable[["Axes"], Any] | None, *, keep_zoom: bool = False) -> None:
+        """Show what `draw` puts on the Axes that it is given, on another thread."""
+        self._draw = draw
+        if not keep_zoom:
+            self._window = WHOLE
+        self._render()
+
+    def position_of(self, x: float, y: float) -> QPoint:
+        """Return where a point of the plot's data is in this widget."""
+        assert self.picture is not None
+        across, up = self.picture.axes.transData.transform((x, y)) / self.devicePixelRatioF()
+        return QPoint(round(across), round(self.height() - up))
+
+    def sizeHint(self) -> QSize:  # noqa: N802
+        return QSize(200, 150)
+
+    def _render(self) -> None:
+        if self._draw is None:
+            self._worker.drop("plot")
+            self._show(None)
+        elif self.isVisible():
+            background = get_theme(self._viewer.theme).background.as_hex()
+            size, ratio = (self.width(), self.height()), self.devicePixelRatioF()
+            job = partial(_picture, self._draw, size, ratio, background, self._window)
+            self._worker.submit(job, self._show, topic="plot")
+
+    def _show(self, picture: Picture | None) -> None:
+        self.picture = picture
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:  # noqa: N802
+        if self.picture is not None:
+            pixels = self.picture.pixels
+            image = QImage(pixels.data, *pixels.shape[1::-1], QImage.Format.Format_RGBA8888)
+            with QPainter(self) as painter:
+                painter.drawImage(self.rect(), image)
+
+    def showEvent(self, event: QShowEvent) -> None:  # noqa: N802
+        self._render()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:  # noqa: N802
+        self._render()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:  # noqa: N802
+        self._pressed = event.position().toPoint()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:  # noqa: N802
+        if self._pressed is not None:
+            self._band.setGeometry(QRect(self._pressed, event.position().toPoint()).normalized())
+            self._band.show()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:  # noqa: N802
+        start, end, self._pressed = self._pressed, event.position().toPoint(), None
+        self._band.hide()
+        if start is None or self.picture is None:
+            return
+        corners = self.picture.axes.transData.inverted().transform(self._dots(start, end))
+        if (end - start).manhattanLength() > CLICK_SLACK_PX:
+            self.dragged.emit(np.sort(corners, axis=0))
+        else:
+            self.clicked.emit(*corners[0].tolist())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:  # noqa: N802
+        if self.picture is None:
+            return
+        dots = self._dots(event.position().toPoint())
+        share = np.clip(self.picture.axes.transAxes.inverted().transform(dots)[0], 0, 1)
+        low, span = self._window[0], self._window[1] - self._window[0]
+        new_span = np.clip(span / ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), 1e-4, 1)
+        low = np.clip(low + share * (span - new_span), 0, 1 - new_span)
+        self._window = np.array([low, low + new_span])
+        self._render()
+
+    def _dots(self, *points: QPoint) -> Array:
+        """Return points of the widget in matplotlib's pixels, which count upwards."""
+        return np.array([(p.x(), self.height() - p.y()) for p in points]) * self.devicePixelRatioF()
+
+
+def _picture(
+    draw: Callable[["Axes"], Any], size: tuple[int, int], ratio: float, colour: str, window: Array
+) -> Picture:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    inches = (size[0] / DOTS_PER_INCH, size[1] / DOTS_PER_INCH)
+    figure = Figure(inches, DOTS_PER_INCH * ratio, facecolor=colour, layout="constrained")
+    canvas = FigureCanvasAgg(figure)
+    axes = figure.add_subplot(facecolor=colour)
+    outcome = draw(axes)
+    if not np.array_equal(window, WHOLE):
+        axes.autoscale_view()
+        across, up = (axes.transAxes + axes.transData.inverted()).transform(window).T
+        axes.set(xlim=across, ylim=up)
+    canvas.draw()
+    return Picture(np.array(canvas.buffer_rgba()), axes, outcome)

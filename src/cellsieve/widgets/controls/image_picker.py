@@ -1,0 +1,212 @@
+"""The choice of an image layer, with the axes, channel and voxel size that will be used."""
+
+import re
+from contextlib import ExitStack
+from typing import Any
+
+import napari
+from napari.layers import Image
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QLineEdit, QWidget
+
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.settings import validated
+from cellsieve.engine.source import Source
+from cellsieve.engine.stack import Stack
+from cellsieve.io.images import UnknownAxesError
+from cellsieve.widgets.controls.dock import listen
+from cellsieve.widgets.controls.parts import Fold, column, combo, fill, form, titled, tooltip
+from cellsieve.widgets.controls.worker import explain
+from cellsieve.widgets.layers.canvas import data_position
+from cellsieve.widgets.layers.derived import is_input
+from cellsieve.widgets.layers.image import (
+    AXIS_NAMES,
+    LayerImage,
+    axes_choices,
+    correct,
+    corrections,
+    read_layer,
+)
+
+NO_IMAGE = "Open an image: drop a file on the viewer, or try File > Open Sample > cellsieve."
+COLOURS = ("mean of the colours", "red", "green", "blue")
+
+
+class ImagePicker(QWidget):
+    """Follows the active image layer.
+
+    Attributes
+    ----------
+    image
+        None while there is no usable image; `problem` then says why.
+    """
+
+    changed = Signal()
+    failed = Signal(str)
+
+    def __init__(self, viewer: napari.Viewer, cleanup: ExitStack) -> None:
+        super().__init__()
+        self._viewer = viewer
+        self.layer: Image | None = None
+        self.image: LayerImage | None = None
+        self.problem = NO_IMAGE
+        self._layer_links = cleanup.enter_context(ExitStack())
+
+        self.layers = combo("The image to work on. Selecting an image layer chooses it too.")
+        self.axes = combo("What each axis of the image is, in order.")
+        self.axes.setPlaceholderText("choose…")
+        self.channel = combo("The channel to segment. All channels are measured.")
+        self.voxel = QLineEdit()
+        self.voxel.setPlaceholderText("unknown: sizes are in pixels")
+        self.voxel.setToolTip(tooltip("Z, Y, X in micrometres, or Y, X without depth."))
+        self.interval = QLineEdit()
+        self.interval.setPlaceholderText("unknown: times are in frames")
+        self.interval.setToolTip(tooltip("The time from one frame to the next, in seconds."))
+        self._form = form()
+        self._form.addRow("Axes", self.axes)
+        self._form.addRow("Channel", self.channel)
+        self._form.addRow("Voxel size (µm)", self.voxel)
+        self._form.addRow("Interval (s)", self.interval)
+        self.details = Fold("", self._form)
+        self.details.toggle.setToolTip(tooltip("How the image will be read. Click to correct it."))
+        self.setLayout(column(titled("Image", self.layers), self.details))
+
+        self.layers.activated.connect(lambda place: self.choose(self._inputs()[place]))
+        self.axes.activated.connect(self._on_axes)
+        self.channel.activated.connect(self._on_channel)
+        self.voxel.editingFinished.connect(lambda: self._on_numbers("voxel_um", self.voxel))
+        self.interval.editingFinished.connect(lambda: self._on_numbers("interval_s", self.interval))
+        events = viewer.layers.events
+        for event in (events.inserted, events.removed, events.reordered, events.renamed):
+            listen(cleanup, event, self._on_layers)
+        listen(cleanup, viewer.layers.selection.events.active, self._on_active)
+        listen(cleanup, viewer.dims.events.point, self._follow_channel_slider)
+        self._on_active()
+        self._on_layers()
+
+    def choose(self, layer: Image | None) -> None:
+        if layer == self.layer:
+            return
+        self.layer = layer
+        self._layer_links.close()
+        if layer is not None:
+            for name in ("data", "metadata", "scale", "units", "axis_labels"):
+                listen(self._layer_links, getattr(layer.events, name), self._read)
+        self._list_layers()
+        self._read()
+
+    def _inputs(self) -> list[Image]:
+        return [layer for layer in reversed(self._viewer.layers) if is_input(layer)]
+
+    def _on_active(self) -> None:
+        if is_input(active := self._viewer.layers.selection.active):
+            self.choose(active)
+
+    def _on_layers(self) -> None:
+        inputs = self._inputs()
+        if self.layer not in inputs:
+            self.choose(inputs[0] if inputs else None)
+        self._list_layers()
+
+    def _list_layers(self) -> None:
+        inputs = self._inputs()
+        place = inputs.index(self.layer) if self.layer in inputs else -1
+        fill(self.layers, [layer.name for layer in inputs], place)
+        self.layers.setEnabled(bool(inputs))
+        self.details.setVisible(self.layer is not None)
+
+    def _read(self) -> None:
+        self.image, self.problem = None, NO_IMAGE
+        if self.layer is not None:
+            try:
+                self.image = read_layer(self.layer)
+            except UnknownAxesError:
+                self.problem = "Nothing says whether this image has time, depth or channels: "
+                self.problem += "choose its axes above."
+            except InputError as error:
+                self.problem = explain(error)
+            if self._follow_channel_slider():
+                return
+            self._show(self.layer, self.image and self.image.stack)
+        self.changed.emit()
+
+    def _follow_channel_slider(self) -> bool:
+        """Segment the channel that is on show. Return whether that changed it."""
+        image = self.image
+        if image is None or "C" not in image.grid.axes or image.layer not in self._viewer.layers:
+            return False
+        axis, channel = image.grid.axes.index("C"), image.stack.channel or 0
+        if self._slider(image) in self._viewer.dims.not_displayed:
+            shown = round(data_position(self._viewer, image.layer)[axis])
+            channel = min(max(shown, 0), image.stack.channel_count - 1)
+        if channel == image.stack.channel or image.stack.channel_count == 1:
+            return False
+        correct(image.layer, channel=channel)
+        return True
+
+    def _slider(self, image: LayerImage) -> int:
+        return int(self._viewer.dims.ndim - image.layer.ndim + image.grid.axes.index("C"))
+
+    def _show(self, layer: Image, stack: Stack | None) -> None:
+        choices = axes_choices(layer)
+        if stack and stack.axes not in choices:
+            choices.append(stack.axes)
+        fill(self.axes, map(_spelt, choices), choices.index(stack.axes) if stack else -1)
+        for place, axes in enumerate(choices):
+            self.axes.setItemData(place, axes)
+        self._form.setRowVisible(self.channel, bool(stack and stack.channel_count > 1))
+        self._form.setRowVisible(self.interval, bool(stack and "T" in stack.axes))
+        self._form.setRowVisible(self.voxel, bool(stack) or "voxel_um" in corrections(layer))
+        if stack is None:
+            self.details.set_title("Axes unknown")
+            self.details.toggle.setChecked(True)
+            return
+        if stack.rgb:
+            fill(self.channel, COLOURS, 0 if stack.channel is None else stack.channel + 1)
+        else:
+            fill(self.channel, map(str, range(stack.channel_count)), stack.channel or 0)
+        self.voxel.setText(", ".join(f"{size:.6g}" for size in stack.voxel_um or ()))
+        self.interval.setText(f"{stack.interval_s:.6g}" if stack.interval_s else "")
+        self.details.set_title(_summary(stack))
+
+    def _on_axes(self, place: int) -> None:
+        if self.layer is not None:
+            correct(self.layer, axes=self.axes.itemData(place), channel=None, voxel_um=None)
+
+    def _on_channel(self, place: int) -> None:
+        if (image := self.image) is None:
+            return
+        if "C" in image.grid.axes:
+            axis = image.grid.axes.index("C")
+            world = image.layer.data_to_world([place] * image.layer.ndim)[axis]
+            self._viewer.dims.set_point(self._slider(image), world)
+        correct(image.layer, channel=(place - 1 if place else None) if image.stack.rgb else place)
+
+    def _on_numbers(self, name: str, field: QLineEdit) -> None:
+        if self.layer is None or not field.isModified():
+            return
+        field.setModified(False)
+        numbers = [number for number in re.split(r"[\s,;x×]+", field.text()) if number]  # noqa: RUF001
+        value: Any = (numbers if name == "voxel_um" else field.text()) if numbers else None
+        try:
+            value = getattr(validated(Source, {"path": "", name: value}), name)
+        except InputError:
+            self.failed.emit(f"“{field.text()}” will not do: give numbers above zero.")
+            self._show(self.layer, self.image and self.image.stack)
+        else:
+            correct(self.layer, **{name: value})
+
+
+def _spelt(axes: str) -> str:
+    return ", ".join(AXIS_NAMES[axis] for axis in axes)
+
+
+def _summary(stack: Stack) -> str:
+    times = " \N{MULTIPLICATION SIGN} "
+    voxel = times.join(f"{size:.3g}" for size in stack.voxel_um or ())
+    parts = [stack.axes, f"{voxel} µm" if voxel else "sizes in pixels"]
+    if stack.channel_count > 1:
+        parts.append("mean colour" if stack.channel is None else f"channel {stack.channel}")
+    if stack.interval_s:
+        parts.append(f"every {stack.interval_s:.6g} s")
+    return " · ".join(parts)

@@ -1,0 +1,68 @@
+"""Work that was closed unsaved is kept aside, and offered again."""
+
+import shutil
+from datetime import datetime
+from pathlib import Path
+
+from qtpy.QtCore import QStandardPaths, Signal
+from qtpy.QtWidgets import QWidget
+
+from cellsieve.widgets.controls.parts import button, label, row, tooltip
+
+STAMP = "%Y%m%d-%H%M%S-%f"
+
+
+def recovery_folder(kind: str) -> Path:
+    home = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
+    return Path(home, "cellsieve", "unsaved", kind)
+
+
+def recovery_path(kind: str, suffix: str = "") -> Path:
+    """Return a new place for unsaved work of one kind."""
+    return recovery_folder(kind) / f"{datetime.now():{STAMP}}{suffix}"
+
+
+def discard(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+class RecoveryOffer(QWidget):
+    """Offers the latest unsaved work of one kind; hidden when there is none."""
+
+    resumed = Signal(Path)
+
+    def __init__(self, kind: str) -> None:
+        super().__init__()
+        self._kind = kind
+        self._in_use: set[Path] = set()
+        self._offered = Path()
+        self._text = label(wrap=True)
+        self.resume = button("Resume", "Open this work as it was left.", self._resume)
+        self.discard = button("Discard", "Delete this work for good.", self._discard)
+        layout = row(self._text, self.resume, self.discard)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.hide()
+
+    def refresh(self, in_use: set[Path]) -> None:
+        """Look again, passing over the copies of work that is open."""
+        self._in_use = in_use
+        kept = set(recovery_folder(self._kind).glob("[0-9]*")) - in_use
+        self.setVisible(bool(kept))
+        if kept:
+            self._offered = max(kept)
+            when = datetime.fromtimestamp(self._offered.stat().st_mtime)
+            self._text.setText(f"Unsaved {self._kind} of {when:%d %b, %H:%M}")
+            self._text.setToolTip(tooltip(str(self._offered)))
+
+    def _resume(self) -> None:
+        offered = self._offered
+        self.refresh(self._in_use | {offered})
+        self.resumed.emit(offered)
+
+    def _discard(self) -> None:
+        discard(self._offered)
+        self.refresh(self._in_use)

@@ -1,0 +1,1 @@
+"""What the File menu offers: images, result folders and samples."""

@@ -1,0 +1,33 @@
+"""File > Open Sample: simulated images, so that there is always something to try."""
+
+from typing import Any
+
+import numpy as np
+
+from cellsieve.engine.stack import Stack
+from cellsieve.simulate.colony import simulate_colony
+from cellsieve.simulate.embryo import simulate_embryo
+from cellsieve.widgets.layers.grid import calibration
+
+LayerData = list[tuple[Any, dict[str, Any], str]]
+
+
+def embryo() -> LayerData:
+    """A 3D movie of dividing nuclei."""
+    simulation = simulate_embryo(shape=(20, 160, 160), frames=40, cells=(4, 16))
+    return _layer_data(simulation.stack, "embryo")
+
+
+def phase_colony() -> LayerData:
+    """A movie of growing rods in phase contrast."""
+    simulation = simulate_colony(shape=(320, 320), modality="phase", cells=80, frames=40)
+    return _layer_data(simulation.stack, "phase-contrast colony")
+
+
+def fluorescent_colony() -> LayerData:
+    """One picture of densely packed fluorescent rods."""
+    return _layer_data(simulate_colony(shape=(512, 512)).stack, "fluorescent colony")
+
+
+def _layer_data(stack: Stack, name: str) -> LayerData:
+    return [(np.asarray(stack.data), {"name": name, **calibration(stack.geometry)}, "image")]

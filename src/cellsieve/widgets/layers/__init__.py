@@ -1,0 +1,1 @@
+"""Between napari layers and the images and labels of the engine."""

@@ -1,0 +1,82 @@
+"""Between the canvas and a frame's voxels: what a click hit, and where the viewer looks."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import napari
+import numpy as np
+from napari.layers import Layer
+
+from cellsieve.engine.arrays import Array
+from cellsieve.widgets.layers.grid import Grid
+
+# An object that the viewer goes to is shown at least this large, to be found at a glance.
+LEAST_OBJECT_PX = 40
+# It is brought to the centre unless it lies within this share of the canvas already.
+CLEAR_SHARE = 0.8
+
+
+class Hit(NamedTuple):
+    """The voxels under a click, nearest first: one in a slice, a ray of them in the 3D view."""
+
+    t: int
+    points: Array
+
+
+def hit(layer: Layer, grid: Grid, event: Any) -> Hit | None:
+    """Return what a mouse event points at, or None if it misses the image."""
+    coordinates = np.array([layer.world_to_data(event.position)])
+    extra = len(event.position) - layer.ndim
+    displayed = [axis - extra for axis in event.dims_displayed if axis >= extra]
+    if len(displayed) == 3:
+        if {grid.axes[axis] for axis in displayed} != set("ZYX"):
+            return None
+        near, far = layer.get_ray_intersections(event.position, event.view_direction, displayed)
+        if near is None or far is None:
+            return None
+        coordinates = np.linspace(near, far, int(np.abs(far - near).max()) + 2)
+    points = grid.points_of(coordinates)
+    return Hit(grid.frame_of(coordinates[0]), points) if len(points) else None
+
+
+def data_position(viewer: napari.Viewer, layer: Layer) -> Array:
+    """Return where the sliders stand, in a layer's data."""
+    return np.asarray(layer.world_to_data(viewer.dims.point))
+
+
+def current_frame(viewer: napari.Viewer, layer: Layer, grid: Grid) -> int:
+    return grid.frame_of(data_position(viewer, layer))
+
+
+def go_to_frame(viewer: napari.Viewer, layer: Layer, grid: Grid, t: int) -> None:
+    if "T" in grid.axes:
+        axis, position = grid.axes.index("T"), data_position(viewer, layer)
+        position[axis] = t
+        slider = viewer.dims.ndim - layer.ndim + axis
+        viewer.dims.set_point(slider, layer.data_to_world(position)[axis])
+
+
+def go_to(
+    viewer: napari.Viewer,
+    layer: Layer,
+    grid: Grid,
+    t: int,
+    point: Sequence[float],
+    width: float | None = None,
+) -> None:
+    """Show `point` of frame `t`, zooming in if an object `width` voxels across would be tiny."""
+    dims, camera = viewer.dims, viewer.scene.camera
+    extra = dims.ndim - layer.ndim
+    world = np.array(dims.point, float)
+    target = layer.data_to_world(np.rint(grid.coordinates(t, [point])[0]))
+    for place, axis in enumerate(grid.axes):
+        if axis != "C":
+            world[extra + place] = target[place]
+    dims.point = tuple(world)
+
+    centre = world[list(dims.displayed)]
+    least_zoom = LEAST_OBJECT_PX / (width * abs(layer.scale[grid.axes.index("X")])) if width else 0
+    offset = np.abs(centre - camera.center[-len(centre) :]).max() * camera.zoom
+    if camera.zoom < least_zoom or offset > CLEAR_SHARE * min(viewer.canvas.size) / 2:
+        camera.zoom = max(camera.zoom, least_zoom)
+        camera.center = tuple(centre)

@@ -1,0 +1,94 @@
+"""Frames made on demand, dressed as one array that a Labels layer can slice and paint on."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import DTypeLike
+
+from cellsieve.engine.arrays import Array
+from cellsieve.widgets.layers.grid import Grid
+
+Key = tuple[Any, ...]
+
+
+class FrameArray:
+    """An array of a grid's shape that holds no pixels of its own.
+
+    Parameters
+    ----------
+    read
+        Returns frame `t`, or None if it is empty.
+    write
+        Returns frame `t` as an array to paint on.
+    shown
+        Turns a piece of a frame into what this array shows of it, such as one class.
+    """
+
+    def __init__(
+        self,
+        grid: Grid,
+        dtype: DTypeLike,
+        read: Callable[[int], Array | None],
+        *,
+        write: Callable[[int], Array] | None = None,
+        shown: Callable[[Array], Array] = np.array,
+    ) -> None:
+        self.grid, self.shape, self.dtype = grid, grid.shape, np.dtype(dtype)
+        self.ndim, self.size = len(grid.shape), math.prod(grid.shape)
+        self._read, self._write, self._shown = read, write, shown
+
+    def __getitem__(self, key: Any) -> Array:
+        key = self._spelt_out(key)
+        values = np.zeros(np.broadcast_to(False, self.shape)[key].shape, self.dtype)
+        for t, within, place in self._by_frame(key):
+            if (frame := self._read(t)) is not None:
+                values[place] = self._shown(np.asarray(self._spread(frame)[within]))
+        return values
+
+    def __setitem__(self, key: Any, values: Any) -> None:
+        if self._write is None:
+            raise TypeError("this layer is a view of another, and cannot be painted")
+        key = self._spelt_out(key)
+        values = np.broadcast_to(values, np.broadcast_to(False, self.shape)[key].shape)
+        for t, within, place in self._by_frame(key):
+            self._spread(self._write(t))[within] = values[place]
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[...], dtype)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Array:
+        """Give a duplicated layer plain pixels, tied to nothing."""
+        return self[...]
+
+    def _spread(self, frame: Array) -> Array:
+        """View a frame with the array's shape, repeated along time and channels."""
+        strides = dict(zip(self.grid.geometry.frame_axes, frame.strides, strict=True))
+        return as_strided(frame, self.shape, [strides.get(axis, 0) for axis in self.grid.axes])
+
+    def _spelt_out(self, key: Any) -> Key:
+        """Return `key` with one entry for each axis."""
+        parts = key if isinstance(key, tuple) else (key,)
+        gap = next((at for at, part in enumerate(parts) if part is ...), len(parts))
+        before, after = parts[:gap], parts[gap + 1 :]
+        return (*before, *[slice(None)] * (self.ndim - len(before) - len(after)), *after)
+
+    def _by_frame(self, key: Key) -> Iterator[tuple[int, Key, Any]]:
+        """Yield each frame that `key` touches, the key within it, and its place in the answer."""
+        axis = self.grid.axes.find("T")
+        times = np.arange(self.shape[axis])[key[axis]] if axis >= 0 else np.array(0)
+        if times.ndim == 0:
+            yield int(times), key, ...
+        elif isinstance(key[axis], slice):
+            before = (slice(None),) * sum(isinstance(part, slice) for part in key[:axis])
+            for place, t in enumerate(times.tolist()):
+                yield t, (*key[:axis], t, *key[axis + 1 :]), (*before, place)
+        else:
+            times, *indices = np.broadcast_arrays(times, *key)
+            for t in np.unique(times).tolist():
+                yield t, tuple(index[times == t] for index in indices), times == t

@@ -1,0 +1,1 @@
+"""The Results dock: inspect, correct, track, save and export."""

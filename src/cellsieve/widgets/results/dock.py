@@ -1,0 +1,203 @@
+"""The Results dock."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import napari
+from qtpy.QtWidgets import QTabWidget
+
+from cellsieve.engine.errors import InputError
+from cellsieve.widgets.controls.dock import Dock, listen
+from cellsieve.widgets.controls.parts import ask_folder, button, column, combo, count, fill, titled
+from cellsieve.widgets.controls.recovery import RecoveryOffer
+from cellsieve.widgets.controls.worker import explain
+from cellsieve.widgets.docks import show_dock
+from cellsieve.widgets.files.reader import read_layers
+from cellsieve.widgets.layers.canvas import current_frame, go_to_frame, hit
+from cellsieve.widgets.layers.derived import is_input
+from cellsieve.widgets.layers.image import image_name, stack_for
+from cellsieve.widgets.results.corrections import Corrections
+from cellsieve.widgets.results.edits import KIND, is_rescued
+from cellsieve.widgets.results.lineage import LineageTab
+from cellsieve.widgets.results.outputs import Outputs
+from cellsieve.widgets.results.plots import PlotTab
+from cellsieve.widgets.results.table import ObjectTable
+from cellsieve.widgets.results.view import ResultView, views_in
+
+NO_RESULT = "No results yet: run AGITA or MAMLE, or drop a result folder on the viewer."
+
+
+class ResultsDock(Dock):
+    """Inspect, correct, track and save one of the results that are open."""
+
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
+        super().__init__(napari_viewer)
+        self.view: ResultView | None = None
+        self._views: list[ResultView] = []
+        self._view_links = self.cleanup.enter_context(ExitStack())
+        self.offer = RecoveryOffer(KIND)
+        self.results = combo("The result to work on.")
+        self.open = button("Open…", "Open a result folder.", self.open_folder)
+        self.table, self.plots, self.lineage = ObjectTable(), PlotTab(self), LineageTab(self)
+        self.corrections, self.outputs = Corrections(self), Outputs(self)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.table, "Table")
+        self.tabs.addTab(self.plots, "Plots")
+        self.tabs.addTab(self.lineage, "Lineage")
+        body = column(self.offer, titled("Result", self.results, self.open), self.hint)
+        body.addWidget(self.corrections)
+        body.addWidget(self.tabs, 1)
+        self.arrange(body, column(self.outputs))
+
+        self.offer.resumed.connect(self.open_folder)
+        self.results.activated.connect(lambda place: self._switch_to(self._views[place]))
+        self.table.failed.connect(self.hint.fail)
+        self.plots.frame_chosen.connect(self._go_to_frame)
+        for part in (self.table, self.plots.figure, self.lineage.figure):
+            part.visited.connect(self._visit)
+        events = self.viewer.layers.events
+        listen(self.cleanup, events.inserted, self._list_results)
+        listen(self.cleanup, events.removed, self._list_results)
+        listen(self.cleanup, self.viewer.layers.selection.events.active, self._on_active)
+        listen(self.cleanup, self.viewer.dims.events.point, self._on_slider)
+        self._bind(None)
+        self._list_results()
+
+    def choose(self, view: ResultView | None) -> None:
+        if view is not self.view and view in self._views:
+            self._bind(view)
+            self._list_results()
+
+    def open_folder(self, folder: Path | None = None) -> None:
+        if folder := folder or ask_folder(self, "Open a result folder"):
+            try:
+                layers = read_layers(folder)
+            except (InputError, OSError) as error:
+                self.hint.fail(explain(error))
+            else:
+                for layer in layers:
+                    self.viewer.add_layer(layer)
+
+    def on_use(self, in_use: bool) -> None:
+        if in_use:
+            self._list_results()
+
+    def on_click(self, event: Any) -> None:
+        if self.view is not None:
+            self.corrections.on_click(
+                hit(self.view.objects, self.view.grid, event),
+                shift="Shift" in event.modifiers,
+                control="Control" in event.modifiers or "Meta" in event.modifiers,
+            )
+
+    def _list_results(self) -> None:
+        known, self._views = self._views, views_in(self.viewer)
+        for view in self._views:
+            view.attach(self.viewer)
+            self._find_image(view)
+        if new := [view for view in self._views if view not in known]:
+            self._bind(new[-1])
+        elif self.view is not None and self.view not in self._views:
+            self._bind(self._views[-1] if self._views else None)
+        names = [view.document.result.run.name for view in self._views]
+        titles = [
+            f"{name}, run {names[: place + 1].count(name)}" if names.count(name) > 1 else name
+            for place, name in enumerate(names)
+        ]
+        fill(self.results, titles, self._views.index(self.view) if self.view else -1)
+        folders = [view.document.folder for view in self._views]
+        self.offer.refresh({folder.parent for folder in folders if folder and is_rescued(folder)})
+
+    def _find_image(self, view: ResultView) -> None:
+        """Give a result that was opened without its image the open layer of that name."""
+        document, run = view.document, view.document.result.run
+        for layer in filter(is_input, self.viewer.layers):
+            if document.stack is None and run.name in (layer.name, image_name(layer)):
+                document.stack = stack_for(layer, run.geometry)
+
+    def _on_active(self) -> None:
+        active = self.viewer.layers.selection.active
+        self.choose(next((view for view in self._views if active in view.layers), None))
+
+    def _switch_to(self, view: ResultView) -> None:
+        """Show only this result, on its own image."""
+        for other in self._views:
+            other.show(other is view)
+        name = view.document.result.run.name
+        names = {other.document.result.run.name for other in self._views}
+        for layer in filter(is_input, self.viewer.layers):
+            if (of := image_name(layer).split(" channel ")[0]) in names:
+                layer.visible = of == name
+        self.choose(view)
+
+    def _bind(self, view: ResultView | None) -> None:
+        self._view_links.close()
+        self.view = self.corrections.view = self.outputs.view = self.lineage.view = view
+        document = self.plots.figure.document = view and view.document
+        if view is not None:
+            listen(self._view_links, view.document.changed, self._on_change)
+            listen(self._view_links, view.document.selected, self._on_selection)
+            listen(self._view_links, view.edits.failed, self._fail)
+            listen(self._view_links, view.objects.events.mode, self.corrections.refresh)
+        self._on_slider()
+        self.table.set_document(document)
+        self.plots.refresh(keep_zoom=False)
+        self.lineage.refresh(keep_zoom=False)
+        self.corrections.refresh()
+        self.outputs.refresh()
+        self.tabs.setEnabled(view is not None)
+        self.hint.say(self._advice())
+
+    def _fail(self, message: str) -> None:
+        self.hint.fail(message)
+
+    def _on_change(self) -> None:
+        self.hint.say(self._advice())
+        for part in (self.table, self.plots, self.lineage, self.corrections, self.outputs):
+            part.refresh()
+
+    def _on_selection(self) -> None:
+        self.table.show_selection()
+        self.plots.show_selection()
+        self.lineage.refresh()
+        self.corrections.refresh()
+        self.hint.say(self._advice())
+
+    def _on_slider(self) -> None:
+        if self.view is not None:
+            self.table.set_frame(current_frame(self.viewer, self.view.objects, self.view.grid))
+
+    def _visit(self, label: int) -> None:
+        if self.view is not None:
+            self.view.go_to(label)
+
+    def _go_to_frame(self, t: int) -> None:
+        if self.view is not None:
+            go_to_frame(self.viewer, self.view.objects, self.view.grid, t)
+
+    def _advice(self) -> str:
+        if self.view is None:
+            return NO_RESULT
+        document = self.view.document
+        objects, selection = count(len(document.objects), "object"), document.selection
+        if document.running:
+            return f"{objects} so far. They can be corrected when the run is over."
+        if len(selection) > 1:
+            return f"{count(len(selection), 'object')} selected. Shift-click adds more, Esc clears."
+        if not selection:
+            return f"{objects}. Click one in the image, the table or a plot; Shift-click adds more."
+        row = document.row(selection[0])
+        flag = (
+            f" Flagged: {row['flag']}." if isinstance(row.get("flag"), str) and row["flag"] else ""
+        )
+        return (
+            f"Object {selection[0]} in frame {row['t']}: “{row['class']}”, "
+            f"{row['confidence']:.0%} sure.{flag}"
+        )
+
+
+def show_latest(viewer: napari.Viewer) -> None:
+    """Open the dock on results that were just dropped on the viewer."""
+    if views_in(viewer):
+        show_dock(viewer, "Results")

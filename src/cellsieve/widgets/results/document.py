@@ -1,0 +1,173 @@
+"""A result that is open: its selection, its brush strokes and what is unsaved. No Qt here."""
+
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from psygnal import Signal
+
+from cellsieve.engine.arrays import Array, Labels
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.result import FrameResult, Result
+from cellsieve.engine.stack import Stack
+
+if TYPE_CHECKING:
+    from cellsieve.engine.edit.editor import Editor
+
+# While frames arrive, the table and plots are brought up to date no more often than this.
+REFRESH_S = 2.0
+
+
+class Document:
+    """What the layers, the table and the plots all show.
+
+    Edits change `result` on a worker; `refresh` then takes them in on the viewer's thread.
+
+    Attributes
+    ----------
+    objects
+        The table as of the last `refresh`.
+    stack
+        The image; None if it could not be found.
+    folder
+        Where the result was opened from or last saved.
+    running
+        Frames are still arriving, so nothing may be edited.
+    """
+
+    changed = Signal()
+    frame_added = Signal(int)
+    selected = Signal()
+
+    def __init__(self, result: Result, stack: Stack | None, folder: Path | None = None) -> None:
+        self.start(result, stack, folder)
+
+    def start(self, result: Result, stack: Stack | None, folder: Path | None = None) -> None:
+        self.result, self.stack, self.folder = result, stack, folder
+        self.running = False
+        self.selection: tuple[int, ...] = ()
+        self._saved = result.objects if folder else None
+        self._editor: Editor | None = None
+        self._drafts: dict[int, tuple[Labels, Labels]] = {}
+        self._painted: set[int] = set()
+        self.refresh()
+        self.selected.emit()
+
+    @property
+    def class_names(self) -> list[str]:
+        return [kind.name for kind in self.result.run.classes]
+
+    @property
+    def unsaved(self) -> bool:
+        return self.objects is not self._saved
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        return self.can_undo and self.result.objects is not self._saved
+
+    @property
+    def can_undo(self) -> bool:
+        return self._editor is not None and self._editor.can_undo
+
+    @property
+    def can_redo(self) -> bool:
+        return self._editor is not None and self._editor.can_redo
+
+    def editor(self) -> "Editor":
+        from cellsieve.engine.edit.editor import Editor
+
+        if self.stack is None:
+            raise InputError(f"corrections are measured on the image: open {self.result.run.name}")
+        self._editor = self._editor or Editor(self.result, self.stack)
+        return self._editor
+
+    def mark_saved(self, objects: pd.DataFrame, folder: Path) -> None:
+        self._saved, self.folder = objects, folder
+
+    def refresh(self) -> None:
+        self.objects = self.result.objects
+        self.labels = self.objects["label"].to_numpy(np.int64)
+        self._refreshed = time.monotonic()
+        self._class_numbers = np.zeros(1, np.uint8)
+        self._number_classes(self.objects, self.labels)
+        if not self._painted:
+            self._drafts.clear()
+        self.selection = self._present(self.selection)
+        self.changed.emit()
+
+    def add(self, frame: FrameResult) -> None:
+        """Take in a frame of a run."""
+        first = self.result.reserve_labels(0)
+        self.result.add(frame)
+        self._number_classes(frame.objects, frame.objects["label"].to_numpy(np.int64) + first)
+        self.frame_added.emit(frame.t)
+        if not self.running or time.monotonic() - self._refreshed > REFRESH_S:
+            self.running = True
+            self.refresh()
+
+    def finish(self) -> None:
+        self.running = False
+        self.refresh()
+
+    def select(self, labels: Iterable[int] | Array) -> None:
+        """Select those of `labels` that are objects."""
+        if (selection := self._present(labels)) != self.selection:
+            self.selection = selection
+            self.selected.emit()
+
+    def _present(self, labels: Iterable[int] | Array) -> tuple[int, ...]:
+        wanted = pd.unique(np.fromiter(labels, np.int64))
+        return tuple(wanted[np.isin(wanted, self.labels)].tolist())
+
+    def toggle(self, label: int) -> None:
+        others = [other for other in self.selection if other != label]
+        self.select(others if label in self.selection else [*others, label])
+
+    def row(self, label: int) -> pd.Series:
+        return self.objects.iloc[int(np.argmax(self.labels == label))]
+
+    def frame(self, t: int) -> Labels:
+        """Return a frame's labels, with any strokes that are still being measured."""
+        return self._drafts[t][1] if t in self._drafts else self.result.movie.frame(t)
+
+    def of_class(self, place: int, labels: Array) -> Array:
+        """Return `labels` with only the objects of one class."""
+        return _keep(labels, self._class_numbers, place + 1)
+
+    def of_selection(self, labels: Array) -> Array:
+        """Return where `labels` are selected."""
+        chosen = np.zeros(max(self.selection, default=0) + 2, bool)
+        chosen[list(self.selection)] = True
+        return _keep(labels, chosen, 1) > 0
+
+    def canvas(self, t: int) -> Labels:
+        """Return a frame to paint on. The paint reaches the result through `take_strokes`."""
+        if t not in self._drafts:
+            before = self.result.movie.frame(t)
+            self._drafts[t] = before, before.copy()
+        self._painted.add(t)
+        return self._drafts[t][1]
+
+    def take_strokes(self) -> dict[int, tuple[Labels, Labels]]:
+        """Return each frame painted since the last call, as it was then and as it is now."""
+        strokes = {t: (self._drafts[t][0], self._drafts[t][1].copy()) for t in self._painted}
+        self._drafts |= {t: (after, self._drafts[t][1]) for t, (_, after) in strokes.items()}
+        self._painted.clear()
+        return strokes
+
+    def _number_classes(self, objects: pd.DataFrame, labels: Array) -> None:
+        """Extend the look-up from label to class. Its last entry, 0, stands for all beyond."""
+        missing = int(labels.max(initial=0)) + 2 - len(self._class_numbers)
+        self._class_numbers = np.pad(self._class_numbers, (0, max(missing, 0)))
+        self._class_numbers[labels] = pd.Index(self.class_names).get_indexer(objects["class"]) + 1
+
+
+def _keep(labels: Array, numbers: Array, wanted: int) -> Array:
+    """Blank the labels whose number is not `wanted`. Most voxels are empty, and are passed over."""
+    kept, filled = np.zeros(labels.shape, labels.dtype), labels != 0
+    values = labels[filled]
+    kept[filled] = values * (numbers.take(values, mode="clip") == wanted)
+    return kept

@@ -1,0 +1,129 @@
+"""Changes to an open result, made one at a time off the viewer's thread."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from napari.layers import Labels
+from napari.utils.notifications import show_error, show_info
+from psygnal import Signal
+from qtpy.QtCore import QTimer
+
+from cellsieve.engine.arrays import Array
+from cellsieve.widgets.controls.recovery import discard, recovery_folder, recovery_path
+from cellsieve.widgets.controls.worker import Worker
+from cellsieve.widgets.results.document import Document
+
+if TYPE_CHECKING:
+    from cellsieve.engine.edit.editor import Editor
+
+Value = TypeVar("Value")
+KIND = "corrections"
+
+
+def is_rescued(folder: Path) -> bool:
+    return folder.parent.parent == recovery_folder(KIND)
+
+
+class Edits:
+    """Runs corrections, brush strokes and saves in the order in which they were asked for."""
+
+    failed = Signal(str)
+
+    def __init__(self, document: Document, layer: Labels) -> None:
+        self._document = document
+        self.worker = Worker()
+        self._stroking = self._stroke_waits = False
+        layer.mouse_drag_callbacks.append(self._watch_stroke)
+
+    @property
+    def busy(self) -> bool:
+        return self.worker.busy or self._stroke_waits
+
+    def apply(
+        self, change: Callable[["Editor"], Value], done: Callable[[Value], object] | None = None
+    ) -> None:
+        """Make a change through the editor, and show it everywhere."""
+
+        def show(value: Value) -> None:
+            self._document.refresh()
+            if done is not None:
+                done(value)
+
+        self.read(lambda: change(self._document.editor()), show)
+
+    def read(self, job: Callable[[], Value], done: Callable[[Value], object]) -> None:
+        """Run a job that sees every change made so far, and none half made."""
+        self._send_strokes()
+        self.worker.submit(job, done, failed=self._fail)
+
+    def save(self, folder: Path, done: Callable[[], object]) -> None:
+        document, old = self._document, self._document.folder
+        result = document.result
+
+        def write() -> pd.DataFrame:
+            from cellsieve.io.results import write_result
+
+            resumed = old is not None and is_rescued(old)
+            if resumed:
+                result.movie.detach()
+            write_result(result, folder, overwrite=folder == old)
+            if resumed and old and folder != old:
+                discard(old.parent)
+            return result.objects
+
+        def saved(objects: pd.DataFrame) -> None:
+            document.mark_saved(objects, folder)
+            done()
+
+        self.read(write, saved)
+
+    def rescue(self) -> None:
+        """Keep corrections that are about to be closed unsaved."""
+        document, place = self._document, recovery_path(KIND) / "result"
+
+        def write() -> bool:
+            from cellsieve.io.results import write_result
+
+            if unsaved := document.has_unsaved_edits:
+                write_result(document.result, place)
+            return unsaved
+
+        notice = "Your unsaved corrections are kept: resume them in the Results dock."
+        self.read(write, lambda kept: kept and show_info(notice))
+
+    def canvas(self, t: int) -> Array:
+        """Return a frame to paint on. It is measured once the stroke is over."""
+        if not self._stroke_waits:
+            self._stroke_waits = True
+            QTimer.singleShot(0, self._end_stroke)
+        return self._document.canvas(t)
+
+    def _watch_stroke(self, _: Labels, event: Any) -> Iterator[None]:
+        self._stroking = True
+        yield
+        while event.type == "mouse_move":
+            yield
+        self._stroking = False
+        self._end_stroke()
+
+    def _end_stroke(self) -> None:
+        if not self._stroking:
+            self._send_strokes()
+
+    def _send_strokes(self) -> None:
+        self._stroke_waits = False
+        for t, (before, after) in self._document.take_strokes().items():
+            job = partial(self._measure, t, before, after)
+            self.worker.submit(job, lambda _: self._document.refresh(), failed=self._fail)
+
+    def _measure(self, t: int, before: Array, after: Array) -> None:
+        voxels = np.nonzero(before != after)
+        self._document.editor().painted(t, after[voxels], voxels)
+
+    def _fail(self, message: str) -> None:
+        self._document.refresh()
+        (self.failed.emit if len(self.failed) else show_error)(message)

@@ -1,0 +1,82 @@
+"""The Lineage tab: the tree, and the edits to its links."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from qtpy.QtWidgets import QWidget
+
+from cellsieve.engine.lineage import links
+from cellsieve.engine.lineage.columns import is_tracked
+from cellsieve.widgets.controls.dock import Dock
+from cellsieve.widgets.controls.parts import button, column, row, tooltip
+from cellsieve.widgets.results.plots import ObjectFigure
+from cellsieve.widgets.results.view import ResultView
+
+if TYPE_CHECKING:
+    from cellsieve.engine.edit.editor import Editor
+
+
+class LineageTab(QWidget):
+    """Each link edit takes a fixed number of selected objects, and is enabled by it."""
+
+    def __init__(self, dock: Dock) -> None:
+        super().__init__()
+        self._hint = dock.hint
+        self.view: ResultView | None = None
+        self.figure = ObjectFigure(dock)
+        self.figure.setToolTip(
+            tooltip("Click to go to a cell; with Shift, to select several. The wheel zooms.")
+        )
+        self.track = button(
+            "Track", "Link the objects over time. Links that you set are kept.", self._track
+        )
+        self.link = button(
+            "Link",
+            "Select one cell in two frames, then say that they are the same.",
+            lambda: self._edit(links.link, "Linked."),
+        )
+        self.unlink = button(
+            "Unlink",
+            "Select a cell, then cut it off from the one that it is said to come from.",
+            lambda: self._edit(links.unlink, "Unlinked."),
+        )
+        self.divide = button(
+            "Mark division",
+            "Select a mother and her two daughters, then say that she divided.",
+            lambda: self._edit(links.mark_division, "Division marked."),
+        )
+        self.setLayout(column(self.figure, row(self.track, self.link, self.unlink, self.divide)))
+
+    def refresh(self, *, keep_zoom: bool = True) -> None:
+        document = self.figure.document = self.view and self.view.document
+        ready = document is not None and not document.running
+        tracked = document is not None and is_tracked(document.objects)
+        chosen = len(document.selection) if document and ready and tracked else 0
+        self.track.setEnabled(bool(document and ready and document.objects["t"].nunique() > 1))
+        self.track.setText("Track again" if tracked else "Track")
+        for needed, action in enumerate((self.unlink, self.link, self.divide), 1):
+            action.setEnabled(chosen == needed)
+        self.figure.draw("tree.plot_lineage_tree", keep_zoom=keep_zoom)
+
+    def _track(self) -> None:
+        def track(editor: "Editor") -> None:
+            from cellsieve.engine.lineage.track import tracked_objects
+
+            editor.replace_objects(tracked_objects(editor.result))
+
+        if self.view is not None:
+            self._hint.say("Tracking…")
+            done = "Tracked. Click the tree to go to a cell; “to check” in the table lists doubts."
+            self.view.edits.apply(track, lambda _: self._hint.say(done))
+
+    def _edit(self, change: Callable[..., pd.DataFrame], done: str) -> None:
+        if self.view is None:
+            return
+        selection = self.view.document.selection
+
+        def edit(editor: "Editor") -> None:
+            result = editor.result
+            editor.replace_objects(change(result.objects, result.run.geometry, *selection))
+
+        self.view.edits.apply(edit, lambda _: self._hint.say(done))

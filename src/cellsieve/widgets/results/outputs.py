@@ -1,0 +1,141 @@
+"""The buttons that take a result further: to the model, to files and to the report."""
+
+import itertools
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from qtpy.QtCore import QUrl
+from qtpy.QtGui import QDesktopServices
+from qtpy.QtWidgets import QMenu, QWidget
+
+from cellsieve.engine.result import Result
+from cellsieve.engine.training.model import Model
+from cellsieve.io.export.formats import EXPORTS
+from cellsieve.widgets.controls.dock import Dock
+from cellsieve.widgets.controls.parts import ask_folder, ask_save, button, count, main_button, row
+from cellsieve.widgets.docks import show_dock
+from cellsieve.widgets.results.edits import is_rescued
+from cellsieve.widgets.results.view import ResultView, views_in
+
+
+class Outputs(QWidget):
+    """Acts on `view`, after any correction that is still under way."""
+
+    def __init__(self, dock: Dock) -> None:
+        super().__init__()
+        self._viewer, self._hint = dock.viewer, dock.hint
+        self.view: ResultView | None = None
+        self.teach = button(
+            "Learn from edits", "Turn your corrections into samples in the Train dock.", self._teach
+        )
+        self.report = button(
+            "Report…", "Write a web page that compares all the open results.", self._report
+        )
+        self.save = main_button("Save…", "Save the labels and the table in a folder.", self._save)
+        self.export = button("Export", "Write the result in another format.")
+        menu = QMenu(self)
+        menu.addAction("Save in another folder…", self._save_elsewhere)
+        menu.addAction("Cell cycles (CSV)…", partial(self._export, "cycles.csv", _write_cycles))
+        for kind in EXPORTS.values():
+            menu.addAction(f"{kind.title}…", partial(self._export, kind.file_name, kind.write))
+        self.export.setMenu(menu)
+        self.setLayout(row(self.teach, self.export, self.report, self.save))
+
+    def refresh(self) -> None:
+        self.setEnabled(self.view is not None and not self.view.document.running)
+        if self.view is not None:
+            document, home = self.view.document, self._home(self.view)
+            self.teach.setEnabled(document.can_undo)
+            self.save.setEnabled(document.unsaved or home is None)
+            self.save.setText("Save…" if home is None else "Save" if document.unsaved else "Saved")
+
+    def _home(self, view: ResultView) -> Path | None:
+        folder = view.document.folder
+        return None if folder is None or is_rescued(folder) else folder
+
+    def _save(self) -> None:
+        if self.view is not None and (home := self._home(self.view)):
+            self._save_in(self.view, home)
+        else:
+            self._save_elsewhere()
+
+    def _save_elsewhere(self) -> None:
+        if (view := self.view) and (
+            out := ask_folder(self, "Choose where the result's folder goes")
+        ):
+            name = _file_name(view)
+            names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+            self._save_in(view, next(out / name for name in names if not (out / name).exists()))
+
+    def _save_in(self, view: ResultView, folder: Path) -> None:
+        def saved() -> None:
+            self.refresh()
+            self._hint.say(f"Saved in {folder}. Drop that folder on the viewer to reopen it.")
+
+        self._hint.say("Saving…")
+        view.edits.save(folder, saved)
+
+    def _suggested(self, view: ResultView, file_name: str) -> Path:
+        home = self._home(view)
+        return home / file_name if home else Path(f"{_file_name(view)}-{file_name}")
+
+    def _export(self, file_name: str, write: Callable[[Result, Path], None]) -> None:
+        if (view := self.view) and (
+            path := ask_save(self, "Export", self._suggested(view, file_name))
+        ):
+            self._hint.say("Exporting…")
+            job = partial(write, view.document.result, path)
+            view.edits.read(job, lambda _: self._hint.say(f"Wrote {path}."))
+
+    def _report(self) -> None:
+        if (view := self.view) is None:
+            return
+        suggested = self._suggested(view, "report.html")
+        if (path := ask_save(self, "Save the report", suggested, "Web pages (*.html)")) is None:
+            return
+        documents = [each.document for each in views_in(self._viewer) if not each.document.running]
+
+        def write() -> None:
+            from cellsieve.reports.page import write_report
+
+            write_report([d.result for d in documents], path, stacks=[d.stack for d in documents])
+
+        def show(_: None) -> None:
+            self._hint.say(f"Wrote the report to {path}.")
+            QDesktopServices.openUrl(QUrl.fromLocalFile(str(path.absolute())))
+
+        self._hint.say("Writing the report…")
+        view.edits.read(write, show)
+
+    def _teach(self) -> None:
+        if (view := self.view) is None:
+            return
+        run, train = view.document.result.run, show_dock(self._viewer, "Train")
+        train.teach(view.model or Model(settings=run.settings, classes=run.classes))
+        before = train.training.model
+
+        def add(taught: Model) -> None:
+            gained = train.training.adopt(before, taught)
+            train.hint.say(f"Learnt {count(gained, 'sample')} from your corrections.")
+
+        train.hint.say("Turning your corrections into samples…")
+        # The Train dock's worker falls silent if that dock is closed meanwhile.
+        view.edits.read(
+            lambda: view.document.editor().samples(before),
+            lambda taught: train.worker.submit(lambda: taught, add),
+        )
+
+
+def _file_name(view: ResultView) -> str:
+    return (
+        re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", view.document.result.run.name).strip(". ") or "image"
+    )
+
+
+def _write_cycles(result: Result, path: Path) -> None:
+    from cellsieve.engine.lineage.cycles import cell_cycles
+    from cellsieve.io.tables import write_table
+
+    write_table(cell_cycles(result), path)

@@ -1,0 +1,139 @@
+"""The Plots and Lineage tabs: pictures in which objects can be chosen."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from qtpy.QtCore import Qt, Signal
+from qtpy.QtWidgets import QApplication, QWidget
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.lineage.clock import Clock
+from cellsieve.engine.lineage.columns import size_column
+from cellsieve.engine.result import Result
+from cellsieve.widgets.controls.dock import Dock
+from cellsieve.widgets.controls.figure import FigureView
+from cellsieve.widgets.controls.parts import column, combo, fill, panel, row, tooltip
+from cellsieve.widgets.results.document import Document
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+COUNTS, HISTOGRAM, SCATTER, MITOSES = "class counts", "histogram", "scatter", "mitotic index"
+# Each plot's function, how many columns it takes, and what the mouse does in it.
+PLOTS = {
+    COUNTS: ("counts.plot_class_counts", 0, "Click to go to that frame."),
+    HISTOGRAM: ("measurements.plot_histogram", 1, "Click a bar, or drag over several, to select."),
+    SCATTER: ("measurements.plot_scatter", 2, "Click a dot, or drag a box, to select."),
+    MITOSES: ("counts.plot_mitotic_index", 0, "Click to go to that frame."),
+    "phase durations": ("durations.plot_phase_durations", 0, "Needs tracked nuclei with phases."),
+}
+# More rings than this hide the plot, and take long to draw.
+MOST_MARKS = 2000
+
+
+class ObjectFigure(FigureView):
+    """Plots a document. Where the plot has a picker, it marks the selection and a click selects."""
+
+    visited = Signal(int)
+
+    def __init__(self, dock: Dock) -> None:
+        super().__init__(dock)
+        self.document: Document | None = None
+        self.clicked.connect(self._pick)
+
+    def draw(self, function: str, *columns: str, keep_zoom: bool = True) -> None:
+        """Show ``cellsieve.plots.<function>``. matplotlib is imported only when it is drawn."""
+        if (document := self.document) is None:
+            self.plot(None)
+            return
+        # Its own Result, whose table no edit replaces while it is being drawn.
+        result = Result(document.result.run, document.result.movie, document.objects)
+        marked = document.selection[:MOST_MARKS]
+        self.plot(partial(_draw, function, result, columns, marked), keep_zoom=keep_zoom)
+
+    def _pick(self, x: float, y: float) -> None:
+        picker = self.picture and self.picture.outcome
+        if picker and self.document and (label := picker.nearest(x, y)) is not None:
+            adding = QApplication.keyboardModifiers() != Qt.KeyboardModifier.NoModifier
+            self.document.toggle(label) if adding else self.document.select([label])
+            self.visited.emit(label)
+
+
+def _draw(
+    function: str, result: Result, columns: tuple[str, ...], marked: tuple[int, ...], axes: "Axes"
+) -> Any:
+    module, name = function.split(".")
+    plot: Callable[..., Any] = getattr(import_module(f"cellsieve.plots.{module}"), name)
+    if picker := plot(axes, result, *columns):
+        picker.mark(marked)
+    return picker
+
+
+class PlotTab(QWidget):
+    """Counts over time, and a histogram or scatter of any measurements."""
+
+    frame_chosen = Signal(int)
+
+    def __init__(self, dock: Dock) -> None:
+        super().__init__()
+        self.figure = ObjectFigure(dock)
+        self.kind = combo("What to plot.")
+        self.kind.addItems(list(PLOTS))
+        self.across, self.up = combo("The horizontal axis."), combo("The vertical axis.")
+        self._columns = panel(row(self.across, self.up))
+        for choice in (self.kind, self.across, self.up):
+            choice.currentIndexChanged.connect(lambda: self.refresh(keep_zoom=False))
+        self.figure.clicked.connect(self._on_click)
+        self.figure.dragged.connect(self._select_in)
+        self.setLayout(column(self.kind, self._columns, self.figure))
+
+    def refresh(self, *, keep_zoom: bool = True) -> None:
+        function, taken, advice = PLOTS[self.kind.currentText()]
+        if (document := self.figure.document) is not None:
+            objects = document.objects
+            names = [name for name in objects.select_dtypes("number") if name != "label"]
+            size = size_column(document.result.run.geometry, objects)
+            for choice, usual in ((self.across, size), (self.up, "confidence")):
+                if names != [choice.itemText(place) for place in range(choice.count())]:
+                    current = choice.currentText()
+                    fill(
+                        choice, names, current if current in names and choice.count() > 5 else usual
+                    )
+        self._columns.setVisible(taken > 0)
+        self.up.setVisible(taken > 1)
+        self.figure.setToolTip(tooltip(f"{advice} The wheel zooms."))
+        self.figure.draw(function, *self._chosen(), keep_zoom=keep_zoom)
+
+    def show_selection(self) -> None:
+        if self.kind.currentText() == SCATTER:
+            self.refresh()
+
+    def _chosen(self) -> list[str]:
+        return [self.across.currentText(), self.up.currentText()][
+            : PLOTS[self.kind.currentText()][1]
+        ]
+
+    def _values(self, document: Document) -> Array:
+        return document.objects[self._chosen()].to_numpy(float, na_value=np.nan)
+
+    def _on_click(self, x: float, _: float) -> None:
+        document, kind = self.figure.document, self.kind.currentText()
+        if document is None or document.objects.empty:
+            return
+        if kind in (COUNTS, MITOSES) and document.objects["t"].nunique() > 1:
+            self.frame_chosen.emit(round(x / Clock.of(document.result.run.geometry).step))
+        elif kind == HISTOGRAM and np.isfinite(values := self._values(document)).any():
+            from cellsieve.plots.measurements import bin_edges
+
+            edges = np.array([-np.inf, *bin_edges(values[np.isfinite(values)]), np.inf])
+            bar = int(np.searchsorted(edges, x))
+            self._select_in(edges[bar - 1 : bar + 1, None])
+
+    def _select_in(self, box: Array) -> None:
+        if (document := self.figure.document) is not None and self._chosen():
+            values = self._values(document)
+            low, high = box[:, : values.shape[1]]
+            document.select(document.labels[((values >= low) & (values <= high)).all(axis=1)])

@@ -1,0 +1,57 @@
+"""A result's lineage in the form that a Tracks layer takes."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from napari.layers import Layer, Tracks
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.lineage.columns import is_tracked
+from cellsieve.engine.lineage.forest import track_table
+from cellsieve.widgets.layers.grid import Grid
+
+TAIL_FRAMES = 10
+
+
+class TrackData(NamedTuple):
+    """Rows of track and position, and each track's mother."""
+
+    vertices: Array
+    graph: dict[int, list[int]]
+
+    def is_in(self, layer: Tracks) -> bool:
+        return np.array_equal(self.vertices, layer.data) and self.graph == layer.graph
+
+
+def track_data(objects: pd.DataFrame, grid: Grid) -> TrackData | None:
+    """Return None if there is nothing that a Tracks layer can show: it needs time first."""
+    from_time = grid.axes[grid.axes.find("T") :]
+    if objects.empty or not is_tracked(objects) or from_time not in ("TYX", "TZYX", "TCYX"):
+        return None
+    times, ids = objects["t"].to_numpy(float), objects["track_id"].to_numpy(float)
+    points = objects[list(grid.geometry.frame_axes.lower())].to_numpy(float)
+    vertices = np.column_stack([ids, grid.coordinates(times, points)[:, -len(from_time) :]])
+    mothers = track_table(objects)["parent_track"]
+    graph = {int(track): [int(mother)] for track, mother in mothers[mothers > 0].items()}
+    return TrackData(vertices[np.lexsort((times, ids))], graph)
+
+
+def tracks_layer(data: TrackData, name: str) -> Tracks:
+    return Tracks(
+        data.vertices, graph=data.graph, name=name, tail_length=TAIL_FRAMES, colormap="hsv"
+    )
+
+
+def place_tracks(tracks: Tracks, like: Layer) -> None:
+    """Lay the tracks on a layer, which may have more axes in front."""
+    last = slice(-tracks.ndim, None)
+    for name in ("scale", "translate", "units", "axis_labels"):
+        if not np.array_equal(getattr(tracks, name), getattr(like, name)[last]):
+            setattr(tracks, name, getattr(like, name)[last])
+    if tracks.ndim == like.ndim:
+        for name in ("rotate", "shear"):
+            if not np.array_equal(getattr(tracks, name), getattr(like, name)):
+                setattr(tracks, name, getattr(like, name))
+    if not np.array_equal(tracks.affine.affine_matrix, like.affine.affine_matrix):
+        tracks.affine = like.affine.affine_matrix[-tracks.ndim - 1 :, -tracks.ndim - 1 :]

@@ -1,0 +1,257 @@
+"""A result in the viewer: one layer for each class, all objects, the selection and the tracks."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import napari
+import numpy as np
+from napari.layers import Image, Labels, Layer, Tracks
+from qtpy.QtWidgets import QApplication
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.lineage.columns import radii
+from cellsieve.engine.result import Result, Run
+from cellsieve.engine.training.model import Model
+from cellsieve.widgets.controls.dock import listen
+from cellsieve.widgets.controls.worker import Steps
+from cellsieve.widgets.layers.canvas import current_frame, go_to
+from cellsieve.widgets.layers.derived import (
+    add_layers,
+    cycle,
+    on_move,
+    place,
+    placement,
+    remove_layers,
+)
+from cellsieve.widgets.layers.frame_array import FrameArray
+from cellsieve.widgets.layers.grid import Grid
+from cellsieve.widgets.layers.image import LayerImage
+from cellsieve.widgets.results.document import Document
+from cellsieve.widgets.results.edits import Edits
+from cellsieve.widgets.results.tracks import TrackData, place_tracks, track_data, tracks_layer
+
+SELECTION_COLOUR = "#ffffff"
+
+
+class ResultArray(FrameArray):
+    """A layer's data that knows its result, by which the docks find the results in a viewer."""
+
+    def __init__(self, view: "ResultView", dtype: type = np.uint32, **options: Any) -> None:
+        super().__init__(view.grid, dtype, view.document.frame, **options)
+        self.view = view
+
+
+class ResultView:
+    """Keeps a document's layers true to it, whether or not a dock is open.
+
+    The result stays open for as long as `objects` or one of `classes` is in the viewer.
+
+    Attributes
+    ----------
+    image_layer, model
+        What it was made from, if it was made in this viewer.
+    """
+
+    def __init__(self, document: Document, grid: Grid, where: dict[str, Any]) -> None:
+        self.document, self.grid = document, grid
+        self.image_layer: Image | None = None
+        self.model: Model | None = None
+        self.is_closed = False
+        self._viewer: napari.Viewer | None = None
+        self._links = ExitStack()
+        self._arranging, self._slicing, self._describing = Steps(), Steps(), Steps()
+        run = document.result.run
+        self._several_classes = len(run.classes) > 1
+
+        def layer(title: str, data: ResultArray, **look: Any) -> Labels:
+            return Labels(data, name=f"{title} ({run.name})", **look, **where)
+
+        self.classes = [
+            layer(
+                kind.name,
+                ResultArray(self, shown=partial(document.of_class, number)),
+                colormap=cycle([kind.colour]),
+                opacity=0.5,
+                visible=self._several_classes,
+            )
+            for number, kind in enumerate(run.classes)
+        ]
+        self.objects = layer("objects", ResultArray(self, write=self._canvas), opacity=0.5)
+        self.objects.brush_size = 4
+        self.selection = layer(
+            "selected",
+            ResultArray(self, np.uint8, shown=document.of_selection),
+            colormap=cycle([SELECTION_COLOUR]),
+            opacity=0.6,
+        )
+        for view_only in (*self.classes, self.selection):
+            view_only.editable = False
+        self.tracks: Tracks | None = None
+        self.edits = Edits(document, self.objects)
+        for _ in self._describe():
+            pass
+        document.changed.connect(self._on_change)
+        document.selected.connect(self._on_selection)
+        document.frame_added.connect(self._on_frame)
+        self.objects.events.selected_label.connect(self._on_picked)
+        self._on_selection()
+
+    @property
+    def layers(self) -> list[Layer]:
+        tracks = [] if self.tracks is None else [self.tracks]
+        return [*self.classes, *tracks, self.selection, self.objects]
+
+    @property
+    def busy(self) -> bool:
+        steps = (self._arranging, self._slicing, self._describing)
+        return self.edits.busy or any(each.busy for each in steps)
+
+    def attach(self, viewer: napari.Viewer) -> None:
+        """Begin to follow the viewer that the layers are in, or are about to be added to."""
+        if self._viewer is not None:
+            return
+        self._viewer, self.is_closed = viewer, False
+        listen(self._links, viewer.layers.events.removed, self._on_removed)
+        # Ahead of napari, which complains of contours as soon as it turns to 3D.
+        viewer.dims.events.ndisplay.connect(self._dress, position="first")
+        self._links.callback(viewer.dims.events.ndisplay.disconnect, self._dress)
+        if application := QApplication.instance():
+            listen(self._links, application.aboutToQuit, self._rescue)
+        self._dress()
+
+    def lie_on(self, image: Image) -> None:
+        self.image_layer = image
+        on_move(self._links, image, self._place)
+
+    def show(self, shown: bool = True) -> None:
+        """Show the layers, restoring any that was deleted; or hide them."""
+        for layer in self.layers:
+            layer.visible = shown and (self._several_classes or layer not in self.classes)
+        if shown and self._viewer is not None:
+            self._dress()
+            self._arranging.start(add_layers(self._viewer, self.layers))
+
+    def go_to(self, label: int) -> None:
+        """Bring an object into sight."""
+        if self._viewer is not None:
+            geometry, row = self.document.result.run.geometry, self.document.row(label)
+            point = [row[axis] for axis in geometry.frame_axes.lower()]
+            width = 2 * radii(row.to_frame().T, geometry)[0] / geometry.spacing[-1]
+            go_to(self._viewer, self.objects, self.grid, int(row["t"]), point, width)
+
+    def _canvas(self, t: int) -> Array:
+        return self.edits.canvas(t)
+
+    def _place(self) -> None:
+        place([*self.classes, self.selection, self.objects], self.image_layer)
+        if self.tracks is not None:
+            place_tracks(self.tracks, self.objects)
+
+    def _dress(self) -> None:
+        """Let class colours show: all objects are only outlined over them, or in 3D hidden."""
+        if self._viewer is not None and self._several_classes:
+            flat = self._viewer.dims.ndisplay == 2
+            self.objects.contour, self.objects.opacity = int(flat), 0.9 if flat else 0.5
+            self.objects.visible = flat and self.selection.visible
+
+    def _on_change(self) -> None:
+        self._slicing.start(self._slice())
+        self._describing.start(self._describe())
+
+    def _on_frame(self, t: int) -> None:
+        if self._viewer and t == current_frame(self._viewer, self.objects, self.grid):
+            self._slicing.start(self._slice())
+
+    def _slice(self) -> Iterator[None]:
+        for layer in (self.objects, self.selection, *self.classes):
+            layer.refresh(extent=False)
+            yield
+
+    def _describe(self) -> Iterator[None]:
+        """Give each layer its objects' measurements, and bring the tracks up to date."""
+        document = self.document
+        self.objects.editable = not document.running
+        features = document.objects.assign(index=document.labels)
+        self.objects.features = features
+        for name, layer in zip(document.class_names, self.classes, strict=False):
+            yield
+            layer.features = features[features["class"] == name]
+        yield
+        data = track_data(document.objects, self.grid)
+        yield
+        self._show_tracks(data)
+
+    def _show_tracks(self, data: TrackData | None) -> None:
+        viewer, old = self._viewer, self.tracks
+        if data is None:
+            self.tracks = None
+            if viewer is not None and old in viewer.layers:
+                viewer.layers.remove(old)
+        elif old is None:
+            self.tracks = tracks_layer(data, f"tracks ({self.document.result.run.name})")
+            place_tracks(self.tracks, self.objects)
+            if viewer is not None and not self.is_closed:
+                active = viewer.layers.selection.active
+                viewer.add_layer(self.tracks)
+                viewer.layers.selection.active = active
+        elif not data.is_in(old):
+            old.data, old.graph = data
+
+    def _on_selection(self) -> None:
+        selection = self.document.selection
+        self.selection.refresh(extent=False)
+        # The brush extends the selected object, or else begins a new one.
+        unused = self.document.result.reserve_labels(0) + 1
+        self.objects.selected_label = selection[-1] if selection else unused
+
+    def _on_picked(self) -> None:
+        label = int(self.objects.selected_label)
+        if label not in self.document.selection and label in self.document.labels:
+            self.document.select([label])
+
+    def _on_removed(self, event: Any) -> None:
+        viewer, kept = self._viewer, (self.objects, *self.classes)
+        if viewer is None or event.value not in kept or any(k in viewer.layers for k in kept):
+            return
+        self.is_closed, self._viewer = True, None
+        self._links.close()
+        self._describing.stop()
+        self._arranging.start(remove_layers(viewer, self.layers))
+        self._rescue()
+
+    def _rescue(self) -> None:
+        self.edits.rescue()
+
+
+def views_in(viewer: napari.Viewer) -> list[ResultView]:
+    """Return the results that are open in a viewer, the topmost last."""
+    arrays = [layer.data for layer in viewer.layers if isinstance(layer, Labels)]
+    found = dict.fromkeys(data.view for data in arrays if isinstance(data, ResultArray))
+    return [view for view in found if not view.is_closed]
+
+
+def view_for(viewer: napari.Viewer, image: LayerImage, run: Run, model: Model | None) -> ResultView:
+    """Return layers for a new run.
+
+    A trial on a single frame is replaced by the next run. Any other result is only hidden.
+    """
+    view = None
+    for old in views_in(viewer):
+        document = old.document
+        trial = document.objects["t"].nunique() <= 1 and not document.running
+        untouched = not (document.folder or document.result.run.edited or old.edits.busy)
+        alike = (old.grid, document.result.run.classes) == (image.grid, run.classes)
+        if view is None and old.image_layer == image.layer and alike and trial and untouched:
+            view = old
+            document.start(Result(run), image.stack)
+        else:
+            old.show(False)
+    if view is None:
+        view = ResultView(Document(Result(run), image.stack), image.grid, placement(image.layer))
+        view.attach(viewer)
+        view.lie_on(image.layer)
+    view.model = model
+    view.show()
+    return view

@@ -1,0 +1,285 @@
+"""The AGITA and MAMLE docks."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import napari
+from qtpy.QtWidgets import QApplication, QBoxLayout, QPlainTextEdit
+
+from cellsieve.batch.command import command_line
+from cellsieve.engine.mamle.settings import MamleSettings
+from cellsieve.engine.settings import SETTINGS
+from cellsieve.engine.source import Source
+from cellsieve.engine.training.model import Model
+from cellsieve.io.model_file import write_model
+from cellsieve.widgets.controls.dock import Dock
+from cellsieve.widgets.controls.image_picker import ImagePicker
+from cellsieve.widgets.controls.parts import (
+    MODEL_FILES,
+    ask_folder,
+    ask_save,
+    button,
+    column,
+    count,
+    main_button,
+    panel,
+    row,
+)
+from cellsieve.widgets.controls.settings_form import SettingsForm
+from cellsieve.widgets.controls.worker import Stream
+from cellsieve.widgets.docks import show_dock
+from cellsieve.widgets.layers.canvas import current_frame
+from cellsieve.widgets.layers.image import LayerImage, corrections
+from cellsieve.widgets.run.frame_picker import FramePicker
+from cellsieve.widgets.run.jobs import FolderNews, segment_folder
+from cellsieve.widgets.run.layer_run import LayerRun
+from cellsieve.widgets.run.model_picker import ModelPicker
+from cellsieve.widgets.run.progress import ProgressRow
+from cellsieve.widgets.run.stages import Stages
+
+
+class RunDock(Dock):
+    """Runs one method on the active layer, or on a folder."""
+
+    def __init__(self, viewer: napari.Viewer, method: str) -> None:
+        super().__init__(viewer)
+        self._method = method
+        self.job: LayerRun | Stream | None = None
+        self._latest: LayerRun | None = None
+        self._model_settings = SETTINGS[method]()
+        self.picker = ImagePicker(viewer, self.cleanup)
+        self.settings = SettingsForm(SETTINGS[method]())
+        self.models = ModelPicker(self, method, self.settings.get)
+        self.frames = FramePicker()
+        self.progress = ProgressRow(self.cancel)
+        self.run = main_button("Run", "Segment the chosen frames of the image.", self._run_layer)
+        self.folder = button(
+            "Run on a folder…",
+            "Segment every image of a folder into result folders. A stopped run resumes.",
+            self.run_folder,
+        )
+        self.copy = button("Copy command", "Copy the command line for this run.", self._copy)
+        self.inspect = main_button(
+            "Inspect, correct and save →", "Open the result's table and plots.", self._inspect
+        )
+        self.inspect.hide()
+        self.failures = QPlainTextEdit(readOnly=True)
+        self.failures.hide()
+        self.tools: QBoxLayout = column(row(self.folder, self.copy))
+        self._choices = panel(column(self.picker, self.models, self.frames, self.settings))
+        self._starters = panel(column(self.run, self.tools))
+        self.arrange(
+            column(
+                self._choices,
+                self._starters,
+                self.progress,
+                self.hint,
+                self.inspect,
+                self.failures,
+                None,
+            )
+        )
+        self.picker.changed.connect(self._advise)
+        self.picker.failed.connect(self.hint.fail)
+        self.models.changed.connect(self._on_model)
+        self._advise()
+
+    def use_model(self, model: Model, path: Path) -> None:
+        self.models.use(model, path)
+
+    def on_use(self, in_use: bool) -> None:
+        if in_use:
+            self.models.refresh()
+
+    def on_close(self) -> None:
+        self.cancel()
+
+    def cancel(self) -> None:
+        if self.job is not None:
+            self.job.cancel()
+
+    def _on_model(self) -> None:
+        model = self.models.choice.model
+        # The user's changes to the form stand until a model brings other settings.
+        if model is not None and model.settings != self._model_settings:
+            self._model_settings = model.settings
+            self.settings.set(model.settings)
+        self._advise()
+
+    def _advise(self) -> None:
+        image = self.picker.image
+        taught = self._method == "mamle" or self.models.choice.model is not None
+        self.frames.set_count(image.stack.geometry.frame_count if image else 0)
+        self.run.setEnabled(image is not None and taught)
+        self.copy.setEnabled(image is not None and taught)
+        self.folder.setEnabled(taught)
+        if self.job is not None:
+            return
+        if image is None:
+            self.hint.say(self.picker.problem)
+        elif not taught:
+            self.hint.say("AGITA learns from a few clicks: press Train, or load a saved model.")
+        elif self.models.choice.model is None:
+            self.hint.say("Choose the modality and press Run. No training is needed.")
+        else:
+            self.hint.say("Press Run. Frames appear as they finish.")
+
+    def _chosen_frames(self, image: LayerImage) -> range | None:
+        return self.frames.frames(current_frame(self.viewer, image.layer, image.grid))
+
+    def _run_layer(self) -> None:
+        if (image := self.picker.image) is None:
+            return
+        self._begin(f"Running on {image.layer.name}. You can keep using the viewer.")
+        times = self._chosen_frames(image) or range(image.stack.geometry.frame_count)
+        self.job = self._latest = LayerRun(
+            self.viewer,
+            self.worker,
+            self.progress,
+            image,
+            times,
+            self.settings.get(),
+            self.models.choice.model,
+            track=self.frames.tracking and len(times) > 1,
+            ended=self._end,
+        )
+
+    def run_folder(self, folder: Path | None = None, out: Path | None = None) -> None:
+        folder = folder or ask_folder(self, "Choose the folder of images")
+        if not folder or not (out := out or ask_folder(self, "Choose a folder for the results")):
+            return
+        reading = self._reading()
+        told = ", ".join(f"{name.split('_')[0]} {value}" for name, value in reading.items())
+        self._begin(f"Running on {folder.name}" + (f", with {told} as above." if told else "."))
+        self._latest, self._news = None, FolderNews(0, 0, 0, ())
+        self.progress.begin("Looking at the folder…")
+        model, track = self.models.choice.model, self.frames.track.isChecked()
+        news = segment_folder(folder, out, reading, self.settings.get(), model, track)
+        self.job = Stream(self.worker, news, self._on_news, partial(self._end_folder, out))
+
+    def _reading(self) -> dict[str, Any]:
+        """Return what the user said of the image above, if it is a file, to hold for its like."""
+        image = self.picker.image
+        if image is None or image.stack.source is None:
+            return {}
+        several = image.stack.channel_count > 1 and image.stack.channel is not None
+        return corrections(image.layer) | ({"channel": image.stack.channel} if several else {})
+
+    def _on_news(self, news: FolderNews) -> None:
+        self._news = news
+        self.progress.advance(news.share, f"{news.finished:,} of {count(news.total, 'image')}")
+        if news.failures:
+            self.failures.setPlainText("\n".join(news.failures))
+            self.failures.show()
+
+    def _end_folder(self, out: Path, error: str | None) -> None:
+        news = self._news
+        text = f"The results of {count(news.finished, 'image')} are in {out}."
+        if news.failures:
+            text += f" {len(news.failures):,} failed: see below."
+        if isinstance(self.job, Stream) and self.job.cancelled:
+            text = f"Stopped. {text} The same run will resume."
+        else:
+            text += " Drop a result's folder on the viewer to inspect it."
+        self._end(error or text, bool(error or news.failures))
+
+    def _begin(self, text: str) -> None:
+        self.models.refresh()
+        self._choices.setEnabled(False)
+        self._starters.setEnabled(False)
+        self.inspect.hide()
+        self.failures.hide()
+        self.hint.say(text)
+
+    def _end(self, text: str, failed: bool) -> None:
+        self.job = None
+        self._choices.setEnabled(True)
+        self._starters.setEnabled(True)
+        self.progress.hide()
+        self.inspect.setVisible(self._latest is not None and self._latest.view is not None)
+        (self.hint.fail if failed else self.hint.say)(text)
+
+    def _inspect(self) -> None:
+        show_dock(self.viewer, "Results").choose(self._latest and self._latest.view)
+
+    def _copy(self) -> None:
+        if (image := self.picker.image) is None:
+            return
+        self.models.refresh()
+        stack, (_, model, path) = image.stack, self.models.choice
+        stand_ins = {"IMAGE.tif": stack.source is None, "MODEL.json": model and path is None}
+        source = stack.source or Source(
+            path="IMAGE.tif",
+            axes=stack.axes,
+            channel=stack.channel,
+            voxel_um=stack.voxel_um,
+            interval_s=stack.interval_s,
+        )
+        command = command_line(
+            source,
+            Path("results"),
+            self.settings.get(),
+            model=model and (path or Path("MODEL.json")),
+            model_settings=model and model.settings,
+            frames=self._chosen_frames(image),
+            track=self.frames.tracking,
+            sequence=Path(source.path).is_dir() and Path(source.path).suffix.lower() != ".zarr",
+        )
+        QApplication.clipboard().setText(command)
+        missing = " and ".join(name for name, unsaved in stand_ins.items() if unsaved)
+        self.hint.say(f"Copied: {command}" + (f"\nFirst save {missing}." if missing else ""))
+
+
+class AgitaDock(RunDock):
+    """Outlines and classifies nuclei with a trained model."""
+
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
+        super().__init__(napari_viewer, "agita")
+
+
+class MamleDock(RunDock):
+    """Outlines densely packed cells, with or without a model."""
+
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
+        super().__init__(napari_viewer, "mamle")
+        self.stages = Stages(self)
+        self.show_stages = button(
+            "Show stages", "Add each step on the picture on show as a layer.", self._show_stages
+        )
+        self.save_shape = button(
+            "Save shape model…",
+            "Learn the shape of this image's cells, to use on images that have too few.",
+            self.save_shape_model,
+        )
+        self.tools.addLayout(row(self.show_stages, self.save_shape))
+        self.tools.addWidget(self.stages)
+        self.picker.changed.connect(self._enable_tools)
+        self._enable_tools()
+
+    def _enable_tools(self) -> None:
+        for tool in (self.show_stages, self.save_shape):
+            tool.setEnabled(self.picker.image is not None)
+
+    def _mamle_settings(self) -> MamleSettings:
+        settings = self.settings.get()
+        assert isinstance(settings, MamleSettings)
+        return settings
+
+    def _show_stages(self) -> None:
+        if self.picker.image is not None:
+            self.stages.compute(self.picker.image, self._mamle_settings(), self.models.choice.model)
+
+    def save_shape_model(self, path: Path | None = None) -> None:
+        image, settings = self.picker.image, self._mamle_settings()
+        path = path or ask_save(self, "Save the shape model", Path("shape.json"), MODEL_FILES)
+        if image is None or path is None:
+            return
+
+        def learn() -> None:
+            from cellsieve.engine.mamle.method import learn_shape
+
+            write_model(learn_shape(image.stack, settings), path)
+
+        self.hint.say("Learning the shape of the cells…")
+        self.worker.submit(learn, lambda _: self.hint.say(f"Saved the shape model in {path.name}."))

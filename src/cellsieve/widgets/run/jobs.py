@@ -1,0 +1,73 @@
+"""The generators that the run docks advance on their worker. The engine is imported there too."""
+
+from collections.abc import Generator
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from cellsieve.engine.settings import Settings
+from cellsieve.engine.stack import Stack
+from cellsieve.engine.training.model import Model
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cellsieve.engine.result import FrameResult, Result, Run
+
+
+class FolderNews(NamedTuple):
+    """How a run on a folder stands."""
+
+    total: int
+    share: float
+    finished: int
+    failures: tuple[str, ...]
+
+
+def segment_frames(
+    stack: Stack, times: range, settings: Settings, model: Model | None
+) -> "Generator[Run | FrameResult, None, None]":
+    """Yield the description of the run, then each frame."""
+    from cellsieve.batch.frames import process_frames
+    from cellsieve.engine.pipeline import Pipeline
+
+    # The layers' code is loaded here too, where it keeps nobody waiting.
+    import_module("cellsieve.widgets.results.view")
+    pipeline = Pipeline(settings, model)
+    run = pipeline.start(stack)
+    yield run
+    yield from process_frames(pipeline, stack, run, times)
+
+
+def track_objects(result: "Result") -> "Generator[int | pd.DataFrame, None, None]":
+    """Yield each frame's number as it is linked, then the tracked table."""
+    from cellsieve.engine.lineage.track import track_steps
+
+    yield (yield from track_steps(result))
+
+
+def segment_folder(
+    folder: Path,
+    out: Path,
+    reading: dict[str, Any],
+    settings: Settings,
+    model: Model | None,
+    track: bool,
+) -> Generator[FolderNews, None, None]:
+    """Write a result for each image of `folder`, read with the corrections in `reading`."""
+    from cellsieve.batch.folders import Failed, Progress, run_images
+    from cellsieve.batch.sources import find_sources
+
+    sources = find_sources([folder], **reading)
+    shares, finished, failures = dict.fromkeys(sources, 0.0), 0, tuple[str, ...]()
+    with closing(run_images(sources, out, settings, model, track=track)) as events:
+        for event in events:
+            under_way = isinstance(event, Progress)
+            shares[event.source] = event.done / (event.total + 1) if under_way else 1
+            if isinstance(event, Failed):
+                name = Path(event.source.path).name
+                failures += (event.reason if name in event.reason else f"{name}: {event.reason}",)
+            elif not under_way:
+                finished += 1
+            yield FolderNews(len(sources), sum(shares.values()) / len(sources), finished, failures)

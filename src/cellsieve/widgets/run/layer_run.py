@@ -1,0 +1,132 @@
+"""One run on a layer: its frames arrive in the viewer, then they are tracked."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import napari
+
+from cellsieve.engine.settings import Settings
+from cellsieve.engine.training.model import Model
+from cellsieve.widgets.controls.dock import listen
+from cellsieve.widgets.controls.parts import count
+from cellsieve.widgets.controls.worker import Stream, Worker
+from cellsieve.widgets.layers.canvas import current_frame, go_to_frame
+from cellsieve.widgets.layers.derived import prepare_wide_labels
+from cellsieve.widgets.layers.image import LayerImage
+from cellsieve.widgets.run.jobs import segment_frames, track_objects
+from cellsieve.widgets.run.progress import ProgressRow, duration
+
+if TYPE_CHECKING:
+    from cellsieve.widgets.results.view import ResultView
+
+# The viewer moves on to the newest frame no more often than this.
+FOLLOW_S = 0.5
+
+
+class LayerRun:
+    """Starts at once. `ended` is called with what to tell the user, and whether it is an error.
+
+    Attributes
+    ----------
+    view
+        The result's layers, from the first finished frame on.
+    """
+
+    def __init__(
+        self,
+        viewer: napari.Viewer,
+        worker: Worker,
+        progress: ProgressRow,
+        image: LayerImage,
+        times: range,
+        settings: Settings,
+        model: Model | None,
+        *,
+        track: bool,
+        ended: Callable[[str, bool], None],
+    ) -> None:
+        self._viewer, self._worker, self._progress = viewer, worker, progress
+        self._image, self._times, self._track, self._ended = image, times, track, ended
+        self.view: ResultView | None = None
+        self._run: Any = None
+        self._model, self._start_frame = model, self._frame_on_show()
+        self._followed: int | None = self._start_frame
+        self._next_follow = 0.0
+        self._done, self._began = 0, time.monotonic()
+        self._links = ExitStack()
+        listen(self._links, viewer.layers.events.removed, self._on_removed)
+        progress.begin("Looking at the image…")
+        prepare_wide_labels(viewer, worker)
+        frames = segment_frames(image.stack, times, settings, model)
+        self._stream = Stream(worker, frames, self._take, self._segmented)
+
+    def cancel(self) -> None:
+        self._stream.cancel()
+
+    def _on_removed(self) -> None:
+        gone = self._image.layer not in self._viewer.layers
+        if gone or (self.view is not None and self.view.is_closed):
+            self.cancel()
+
+    def _take(self, news: Any) -> None:
+        from cellsieve.widgets.results.view import view_for
+
+        if self._run is None:
+            self._run = news
+        else:
+            self.view = self.view or view_for(self._viewer, self._image, self._run, self._model)
+            self.view.document.add(news)
+            self._done += 1
+            if time.monotonic() > self._next_follow:
+                self._follow(news.t)
+        total = len(self._times)
+        self._progress.advance(self._done / total, f"{self._done:,} of {count(total, 'frame')}")
+
+    def _segmented(self, error: str | None) -> None:
+        if self.view is None or error or self._stream.cancelled or not self._track:
+            self._finish(error)
+            return
+        self._progress.begin("Tracking…")
+        self.view.document.refresh()
+        steps = track_objects(self.view.document.result)
+        self._stream = Stream(self._worker, steps, self._tracked, self._finish)
+
+    def _tracked(self, news: Any) -> None:
+        if isinstance(news, int):
+            self._progress.advance((news + 1 - self._times[0]) / len(self._times), "Tracking")
+        elif self.view is not None:
+            self.view.document.result.objects = news
+
+    def _frame_on_show(self) -> int:
+        return current_frame(self._viewer, self._image.layer, self._image.grid)
+
+    def _follow(self, t: int) -> None:
+        """Show frame `t`, unless the user has taken over the slider."""
+        if self._followed == self._frame_on_show():
+            go_to_frame(self._viewer, self._image.layer, self._image.grid, t)
+            self._followed, self._next_follow = t, time.monotonic() + FOLLOW_S
+        else:
+            self._followed = None
+
+    def _finish(self, error: str | None) -> None:
+        self._links.close()
+        found = ""
+        if self.view is not None:
+            self.view.document.finish()
+            if self._start_frame in self._times[: self._done]:
+                self._follow(self._start_frame)
+            objects = count(len(self.view.document.objects), "object")
+            found = f"{objects} in {count(self._done, 'frame')}"
+        kept = f" {found} are kept." if found else ""
+        if error:
+            self._ended(f"{error.rstrip('.')}.{kept}", True)
+        elif self._stream.cancelled:
+            self._ended(f"Stopped.{kept}", False)
+        else:
+            width = self._run.learnt.get("cell_width")
+            learnt = f" Cells are taken to be {width:.1f} px wide." if width else ""
+            self._ended(
+                f"Found {found}, in {duration(time.monotonic() - self._began)}.{learnt}", False
+            )

@@ -1,0 +1,105 @@
+"""The choice of a model: none, the one in the Train dock, or a file."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QWidget
+
+from cellsieve.engine.settings import Settings
+from cellsieve.engine.training.model import Model
+from cellsieve.io.model_file import read_model
+from cellsieve.widgets.controls.dock import Dock
+from cellsieve.widgets.controls.parts import (
+    MODEL_FILES,
+    ask_open,
+    button,
+    combo,
+    count,
+    fill,
+    titled,
+)
+from cellsieve.widgets.docks import find_dock, show_dock
+
+NONE, TRAINED, FILE = "none", "trained", "file"
+
+
+class Choice(NamedTuple):
+    """A model, and the file that holds exactly it, if there is one."""
+
+    title: str
+    model: Model | None = None
+    path: Path | None = None
+
+
+class ModelPicker(QWidget):
+    """Offers the Train dock's model as it is now, and the file that was loaded last."""
+
+    changed = Signal()
+
+    def __init__(self, dock: Dock, method: str, settings: Callable[[], Settings]) -> None:
+        super().__init__()
+        self._dock, self._method, self._settings = dock, method, settings
+        untaught = "none: learn from the image" if method == "mamle" else "none yet"
+        self._choices = {NONE: Choice(untaught)}
+        self._chosen: str | None = None
+        self.list = combo("What the method was taught.")
+        self.list.activated.connect(lambda place: self._choose(list(self._choices)[place]))
+        self.open = button("Load…", "Use a saved model.", self.load)
+        self.train = button("Train…", "Teach a model by clicking.", self._train)
+        self.setLayout(titled("Model", self.list, self.open, self.train))
+        self._list()
+
+    @property
+    def choice(self) -> Choice:
+        return self._choices[self._key]
+
+    @property
+    def _key(self) -> str:
+        return self._chosen or (TRAINED if TRAINED in self._choices else NONE)
+
+    def refresh(self) -> None:
+        """Look at the Train dock again. Its last model stays on offer after it is closed."""
+        train, before = find_dock(self._dock.viewer, "Train"), self.choice.model
+        if train is not None:
+            model, training = train.training.model, train.training
+            if model.settings.method == self._method and (model.samples or model.shape):
+                title = f"from Train: {count(len(model.samples), 'sample')}"
+                path = None if training.unsaved else training.path
+                self._choices[TRAINED] = Choice(title, model, path)
+        self._list()
+        if self.choice.model is not before:
+            self.changed.emit()
+
+    def choose_trained(self) -> None:
+        self.refresh()
+        if TRAINED in self._choices:
+            self._choose(TRAINED)
+
+    def load(self, path: Path | None = None) -> None:
+        if path := path or ask_open(self, "Load a model", MODEL_FILES):
+            self._dock.worker.submit(partial(read_model, path), partial(self.use, path=path))
+
+    def use(self, model: Model, path: Path) -> None:
+        if model.settings.method != self._method:
+            other = model.settings.method.upper()
+            self._dock.hint.fail(f"{path.name} was trained for {other}: load it in that dock.")
+        else:
+            self._choices[FILE] = Choice(path.name, model, path.absolute())
+            self._choose(FILE)
+
+    def _train(self) -> None:
+        model = self.choice.model or Model(settings=self._settings())
+        show_dock(self._dock.viewer, "Train").teach(model)
+        self._chosen = None if self._chosen == NONE else self._chosen
+
+    def _choose(self, key: str) -> None:
+        self._chosen = key
+        self._list()
+        self.changed.emit()
+
+    def _list(self) -> None:
+        titles = [choice.title for choice in self._choices.values()]
+        fill(self.list, titles, list(self._choices).index(self._key))

@@ -1,0 +1,45 @@
+"""A progress bar with the time left, and Cancel."""
+
+import time
+from collections.abc import Callable
+
+from qtpy.QtWidgets import QProgressBar, QWidget
+
+from cellsieve.widgets.controls.parts import button, row
+
+STEPS = 1000
+
+
+class ProgressRow(QWidget):
+    """Hidden until `begin`."""
+
+    def __init__(self, cancel: Callable[[], None]) -> None:
+        super().__init__()
+        self._first: tuple[float, float] | None = None
+        self.bar = QProgressBar()
+        self.cancel = button("Cancel", "Stop, and keep what is done.", cancel)
+        self.setLayout(row(self.bar, self.cancel))
+        self.hide()
+
+    def begin(self, text: str) -> None:
+        self._first = None
+        self.bar.setRange(0, STEPS)
+        self.bar.setValue(0)
+        self.bar.setFormat(text)
+        self.show()
+
+    def advance(self, share: float, text: str) -> None:
+        """Show that `share` of the work is done. Start-up is left out of the estimate."""
+        now = time.monotonic()
+        self._first = self._first or (now, share)
+        began, share_then = self._first
+        if share_then < share < 1:
+            text += f" · {duration((now - began) * (1 - share) / (share - share_then))} left"
+        self.bar.setValue(round(share * STEPS))
+        self.bar.setFormat(text)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(round(seconds), 1)} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"

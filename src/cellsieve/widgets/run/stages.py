@@ -1,0 +1,91 @@
+"""MAMLE's intermediate pictures as layers."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from napari.layers import Image, Labels, Layer
+from qtpy.QtWidgets import QWidget
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.mamle.settings import MamleSettings
+from cellsieve.engine.stack import Stack
+from cellsieve.engine.training.model import Model
+from cellsieve.widgets.controls.dock import Dock
+from cellsieve.widgets.controls.parts import combo, fill, titled
+from cellsieve.widgets.controls.worker import Steps
+from cellsieve.widgets.layers.canvas import current_frame, data_position
+from cellsieve.widgets.layers.derived import ROLE, placement, remove_layers
+from cellsieve.widgets.layers.frame_array import FrameArray
+from cellsieve.widgets.layers.image import LayerImage
+
+NO_STAGE = "none"
+
+
+class Stages(QWidget):
+    """Adds a layer for each stage of the slice on show, and shows one of them at a time."""
+
+    def __init__(self, dock: Dock) -> None:
+        super().__init__()
+        self._dock = dock
+        self.layers: dict[str, Layer] = {}
+        self.steps = Steps()
+        dock.cleanup.callback(self.steps.stop)
+        self.list = combo("The stage on show, in the order in which they are made.")
+        self.list.textActivated.connect(self._show_only)
+        self.setLayout(titled("Stage", self.list))
+        self.hide()
+
+    def compute(self, image: LayerImage, settings: MamleSettings, model: Model | None) -> None:
+        viewer, geometry = self._dock.viewer, image.stack.geometry
+        t, z = current_frame(viewer, image.layer, image.grid), None
+        if "Z" in geometry.frame_axes:
+            depth = data_position(viewer, image.layer)[image.grid.axes.index("Z")]
+            z = int(np.clip(round(depth), 0, geometry.size("Z") - 1))
+        self._dock.hint.say("Working out the stages of this picture…")
+        self._dock.worker.submit(
+            partial(_pictures, image.stack, t, z, settings, model),
+            lambda pictures: self.steps.start(self._add(image, t, z, pictures)),
+        )
+
+    def _add(
+        self, image: LayerImage, t: int, z: int | None, pictures: dict[str, Array]
+    ) -> Iterator[None]:
+        viewer = self._dock.viewer
+        yield from remove_layers(viewer, list(self.layers.values()))
+        self.layers = {}
+        for name, picture in pictures.items():
+            frame = np.zeros(image.grid.geometry.frame_shape, _shown_type(picture))
+            frame[() if z is None else z] = picture
+            data = FrameArray(image.grid, frame.dtype, {t: frame}.get)
+            common = {"name": f"stage: {name}", "metadata": {ROLE: "stage"}, "visible": False}
+            if frame.dtype.kind == "f":
+                low, high = float(picture.min()), float(picture.max())
+                common |= {"contrast_limits": (low, high if high > low else low + 1), "rgb": False}
+            kind = Image if frame.dtype.kind == "f" else Labels
+            self.layers[name] = layer = kind(data, **common, **placement(image.layer))
+            layer.editable = False
+            viewer.add_layer(layer)
+            yield
+        fill(self.list, [*self.layers, NO_STAGE], 0)
+        self._show_only(self.list.currentText())
+        self.show()
+        self._dock.hint.say("Each stage is a layer now. Step through them in the Stage list.")
+
+    def _show_only(self, shown: str) -> None:
+        for name, layer in self.layers.items():
+            layer.visible = name == shown
+
+
+def _shown_type(picture: Array) -> type:
+    return {"f": np.float32, "b": np.uint8}.get(picture.dtype.kind, np.uint32)
+
+
+def _pictures(
+    stack: Stack, t: int, z: int | None, settings: MamleSettings, model: Model | None
+) -> dict[str, Array]:
+    from cellsieve.engine.mamle.method import segmenter, stages
+
+    frame = stack.frame(t)
+    learnt = segmenter(settings, model).calibrate(stack)
+    return stages(frame if z is None else frame.plane(z), settings, model, learnt)

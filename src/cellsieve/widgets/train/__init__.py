@@ -1,0 +1,1 @@
+"""The Train dock: clicks become samples, and samples a model."""

@@ -1,0 +1,268 @@
+"""The Train dock."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import napari
+import numpy as np
+from qtpy.QtGui import QKeySequence
+from qtpy.QtWidgets import QScrollArea, QTabWidget
+
+from cellsieve.engine.training.model import Model
+from cellsieve.engine.training.outline import Outline
+from cellsieve.engine.training.sample import Sample
+from cellsieve.widgets.controls.dock import Dock, listen
+from cellsieve.widgets.controls.image_picker import ImagePicker
+from cellsieve.widgets.controls.parts import (
+    CLASS_KEYS,
+    button,
+    column,
+    combo,
+    count,
+    main_button,
+    panel,
+    row,
+    titled,
+)
+from cellsieve.widgets.controls.settings_form import SettingsForm
+from cellsieve.widgets.docks import show_dock
+from cellsieve.widgets.layers.canvas import go_to, hit
+from cellsieve.widgets.layers.derived import is_input
+from cellsieve.widgets.layers.image import image_name
+from cellsieve.widgets.layers.outlining import Samplers
+from cellsieve.widgets.train.accuracy import Accuracy
+from cellsieve.widgets.train.class_list import ClassList
+from cellsieve.widgets.train.gallery import Gallery, size_unit
+from cellsieve.widgets.train.layers import TrainLayers, is_from
+from cellsieve.widgets.train.live import LivePreview
+from cellsieve.widgets.train.model_files import ModelFiles
+from cellsieve.widgets.train.outliner import Outliner
+from cellsieve.widgets.train.rules import Rules
+from cellsieve.widgets.train.training import Training, new_model
+
+METHODS = {"agita": "AGITA: nuclei and their phases", "mamle": "MAMLE: densely packed cells"}
+# With fewer samples than this, the dock asks for more before it suggests a run.
+ENOUGH_SAMPLES = 5
+
+
+class TrainDock(Dock):
+    """Click objects, accept their outlines, and watch the model learn."""
+
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
+        super().__init__(napari_viewer)
+        samplers = Samplers()
+        self.training = Training(new_model("agita"))
+        self.layers = TrainLayers(self.viewer, self.cleanup)
+        self.outliner = Outliner(self.training, self.layers, samplers, self.worker)
+        self.files = ModelFiles(self, self.training)
+        self.picker = ImagePicker(self.viewer, self.cleanup)
+        self.classes = ClassList(self.training)
+        self.preview = LivePreview(self, self.training, self.layers, samplers)
+        self.gallery = Gallery(self.training)
+        self.accuracy = Accuracy(self)
+        self.rules = Rules(self.training)
+        self._settings_tab = QScrollArea(widgetResizable=True)
+        self._show_settings()
+        self._make_controls()
+        self._connect()
+        self._on_model()
+        self._on_image()
+
+    def _make_controls(self) -> None:
+        outliner, files = self.outliner, self.files
+        self.method = combo("The method to teach. Changing it starts a new model.")
+        self.method.addItems(list(METHODS.values()))
+        self.accept = main_button(
+            "Accept", "Learn this outline as this class (Enter).", self._accept
+        )
+        self.reject = button(
+            "Reject", "Learn that this is not an object (X). Esc only clears it.", self._reject
+        )
+        self.tighten = button("Tighter", "A smaller outline (-).", partial(outliner.step, -1))
+        self.loosen = button("Looser", "A larger outline (+).", partial(outliner.step, +1))
+        self.brush = button(
+            "Brush", "Draw on the outline; E erases.", self._toggle_brush, checkable=True
+        )
+        self.undo = button("Undo", "Take back the last step (Ctrl+Z).", outliner.undo)
+        self.redo = button("Redo", "Repeat what was undone (Ctrl+Shift+Z).", self.training.redo)
+        self.new = button("New", "Start an empty model.", self._start_over)
+        self.load = button("Load…", "Go on with a saved model.", files.load)
+        self.save = button("Save…", "Save the model, with all its samples.", files.save)
+        self.run = main_button("", "Use this model on a movie or a folder.", self._go_on)
+
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.gallery, "Samples")
+        self.tabs.addTab(self.accuracy, "Accuracy")
+        self.tabs.addTab(self.rules, "Sizes and rules")
+        self.tabs.addTab(self._settings_tab, "Settings")
+        body = column(
+            files.offer,
+            self.picker,
+            titled("Method", self.method),
+            self.hint,
+            self.classes,
+            row(self.accept, self.reject, self.tighten, self.loosen, self.brush),
+            row(self.preview.enabled, None, self.preview.next_doubtful, self.undo, self.redo),
+        )
+        body.addWidget(self.tabs, 1)
+        self.arrange(body, row(self.new, self.load, self.save, self.run))
+
+    def _connect(self) -> None:
+        listen(self.cleanup, self.training.changed, self._on_model)
+        listen(self.cleanup, self.outliner.changed, self._on_outline)
+        listen(self.cleanup, self.layers.stroked, self.outliner.on_stroke)
+        listen(self.cleanup, self.layers.mode_changed, self._show_mode)
+        listen(self.cleanup, self.preview.moved, self.outliner.prepare)
+        listen(self.cleanup, self.preview.doubted, self._ask_about)
+        self.picker.changed.connect(self._on_image)
+        self.method.activated.connect(self._on_method)
+        self.classes.picked.connect(self._on_outline)
+        self.gallery.chosen.connect(self._visit)
+        for part in (self.picker, self.classes, self.rules):
+            part.failed.connect(self.hint.fail)
+        for place, key in enumerate(CLASS_KEYS):
+            self.bind(partial(self.classes.pick, place), key)
+        self.bind(self._accept, "Return", "Enter")
+        self.bind(self._reject, "X")
+        self.bind(self.outliner.cancel, "Esc")
+        self.bind(partial(self.outliner.step, +1), "+", "=")
+        self.bind(partial(self.outliner.step, -1), "-")
+        self.bind(self.preview.next_doubtful.click, "N")
+        self.bind(self.outliner.undo, QKeySequence.StandardKey.Undo)
+        self.bind(self.training.redo, "Ctrl+Shift+Z")
+
+    def use_model(self, model: Model, path: Path | None) -> None:
+        self.files.start(model, path)
+
+    def teach(self, model: Model) -> None:
+        """Start from `model`, unless samples for its method are being collected already."""
+        current = self.training.model
+        if current.settings.method != model.settings.method or not current.samples:
+            self.files.start(model)
+
+    def on_use(self, in_use: bool) -> None:
+        self.layers.show(in_use)
+        self.preview.refresh()
+
+    def on_click(self, event: Any) -> None:
+        image = self.layers.image
+        if image is not None and (found := hit(self.layers.outline, image.grid, event)):
+            self.layers.restore()
+            self.hint.say("Outlining…")
+            self.outliner.click(found, self.classes.current)
+
+    def on_close(self) -> None:
+        self.files.announce_copy()
+        self.layers.remove()
+
+    def _accept(self) -> None:
+        self.outliner.decide(self.classes.current)
+
+    def _reject(self) -> None:
+        self.outliner.decide(None)
+
+    def _toggle_brush(self) -> None:
+        self.layers.restore()
+        self.layers.outline.selected_label = 1
+        self.layers.outline.mode = "paint" if self.brush.isChecked() else "pan_zoom"
+        self.layers.activate()
+
+    def _show_mode(self, mode: str) -> None:
+        self.brush.setChecked(mode != "pan_zoom")
+
+    def _on_method(self, place: int) -> None:
+        if (method := list(METHODS)[place]) != self.training.model.settings.method:
+            self.outliner.cancel()
+            self.files.start(new_model(method))
+
+    def _start_over(self) -> None:
+        self.files.start(new_model(self.training.model.settings.method))
+
+    def _go_on(self) -> None:
+        show_dock(self.viewer, self.training.model.settings.method.upper()).models.choose_trained()
+
+    def _on_image(self) -> None:
+        self.outliner.cancel()
+        self.layers.set_image(self.picker.image)
+        self.layers.set_model(self.training.model)
+        self.preview.refresh()
+        self._on_outline()
+
+    def _on_model(self) -> None:
+        model = self.training.model
+        method = model.settings.method
+        self.method.setCurrentIndex(list(METHODS).index(method))
+        self.run.setText(f"Run {method.upper()} →")
+        self.run.setEnabled(bool(model.samples))
+        self.save.setText("Save… *" if self.training.unsaved else "Save…")
+        self.tabs.setTabText(0, f"Samples ({len(model.samples)})")
+        if method != self.settings.get().method:
+            self._show_settings()
+        self.settings.set(model.settings)
+        self.classes.refresh()
+        self.gallery.refresh()
+        self.layers.set_model(model)
+        self.accuracy.set_model(model)
+        self.preview.refresh()
+        self._on_outline()
+
+    def _show_settings(self) -> None:
+        self.settings = SettingsForm(self.training.model.settings)
+        self.settings.changed.connect(lambda: self.training.set_settings(self.settings.get()))
+        self._settings_tab.setWidget(panel(column(self.settings, None)))
+
+    def _on_outline(self) -> None:
+        outliner, image = self.outliner, self.picker.image
+        self.accept.setEnabled(outliner.is_open)
+        self.reject.setEnabled(outliner.is_open)
+        self.tighten.setEnabled(outliner.can_step(-1))
+        self.loosen.setEnabled(outliner.can_step(+1))
+        self.brush.setEnabled(image is not None)
+        self.undo.setEnabled(outliner.is_open or self.training.can_undo)
+        self.redo.setEnabled(self.training.can_redo)
+        if outliner.is_open:
+            self.layers.activate()
+        geometry = image and image.stack.geometry
+        unit = size_unit(geometry.unit, len(geometry.frame_axes)) if geometry else "image units"
+        self.rules.refresh(self.classes.current, unit)
+        self.hint.say(self._advice())
+
+    def _advice(self) -> str:
+        model, name = self.training.model, self.classes.current
+        if self.picker.image is None:
+            return self.picker.problem
+        if self.outliner.is_open:
+            return f"Enter accepts this as “{name}”. Use + and - to fit it, X if it is no object."
+        thing = "nucleus" if model.settings.method == "agita" else "cell"
+        if not model.samples:
+            pick = "Pick a class, then click" if len(model.classes) > 1 else "Click"
+            return f"{pick} a {thing} in the image. Dragging still pans."
+        if len(model.samples) < ENOUGH_SAMPLES:
+            more = count(ENOUGH_SAMPLES - len(model.samples), "more sample")
+            return f"Click another {thing}: at least {more}, small and large, early and late."
+        return "Click what the preview gets wrong, or press N. Run when it looks right."
+
+    def _ask_about(self, t: int, outline: Outline, name: str, confidence: float) -> None:
+        if name in self.training.names:
+            self.classes.pick(self.training.names.index(name))
+        self.outliner.open(t, outline)
+        if (image := self.layers.image) and (offer := self.outliner.offer):
+            go_to(
+                self.viewer, image.layer, image.grid, t, offer.point, max(outline.mask.shape[-2:])
+            )
+        self.hint.say(
+            f"{confidence:.0%} sure that this is “{name}”. Enter agrees, X says that it is no "
+            "object, a number changes the class."
+        )
+
+    def _visit(self, sample: Sample) -> None:
+        for layer in filter(is_input, self.viewer.layers):
+            if image_name(layer) == sample.image:
+                self.picker.choose(layer)
+        image = self.layers.image
+        if image is None or not is_from(sample, image):
+            self.hint.say(f"This sample is from {sample.image}: open that image to go to it.")
+        else:
+            width = float(np.ptp(np.argwhere(sample.mask), axis=0)[-2:].max() + 1)
+            go_to(self.viewer, image.layer, image.grid, sample.t, sample.point, width)

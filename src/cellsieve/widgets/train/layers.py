@@ -1,0 +1,194 @@
+"""The four layers of the Train dock: preview, samples, clicks and the open outline."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain
+
+import napari
+import numpy as np
+from napari.layers import Labels, Layer, Points
+from psygnal import Signal
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.training.model import Model
+from cellsieve.engine.training.outline import Outline
+from cellsieve.engine.training.sample import Sample
+from cellsieve.widgets.controls.worker import Steps
+from cellsieve.widgets.layers.derived import add_layers, cycle, on_move, place, remove_layers
+from cellsieve.widgets.layers.frame_array import FrameArray
+from cellsieve.widgets.layers.image import LayerImage
+
+REJECTED_COLOUR = "#e5534b"
+OUTLINE_COLOUR = "#ffff00"
+# A click's dot, as a share of the image's width, within these limits in pixels.
+DOT_SHARE, DOT_PX = 0.008, (1.5, 5)
+
+
+class TrainLayers:
+    """The layers over one image. They are views: no frame is kept but those drawn on.
+
+    Attributes
+    ----------
+    drawn
+        The open outline, proposed or brushed, by frame.
+    """
+
+    stroked = Signal()
+    mode_changed = Signal(str)
+
+    def __init__(self, viewer: napari.Viewer, cleanup: ExitStack) -> None:
+        self._viewer = viewer
+        self._links = cleanup.enter_context(ExitStack())
+        self.steps = Steps()
+        cleanup.callback(self.steps.stop)
+        self.image: LayerImage | None = None
+        self.drawn: dict[int, Array] = {}
+        self.all: list[Layer] = []
+        self._stale: list[Layer] = []
+        self._model: Model | None = None
+        self._previews: dict[int, Array] = {}
+        self._open_click: tuple[int, tuple[int, ...]] | None = None
+        self._shown = False
+
+    def set_image(self, image: LayerImage | None) -> None:
+        """Move to another image. Layers are reused, because napari is slow to replace them."""
+        self.image, self.drawn, self._previews, self._open_click = image, {}, {}, None
+        self._links.close()
+        if self.all and (image is None or image.layer.ndim != self.outline.ndim):
+            self._stale, self.all = self._stale + self.all, []
+        if image is not None:
+            if not self.all:
+                self._make(image.layer.ndim)
+            grid = image.grid
+            self.preview.data = FrameArray(grid, np.uint8, self._previews.get)
+            self.samples.data = FrameArray(grid, np.uint8, self._sample_frame)
+            self.outline.data = FrameArray(grid, np.uint8, self.drawn.get, write=self._sheet)
+            self.preview.editable = self.samples.editable = False
+            self._place()
+            on_move(self._links, image.layer, self._place)
+            self._show_clicks()
+        self.show(self._shown)
+
+    def _make(self, ndim: int) -> None:
+        blank = np.zeros((1,) * ndim, np.uint8)
+        self.preview = Labels(blank, name="preview", opacity=0.9)
+        self.samples = Labels(blank, name="samples", opacity=0.5)
+        self.clicks = Points(ndim=ndim, name="clicks", border_color="black")
+        self.clicks.editable = False
+        self.outline = Labels(blank, name="outline", opacity=0.5, colormap=cycle([OUTLINE_COLOUR]))
+        self.outline.brush_size = 4
+        self.outline.events.paint.connect(lambda: self.stroked.emit())
+        self.outline.events.mode.connect(lambda event: self.mode_changed.emit(str(event.mode)))
+        self.all = [self.preview, self.samples, self.clicks, self.outline]
+
+    def _place(self) -> None:
+        if self.image is not None:
+            place(self.all, self.image.layer)
+
+    def show(self, shown: bool) -> None:
+        """Put the layers on top, restoring any that was deleted; or hide them."""
+        self._shown = shown
+        for layer in self.all:
+            layer.visible = shown
+        self.steps.start(self._arrange())
+
+    def restore(self) -> None:
+        if self._shown and any(layer not in self._viewer.layers for layer in self.all):
+            self.show(True)
+
+    def _arrange(self) -> Iterator[None]:
+        layers = self._viewer.layers
+        yield from remove_layers(self._viewer, self._stale)
+        self._stale = []
+        if self._shown and self.all:
+            for layer in self.all:
+                if layer in layers and layers.index(layer) < len(layers) - len(self.all):
+                    layers.move(layers.index(layer), len(layers))
+                    yield
+            yield from add_layers(self._viewer, self.all)
+            self.activate()
+
+    def activate(self) -> None:
+        if self.all and self.outline in self._viewer.layers:
+            self._viewer.layers.selection.active = self.outline
+
+    def remove(self) -> None:
+        Steps().start(remove_layers(self._viewer, list(chain(self._stale, self.all))))
+
+    def set_model(self, model: Model) -> None:
+        self._model = model
+        if self.all:
+            colours = [kind.colour for kind in model.classes]
+            self.preview.colormap = cycle(colours)
+            self.samples.colormap = cycle([*colours, REJECTED_COLOUR])
+            self._show_clicks()
+
+    def show_outline(self, t: int, point: tuple[int, ...], outline: Outline) -> None:
+        self.drawn.clear()
+        self._sheet(t)[outline.box] = outline.mask
+        self._open_click = t, point
+        self.outline.refresh()
+        self._show_clicks()
+
+    def take_outline(self) -> dict[int, Array]:
+        """Clear the open outline, and return it as it was drawn."""
+        drawn, self._open_click = dict(self.drawn), None
+        self.drawn.clear()
+        if self.all:
+            self.outline.refresh()
+            self._show_clicks()
+        return drawn
+
+    def show_preview(self, frames: dict[int, Array]) -> None:
+        self._previews.clear()
+        self._previews.update(frames)
+        if self.all:
+            self.preview.refresh()
+
+    def samples_here(self) -> Sequence[Sample]:
+        """Return the samples that were taken from this image."""
+        if self.image is None or self._model is None:
+            return []
+        return [sample for sample in self._model.samples if is_from(sample, self.image)]
+
+    def _sheet(self, t: int) -> Array:
+        assert self.image is not None
+        if t not in self.drawn:
+            self.drawn[t] = np.zeros(self.image.grid.geometry.frame_shape, np.uint8)
+        return self.drawn[t]
+
+    def _sample_frame(self, t: int) -> Array | None:
+        samples = [sample for sample in self.samples_here() if sample.t == t]
+        if not samples or self.image is None or self._model is None:
+            return None
+        numbers = [*(kind.name for kind in self._model.classes), None]
+        frame = np.zeros(self.image.grid.geometry.frame_shape, np.uint8)
+        for sample in sorted(samples, key=lambda sample: sample.class_name is not None):
+            voxels = np.argwhere(sample.mask) + sample.origin
+            voxels = voxels[((voxels >= 0) & (voxels < frame.shape)).all(axis=1)]
+            frame[tuple(voxels.T)] = numbers.index(sample.class_name) + 1
+        return frame
+
+    def _show_clicks(self) -> None:
+        if self.image is None:
+            return
+        clicks = [(sample.t, sample.point) for sample in self.samples_here()]
+        clicks += [self._open_click] if self._open_click else []
+        grid = self.image.grid
+        positions = grid.coordinates(np.array([t for t, _ in clicks]), [at for _, at in clicks])
+        if "C" in grid.axes:
+            positions[:, grid.axes.index("C")] = self.image.stack.channel or 0
+        if not np.array_equal(positions, self.clicks.data):
+            self.clicks.current_size = np.clip(DOT_SHARE * grid.geometry.size("X"), *DOT_PX)
+            self.clicks.data = positions
+            self.clicks.size = self.clicks.current_size
+
+
+def is_from(sample: Sample, image: LayerImage) -> bool:
+    geometry = image.stack.geometry
+    return (
+        sample.image == image.stack.name
+        and sample.t < geometry.frame_count
+        and len(sample.point) == len(geometry.frame_shape)
+        and bool(np.less(sample.point, geometry.frame_shape).all())
+    )

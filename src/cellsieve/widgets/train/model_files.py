@@ -1,0 +1,83 @@
+"""Saving and loading the model, and keeping a copy of it for as long as it is unsaved."""
+
+from functools import partial
+from pathlib import Path
+
+from napari.utils.notifications import show_info
+from qtpy.QtCore import QTimer
+
+from cellsieve.engine.training.model import Model
+from cellsieve.io.model_file import read_model, write_model
+from cellsieve.widgets.controls.dock import Dock, listen
+from cellsieve.widgets.controls.parts import MODEL_FILES, ask_open, ask_save, count
+from cellsieve.widgets.controls.recovery import RecoveryOffer, discard, recovery_path
+from cellsieve.widgets.train.training import Training
+
+KIND = "training"
+# The most work that a crash can cost.
+AUTOSAVE_MS = 10_000
+
+
+class ModelFiles:
+    """Every way in which the dock's model is replaced or stored."""
+
+    def __init__(self, dock: Dock, training: Training) -> None:
+        self._dock, self._training = dock, training
+        self.worker = dock.new_worker()
+        self.offer = RecoveryOffer(KIND)
+        self.offer.resumed.connect(self._resume)
+        self._copy = recovery_path(KIND, ".json")
+        self._copied: Model | None = None
+        self._timer = QTimer(dock, singleShot=True, interval=AUTOSAVE_MS)
+        self._timer.timeout.connect(self._keep_copy)
+        listen(dock.cleanup, training.changed, self._on_change)
+        dock.cleanup.callback(self._keep_copy)
+        self._offer_others()
+
+    def start(self, model: Model, path: Path | None = None, *, copy: Path | None = None) -> None:
+        """Replace the model. Unsaved work on the old one is offered for resuming."""
+        self._keep_copy()
+        self._copy, self._copied = copy or recovery_path(KIND, ".json"), copy and model
+        self._training.start(model, path, saved=copy is None)
+        self.worker.after(self._offer_others)
+
+    def load(self, path: Path | None = None) -> None:
+        if path := path or ask_open(self._dock, "Load a model", MODEL_FILES):
+            self.worker.submit(partial(read_model, path), lambda model: self.start(model, path))
+
+    def save(self, path: Path | None = None) -> None:
+        suggested = self._training.path or Path("model.json")
+        if path := path or ask_save(self._dock, "Save the model", suggested, MODEL_FILES):
+            model = self._training.model
+            self.worker.submit(
+                partial(write_model, model, path), lambda _: self._saved(model, path)
+            )
+
+    def announce_copy(self) -> None:
+        if self._worth_keeping():
+            show_info("Your unsaved samples are kept: open Train again to resume them.")
+
+    def _saved(self, model: Model, path: Path) -> None:
+        self._training.mark_saved(model, path)
+        self._keep_copy()
+        self._dock.hint.say(f"Saved {count(len(model.samples), 'sample')} in {path.name}.")
+
+    def _resume(self, copy: Path) -> None:
+        self.worker.submit(partial(read_model, copy), lambda model: self.start(model, copy=copy))
+
+    def _offer_others(self) -> None:
+        self.offer.refresh({self._copy})
+
+    def _on_change(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _worth_keeping(self) -> bool:
+        return self._training.unsaved and bool(self._training.model.samples)
+
+    def _keep_copy(self) -> None:
+        model = self._training.model if self._worth_keeping() else None
+        if model is not self._copied:
+            self._copied = model
+            job = partial(write_model, model, self._copy) if model else partial(discard, self._copy)
+            self.worker.submit(job)

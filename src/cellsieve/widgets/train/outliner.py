@@ -1,0 +1,157 @@
+"""The open outline: proposed for a click, adjusted, then accepted or rejected."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from psygnal import Signal
+
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.training.outline import Outline, Proposal
+from cellsieve.engine.training.sample import Sample
+from cellsieve.widgets.controls.worker import Worker
+from cellsieve.widgets.layers.canvas import Hit
+from cellsieve.widgets.layers.outlining import Samplers, outline_of, point_in, seen_point
+from cellsieve.widgets.train.layers import TrainLayers
+from cellsieve.widgets.train.training import Training
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A click and its outlines; the proposal's `best` is the one on show."""
+
+    t: int
+    point: tuple[int, ...]
+    proposal: Proposal
+
+
+class Outliner:
+    """Holds the open outline. Commands wait for a proposal on its way, so typing ahead works.
+
+    Attributes
+    ----------
+    strokes
+        How many brush strokes the open outline has had.
+    """
+
+    changed = Signal()
+
+    def __init__(
+        self, training: Training, layers: TrainLayers, samplers: Samplers, worker: Worker
+    ) -> None:
+        self._training, self._layers = training, layers
+        self._samplers, self._worker = samplers, worker
+        self.offer: Offer | None = None
+        self.strokes = 0
+
+    @property
+    def is_open(self) -> bool:
+        return self.offer is not None or self.strokes > 0
+
+    def can_step(self, by: int) -> bool:
+        proposal = self.offer and self.offer.proposal
+        return proposal is not None and 0 <= proposal.best + by < len(proposal.outlines)
+
+    def prepare(self, t: int) -> None:
+        """Get ready for a click on frame `t`."""
+        if (image := self._layers.image) is not None:
+            job = partial(self._samplers.sampler, image.stack, t, self._training.model)
+            # Whatever is wrong is said when the user clicks.
+            self._worker.submit(job, failed=lambda _: None, topic="prepare")
+
+    def click(self, hit: Hit, class_name: str) -> None:
+        if (image := self._layers.image) is None:
+            return
+        if self.strokes:
+            self.decide(class_name)  # Moving on must not throw brushwork away.
+        model = self._training.model
+
+        def propose() -> Offer:
+            point = seen_point(self._samplers.frame(image.stack, hit.t), hit.points)
+            proposal = self._samplers.sampler(image.stack, hit.t, model).propose(point, class_name)
+            if proposal is None:
+                raise InputError("nothing stands out there. Click again, or draw it with Brush.")
+            return Offer(hit.t, point, proposal)
+
+        self._worker.drop("prepare")
+        self._worker.submit(
+            propose, lambda offer: image is self._layers.image and self._show(offer)
+        )
+
+    def open(self, t: int, outline: Outline) -> None:
+        """Offer an outline that the model found."""
+        self._show(Offer(t, point_in(outline), Proposal((outline,), 0)))
+
+    def step(self, by: int) -> None:
+        """Show the next looser outline, or with -1 the next tighter."""
+
+        def take_step() -> None:
+            if self.offer is not None and self.can_step(by):
+                proposal = replace(self.offer.proposal, best=self.offer.proposal.best + by)
+                self._show(replace(self.offer, proposal=proposal))
+
+        self._when_shown(take_step)
+
+    def decide(self, class_name: str | None) -> None:
+        """Make a sample of the outline as it is drawn; of no class, if it is rejected."""
+        self._when_shown(partial(self._sample, class_name))
+
+    def cancel(self) -> None:
+        self._layers.take_outline()
+        self._close()
+
+    def on_stroke(self) -> None:
+        self.strokes += 1
+        self.changed.emit()
+
+    def undo(self) -> None:
+        """Take back a stroke, or else the open outline, or else a change to the model."""
+        if self.strokes:
+            self.strokes -= 1
+            self._layers.outline.undo()
+            self.changed.emit()
+        elif self.offer is not None:
+            self.cancel()
+        else:
+            self._worker.after(self._training.undo)
+
+    def _when_shown(self, action: Callable[[], None]) -> None:
+        if self.strokes:
+            action()
+        else:
+            self._worker.after(action)
+
+    def _show(self, offer: Offer) -> None:
+        self.offer, self.strokes = offer, 0
+        self._layers.show_outline(offer.t, offer.point, offer.proposal.outline)
+        self.changed.emit()
+
+    def _close(self) -> None:
+        self.offer, self.strokes = None, 0
+        if self._layers.all:
+            self._layers.outline.mode = "pan_zoom"
+        self.changed.emit()
+
+    def _sample(self, class_name: str | None) -> None:
+        image, model, offer = self._layers.image, self._training.model, self.offer
+        if image is None or not self.is_open:
+            return
+        drawn = self._layers.take_outline()
+
+        def describe() -> list[Sample]:
+            samples = []
+            for t, mask in drawn.items():
+                if (outline := outline_of(mask)) is not None:
+                    point = point_in(outline, offer.point if offer and offer.t == t else None)
+                    sampler = self._samplers.sampler(image.stack, t, model)
+                    samples.append(sampler.sample(outline, point, class_name))
+            return samples
+
+        def add(samples: list[Sample]) -> None:
+            same_method = self._training.model.settings.method == model.settings.method
+            if samples and same_method:
+                wanted = [kind for kind in model.classes if kind.name == class_name]
+                self._training.add_samples(samples, wanted)
+
+        self._worker.submit(describe, add)
+        self._close()

@@ -1,0 +1,66 @@
+"""What the model makes of the frame on show, and which object it is least sure of."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.memory import require_memory
+from cellsieve.engine.methods import Segmentation, Segmenter, method_of
+from cellsieve.engine.stack import Stack
+from cellsieve.engine.training.model import Model
+from cellsieve.widgets.layers.outlining import Samplers
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """One segmented frame. `rims` holds the edge of each object, numbered by its class."""
+
+    t: int
+    found: Segmentation
+    rims: Array
+
+    def least_sure(self, settled: list[tuple[int, ...]]) -> "tuple[int, pd.Series] | None":
+        """Return the label and verdict of the least certain object with no `settled` point."""
+        verdicts = self.found.verdicts.set_axis(np.arange(len(self.found.verdicts)) + 1)
+        verdicts = verdicts.drop([self.found.labels[at] for at in settled], errors="ignore")
+        if verdicts.empty:
+            return None
+        label = int(verdicts["confidence"].idxmin())
+        return label, verdicts.loc[label]
+
+
+class Previewer:
+    """Fits once for each model and image. Slow: call it from one worker."""
+
+    def __init__(self, samplers: Samplers) -> None:
+        self._samplers = samplers
+        self._fitted: tuple[Stack, Model, Segmenter, dict[str, float]] | None = None
+
+    def preview(self, stack: Stack, t: int, model: Model) -> Preview:
+        if self._fitted is None or self._fitted[0] is not stack or self._fitted[1] is not model:
+            require_memory(stack, model.settings)
+            segmenter = method_of(model.settings).segmenter(model.settings, model)
+            self._fitted = stack, model, segmenter, segmenter.calibrate(stack)
+        segmenter, learnt = self._fitted[2:]
+        found = segmenter.segment(self._samplers.frame(stack, t), learnt)
+        numbers = {kind.name: number for number, kind in enumerate(model.classes, 1)}
+        classes = np.array([0, *(numbers.get(name, 1) for name in found.verdicts["class"])], "u1")
+        return Preview(t, found, _rims(found.labels, classes))
+
+
+def _rims(labels: Array, classes: Array) -> Array:
+    """Outline each slice's objects. napari's own contours would join neighbours of one class."""
+    edge = np.zeros(labels.shape, bool)
+    for axis in (-2, -1):
+        along, marked = np.moveaxis(labels, axis, 0), np.moveaxis(edge, axis, 0)
+        differs = along[1:] != along[:-1]
+        marked[1:] |= differs
+        marked[:-1] |= differs
+    rims = np.zeros(labels.shape, np.uint8)
+    rims[edge] = classes[labels[edge]]
+    return rims

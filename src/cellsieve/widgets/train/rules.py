@@ -1,0 +1,74 @@
+"""What the user knows of a class: its range of sizes, and what cannot lie inside it."""
+
+from functools import partial
+
+from qtpy.QtCore import Qt, Signal
+from qtpy.QtWidgets import QLineEdit, QListView, QListWidget, QListWidgetItem, QWidget
+from superqt.utils import signals_blocked
+
+from cellsieve.engine.errors import InputError
+from cellsieve.widgets.controls.parts import GAP_PX, form, label, row, tooltip
+from cellsieve.widgets.train.training import Training
+
+RANGES = {"size_first": "First frame", "size_last": "Last frame"}
+
+
+class Rules(QWidget):
+    """Edits the optional size ranges and inclusion rules of the current class."""
+
+    failed = Signal(str)
+
+    def __init__(self, training: Training) -> None:
+        super().__init__()
+        self._training, self._name = training, ""
+        self._heading = label()
+        layout = form()
+        layout.setContentsMargins(GAP_PX, GAP_PX, GAP_PX, GAP_PX)
+        layout.addRow(self._heading)
+        self.sizes: dict[str, tuple[QLineEdit, QLineEdit]] = {}
+        for field, title in RANGES.items():
+            least, most = self.sizes[field] = QLineEdit(), QLineEdit()
+            for edit in (least, most):
+                edit.setPlaceholderText("learnt")
+                edit.setToolTip(tooltip("Leave both empty to learn the range from the samples."))
+                edit.editingFinished.connect(partial(self._on_size, field))
+            layout.addRow(title, row(least, label("to"), most))
+        self.excluded = QListWidget()
+        self.excluded.setToolTip(
+            tooltip("Objects of these classes are taken for parts of this one when inside it.")
+        )
+        self.excluded.setFlow(QListView.Flow.LeftToRight)
+        self.excluded.setWrapping(True)
+        self.excluded.setResizeMode(QListView.ResizeMode.Adjust)
+        self.excluded.setMinimumHeight(1)
+        self.excluded.itemChanged.connect(self._on_rule, Qt.ConnectionType.QueuedConnection)
+        layout.addRow("May not\ncontain", self.excluded)
+        self.setLayout(layout)
+
+    def refresh(self, name: str, unit: str) -> None:
+        self._name = name
+        kind = self._training.model.classes[self._training.names.index(name)]
+        self._heading.setText(f"Optional: sizes of {name}, in {unit}")
+        for field, edits in self.sizes.items():
+            for edit, size in zip(edits, getattr(kind, field) or (None, None), strict=True):
+                edit.setText("" if size is None else f"{size:.10g}")
+        with signals_blocked(self.excluded):
+            self.excluded.clear()
+            for other in self._training.names:
+                ruled = other in kind.may_not_contain
+                item = QListWidgetItem(other, self.excluded)
+                item.setCheckState(Qt.CheckState.Checked if ruled else Qt.CheckState.Unchecked)
+
+    def _on_size(self, field: str) -> None:
+        texts = [edit.text().strip() for edit in self.sizes[field]]
+        if any(texts) and not all(texts):
+            return  # The other end is still to be typed.
+        try:
+            self._training.edit_class(self._name, **{field: texts if all(texts) else None})
+        except InputError:
+            self.failed.emit("A size range is two numbers above zero, the smaller first.")
+
+    def _on_rule(self) -> None:
+        items = map(self.excluded.item, range(self.excluded.count()))
+        ruled = [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
+        self._training.edit_class(self._name, may_not_contain=ruled)

@@ -1,0 +1,177 @@
+"""The model being taught, with undo. No Qt here."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from psygnal import Signal
+
+from cellsieve.engine.classes import PALETTE, PHASES, UNCLASSIFIED, ObjectClass, named_classes
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.settings import SETTINGS, Settings, validated
+from cellsieve.engine.training.model import Model
+from cellsieve.engine.training.sample import Sample
+
+REJECTED = "not an object"
+
+
+def new_model(method: str) -> Model:
+    names = PHASES if method == "agita" else (UNCLASSIFIED,)
+    return Model(settings=SETTINGS[method](), classes=named_classes(names))
+
+
+class Training:
+    """A model and its history.
+
+    Attributes
+    ----------
+    path
+        The file that the model was loaded from or last saved to.
+    """
+
+    changed = Signal()
+
+    def __init__(self, model: Model) -> None:
+        self.start(model)
+
+    def start(self, model: Model, path: Path | None = None, *, saved: bool = True) -> None:
+        """Begin again from `model`."""
+        if not model.classes:
+            model = model.model_copy(update={"classes": new_model(model.settings.method).classes})
+        self.model, self.path = model, path
+        self._saved = model if saved else None
+        self._past: list[Model] = []
+        self._future: list[Model] = []
+        self.changed.emit()
+
+    def mark_saved(self, model: Model, path: Path) -> None:
+        self._saved, self.path = model, path
+        self.changed.emit()
+
+    @property
+    def unsaved(self) -> bool:
+        return self.model is not self._saved
+
+    @property
+    def names(self) -> list[str]:
+        return [kind.name for kind in self.model.classes]
+
+    @property
+    def counts(self) -> Counter[str | None]:
+        return Counter(sample.class_name for sample in self.model.samples)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def undo(self) -> None:
+        self._travel(self._past, self._future)
+
+    def redo(self) -> None:
+        self._travel(self._future, self._past)
+
+    def set_settings(self, settings: Settings) -> None:
+        self._change(settings=settings)
+
+    def add_samples(self, samples: Iterable[Sample], classes: Iterable[ObjectClass] = ()) -> None:
+        """Add samples, and those of `classes` that are new. A sample replaces one of its object."""
+        kept = list(self.model.samples)
+        for sample in samples:
+            kept = [*(other for other in kept if not _overrules(sample, other)), sample]
+        new = [kind for kind in classes if kind.name not in self.names]
+        self._change(samples=tuple(kept), classes=(*self.model.classes, *new))
+
+    def adopt(self, before: Model, after: Model) -> int:
+        """Repeat what made `after` of `before`, an earlier state. Return the samples gained."""
+        old, new = set(map(id, before.samples)), set(map(id, after.samples))
+        kept = [sample for sample in self.model.samples if id(sample) not in old - new]
+        gained = [sample for sample in after.samples if id(sample) not in old]
+        classes = [kind for kind in after.classes if kind.name not in self.names]
+        self._change(samples=(*kept, *gained), classes=(*self.model.classes, *classes))
+        return len(gained)
+
+    def remove_sample(self, sample: Sample) -> None:
+        self._change(samples=tuple(other for other in self.model.samples if other is not sample))
+
+    def reclassify(self, sample: Sample, name: str | None) -> None:
+        changed = sample.model_copy(update={"class_name": name})
+        self._change(samples=tuple(changed if s is sample else s for s in self.model.samples))
+
+    def add_class(self) -> None:
+        taken = {kind.colour for kind in self.model.classes}
+        colour = next((colour for colour in PALETTE if colour not in taken), PALETTE[0])
+        names = (f"class {len(self.names) + extra}" for extra in range(1, len(self.names) + 2))
+        new = ObjectClass(name=next(n for n in names if n not in self.names), colour=colour)
+        self._change(classes=(*self.model.classes, new))
+
+    def edit_class(self, current: str, /, **values: Any) -> None:
+        """Change fields of a class. Its samples and the inclusion rules follow a new name."""
+        old = self.model.classes[self.names.index(current)]
+        new = validated(ObjectClass, old.model_dump() | values)
+        if new.name != current and new.name in (*self.names, REJECTED):
+            raise InputError(f"there is a class named “{new.name}” already")
+        if new != old:
+            classes = [new if kind is old else kind for kind in self.model.classes]
+            self._set_classes(classes, {name: name for name in self.names} | {current: new.name})
+
+    def remove_class(self, name: str) -> None:
+        """Remove a class with its samples."""
+        if len(self.names) == 1:
+            raise InputError("a model needs at least one class")
+        classes = [kind for kind in self.model.classes if kind.name != name]
+        self._set_classes(classes, {kind.name: kind.name for kind in classes})
+
+    def merge_classes(self, name: str) -> None:
+        """Make one class of all, for users who only count."""
+        self._set_classes(named_classes([name]), dict.fromkeys(self.names, name))
+
+    def _set_classes(self, classes: Iterable[ObjectClass], renamed: Mapping[str, str]) -> None:
+        """Replace the classes; whatever names one that is not in `renamed` goes."""
+
+        def with_rules(kind: ObjectClass) -> ObjectClass:
+            rules = tuple(renamed[name] for name in kind.may_not_contain if name in renamed)
+            return kind.model_copy(update={"may_not_contain": rules})
+
+        samples = tuple(
+            sample.model_copy(update={"class_name": renamed[name]}) if name else sample
+            for sample in self.model.samples
+            if (name := sample.class_name) is None or name in renamed
+        )
+        self._change(classes=tuple(map(with_rules, classes)), samples=samples)
+
+    def _change(self, **fields: Any) -> None:
+        self._past.append(self.model)
+        self._future.clear()
+        self.model = self.model.model_copy(update=fields)
+        self.changed.emit()
+
+    def _travel(self, source: list[Model], target: list[Model]) -> None:
+        if source:
+            target.append(self.model)
+            self.model = source.pop()
+            self.changed.emit()
+
+
+def holds(sample: Sample, point: Iterable[int]) -> bool:
+    """Tell whether a voxel of a sample's frame is in its outline."""
+    at = tuple(index - start for index, start in zip(point, sample.origin, strict=True))
+    inside = all(0 <= index < size for index, size in zip(at, sample.mask.shape, strict=True))
+    return inside and bool(sample.mask[at])
+
+
+def _overrules(new: Sample, old: Sample) -> bool:
+    """Tell whether two samples are opinions on one object.
+
+    A rejected outline may well overlap an accepted one, as two merged nuclei do each of them.
+    """
+    if (new.image, new.t, len(new.point)) != (old.image, old.t, len(old.point)):
+        return False
+    both_objects = new.class_name is not None and old.class_name is not None
+    return (
+        holds(old, new.point) and holds(new, old.point) and (both_objects or new.size == old.size)
+    )
