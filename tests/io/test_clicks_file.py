@@ -56,6 +56,11 @@ def test_a_bad_row_is_named(tmp_path, old, new, message):
         read(tmp_path, CLEAN.replace(old, new))
 
 
+@pytest.mark.parametrize("size", ["1,250.125", "1.250,125", "1\xa0250,125", "1.250125e3"])
+def test_thousands_marks_are_read_where_they_cannot_be_decimals(tmp_path, size):
+    assert read(tmp_path, CLEAN.replace("12.5", f'"{size}"'))[0][3] == 1250.125
+
+
 def test_another_encoding_is_refused_with_the_remedy(tmp_path):
     with pytest.raises(InputError, match="CSV UTF-8"):
         read(tmp_path, CLEAN, "cp1252")

@@ -1,5 +1,6 @@
 """The ``cellsieve`` command."""
 
+import io
 import logging
 import sys
 from typing import Annotated
@@ -42,6 +43,8 @@ def _options(
 def main() -> None:
     # What tifffile logs about a broken file reaches the user as our own error.
     logging.getLogger("tifffile").disabled = True
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (InputError, OSError) as error:

@@ -85,6 +85,8 @@ def _number(row: dict[str, str], column: str, delimiter: str) -> float | None:
             f"{column} is {text}, which may be thousands or a decimal: "
             "write it without a thousands mark, or with other than three decimals"
         )
+    if re.fullmatch(r"\d{1,3}(\s\d{3})+([.,]\d+)?|\d{1,3}((,\d{3})+\.|(\.\d{3})+,)\d+", text):
+        text = re.sub(r"\s|[.,](?=\d{3}[.,])", "", text)
     if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", text):
         raise InputError(f"{column} is {text!r}, which is not a plain number")
     return float(text.replace(",", "."))
