@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.score import Score, score, score_table
+from cellsieve.engine.score import Score, score
 
 
 def strip(text):
@@ -53,9 +53,7 @@ def test_two_hundred_thousand_objects():
 
 def test_a_movies_total_counts_objects_not_frames():
     scores = [score(strip("abc"), strip("xyz")), score(strip("a"), strip("."))]
-    table = score_table(scores)
-    assert table["t"].tolist() == [0, 1, "all"]
-    assert table["f1"].tolist() == pytest.approx([1, 0, 6 / 7])
+    assert sum(scores, Score()).f1 == pytest.approx(6 / 7)
     assert sum(scores, Score()).accuracy == 0.75
 
 

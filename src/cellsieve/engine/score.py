@@ -1,10 +1,8 @@
 """Labels against a user's truth: F1 by overlap, and the error table of Chowdhury et al. (2013)."""
 
-from collections.abc import Iterable
 from dataclasses import asdict, astuple, dataclass
 
 import numpy as np
-import pandas as pd
 
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.errors import InputError
@@ -107,13 +105,6 @@ def score(truth: Array, found: Array, iou: float = 0.5) -> Score:
         spurious=len(found_sizes) - len(np.unique(other[matched | merged | split])),
         iou_sum=float(ious[matched].sum()),
     )
-
-
-def score_table(scores: Iterable[Score]) -> pd.DataFrame:
-    """Tabulate the scores of a movie's frames: a row for each ``t``, then one for "all"."""
-    rows: dict[int | str, Score] = dict(enumerate(scores))
-    rows["all"] = sum(rows.values(), Score())
-    return pd.DataFrame([{"t": t, **row.summary()} for t, row in rows.items()])
 
 
 def _flat_labels(truth: Array, found: Array) -> tuple[Array, Array]:

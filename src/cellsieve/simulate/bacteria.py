@@ -131,7 +131,8 @@ def scatter(
         patches = np.angle(np.exp(1j * (waves + rng.uniform(0, 7, (8, 1)))).sum(axis=0)) / 2
         cells["angle"] = patches + rng.normal(0, 0.1, count)
     lengths, gap = cells["length"].copy(), _GAP * strain.width * (layout == "separate")
-    for grown in (0.4, 0.6, 0.8, 0.9, 1.0):
+    # Filaments swell in smaller steps, or they would reach across each other in one.
+    for grown in np.linspace(0, 1, 21) if strain.filaments else (0.4, 0.6, 0.8, 0.9, 1.0):
         cells["length"] = np.maximum(grown * lengths, cells["width"])
         push_apart(cells, gap, _ROUNDS * 2 if grown == 1 else _ROUNDS // 2)
     return cells

@@ -31,7 +31,9 @@ _LOOKS = np.array(
 # The random field's side and grain, in its own samples; and its samples per nuclear radius.
 _FIELD_SIDE = 96
 _FIELD_GRAIN = 4.0
-_OUTLINE_SCALE, _THREAD_SCALE, _SPECKLE_SCALE = 9.0, 17.0, 40.0
+_OUTLINE_SCALE, _THREAD_SCALE, _SPECKLE_SCALE = 9.0, 17.0, 32.0
+# How far chromosome arms stick out of a plate, in semi-axes.
+_ARMS = 0.13
 # No outline lies farther out than this many semi-axes.
 _REACH = 1.25
 
@@ -73,7 +75,9 @@ class Nucleus:
     def draw(self, shape: tuple[int, ...], spacing: Array) -> tuple[Box, Mask]:
         """Return the nucleus's box in a frame, and its voxels there."""
         box, _, depth = self._locate(shape, spacing, np.zeros(len(shape)))
-        return box, depth > 0
+        # A ragged outline can leave a stray voxel beside the body.
+        pieces, _ = ndimage.label(depth > 0)
+        return box, pieces == 1 + np.bincount(pieces.ravel(), minlength=2)[1:].argmax()
 
     def shine(self, shape: tuple[int, ...], spacing: Array, blur: Array) -> tuple[Box, Array]:
         """Return a box of the frame and the nucleus's blurred light in it."""
@@ -102,6 +106,7 @@ class Nucleus:
         depth = 1 - np.sqrt(np.einsum("i...,i...->...", place, place))
         near = np.abs(depth) < _REACH - 1
         ripple = self.look[4] * self._field(place[:, near], _OUTLINE_SCALE, 0)
+        ripple += _ARMS * self._flatness * self._field(place[:, near], _THREAD_SCALE, 4)
         depth[near] += np.clip(ripple, -0.2, 0.2)
         return box, place, depth
 
@@ -109,14 +114,20 @@ class Nucleus:
         _, _, brightness, condensed, _ = self.look
         rng = np.random.default_rng(self.seed)
         # Chromatin gathers under the envelope, and leaves the nucleoli dark.
-        diffuse = 1 + 0.13 * self._field(place, _SPECKLE_SCALE, 1) + 0.15 * np.exp(-5 * depth)
+        diffuse = 1 + 0.2 * self._field(place, _SPECKLE_SCALE, 1) + 0.15 * np.exp(-5 * depth)
         for _ in range(rng.integers(1, 3) if condensed == 0 else 0):
             spot, size = rng.uniform(-0.35, 0.35, (len(place), 1)), rng.uniform(0.22, 0.32)
             diffuse *= 1 - 0.7 * np.exp(-((np.square(place - spot).sum(axis=0) / size**2) ** 2))
         # Two random fields are both zero along winding threads.
         first, second = (self._field(place, _THREAD_SCALE, number) for number in (2, 3))
         threads = 4.0 * np.exp(-(first**2) / 0.22 - second**2 / 1.5)
-        return np.asarray(brightness * ((1 - condensed) * diffuse + condensed * threads))
+        # A plate is densest along its middle, where the centromeres line up.
+        midline = 1 + self._flatness * (0.9 * np.exp(-np.square(self.axis @ place) / 0.25) - 0.6)
+        return np.asarray(brightness * midline * ((1 - condensed) * diffuse + condensed * threads))
+
+    @property
+    def _flatness(self) -> float:
+        return float(max(1 - self.look[0] / self.look[1], 0))
 
     def _field(self, place: Array, scale: float, number: int) -> Array:
         """Read smooth noise of unit spread at each place, from this nucleus's part of the field."""

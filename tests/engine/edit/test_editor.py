@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from cellsieve.engine.classes import named_classes
 from cellsieve.engine.edit.editor import Editor
+from cellsieve.engine.edit.reconcile import reconcile
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.links import rebuild_lineage, unlink
 from cellsieve.engine.measure.table import measure_objects
@@ -348,3 +349,51 @@ def test_random_edits_stay_consistent_and_undo_exactly(seed, method, shape):
             step()
             pd.testing.assert_frame_equal(editor.result.objects, table)
             np.testing.assert_array_equal(editor.result.labels, movie)
+
+
+def test_a_table_changed_elsewhere_takes_the_labels_with_it():
+    chain = discs((20, 15), (20, 30), (20, 45))
+    editor = editor_of([chain] * 2, "mamle", parents=[None, None, None, 1, 2, 3])
+    result = editor.result
+    table = pd.concat([result.objects[:0:-1], result.objects[:1].assign(label=99)])
+    result.objects = table.assign(**{"class": table["class"].mask(table["label"] == 5, "=dead")})
+    reconcile(result, None, labels_changed=False)
+    assert result.objects["label"].tolist() == [2, 3, 4, 5, 6]
+    assert [known.name for known in result.run.classes] == ["a", "b", "=dead"]
+    assert result.objects["class_by_user"].tolist() == [False, False, False, True, False]
+    assert_consistent(editor)
+
+
+@pytest.mark.parametrize("method", ["agita", "mamle"])
+def test_labels_changed_elsewhere_are_measured_and_made_unique(method):
+    editor = editor_of([discs((20, 15), (20, 45))] * 3, method, parents=[None, None, 1, 2, 3, 4])
+    editor.reclassify([1, 3], "b")
+    result, frames = editor.result, editor.result.labels
+    frames[0, :, 18], frames[0, :4, :4] = 0, 5
+    frames[1] = np.choose(frames[1], [0, 0, 0, 4, 3])
+    frames[2][frames[2] == 6] = 0
+    for t, labels in enumerate(frames):
+        result.movie.set_frame(t, labels)
+    with pytest.raises(InputError, match="image is needed"):
+        reconcile(result, None, labels_changed=True)
+    reconcile(result, editor.stack, labels_changed=True)
+    assert result.objects["label"].tolist() == [1, 2, 3, 4, 5, 7, 8]
+    assert "".join(result.objects["class"]) == "babaaab"
+    assert result.movie.frame(1)[20, 15] == 3
+    np.testing.assert_array_equal(result.labels > 0, frames > 0)
+    assert_consistent(editor)
+
+
+def test_a_cell_drawn_through_slices_elsewhere_becomes_one_in_each():
+    editor = editor_of([[discs((20, 20)), np.zeros((40, 70))]], "mamle")
+    editor.result.movie.set_frame(0, np.array([discs((20, 20))] * 2))
+    reconcile(editor.result, editor.stack, labels_changed=True)
+    assert editor.result.objects["z"].tolist() == [0, 1]
+    assert_consistent(editor)
+
+
+def test_a_label_listed_twice_is_refused():
+    result = editor_of([discs((20, 20))]).result
+    result.objects = pd.concat([result.objects] * 2)
+    with pytest.raises(InputError, match="label 1 twice"):
+        reconcile(result, None, labels_changed=False)

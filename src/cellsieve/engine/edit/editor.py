@@ -1,7 +1,6 @@
 """Corrections to a result, with undo. Labels, table and lineage agree after each of them."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from cellsieve.engine.edit import masks, rows
 from cellsieve.engine.edit.corrections import Correction, list_corrections, teach
 from cellsieve.engine.edit.draft import Draft
 from cellsieve.engine.edit.history import Patch, Step, TableChange, with_rows
+from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.frame import Frame
 from cellsieve.engine.lineage.links import rebuild_lineage
@@ -41,21 +41,7 @@ class Editor:
     changed = Signal(tuple)
 
     def __init__(self, result: Result, stack: Stack) -> None:
-        ours, theirs = result.run.geometry, stack.geometry
-        if (ours.frame_count, ours.frame_shape) != (theirs.frame_count, theirs.frame_shape):
-            raise InputError(
-                f"an image of shape {theirs.shape} does not fit labels of {ours.shape}"
-            )
-        measured = result.objects.filter(like="mean_intensity_").shape[1]
-        if measured not in (0, stack.channel_count):
-            raise InputError(
-                f"the result was measured in {measured} channels, "
-                f"but this image has {stack.channel_count}"
-            )
-        self.result = result
-        # Corrected rows must be in the units of the rest, whatever the image now says.
-        voxel = ours.voxel_um and (1.0, *ours.voxel_um)[-2 - ("Z" in stack.axes) :]
-        self.stack = replace(stack, voxel_um=voxel, channel=result.run.channel)
+        self.result, self.stack = result, as_measured(stack, result)
         self._done: list[Step] = []
         self._undone: list[Step] = []
         self._brushed: dict[tuple[int, int], list[int]] = {}

@@ -1,0 +1,124 @@
+"""Making labels and table agree again after another program has changed one of them."""
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.arrays import Array, Labels
+from cellsieve.engine.classes import PALETTE, ObjectClass
+from cellsieve.engine.edit import rows
+from cellsieve.engine.edit.history import with_rows
+from cellsieve.engine.edit.source_image import as_measured
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.frame import Frame
+from cellsieve.engine.lineage.columns import rows_by_frame
+from cellsieve.engine.lineage.links import rebuild_lineage
+from cellsieve.engine.measure.spans import Spans
+from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.result import Result
+from cellsieve.engine.stack import Stack
+
+
+def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> None:
+    """Mend `result` in place. Rows without voxels go, and classes typed in the table are added.
+
+    If only the table changed, objects without a row are erased. If the labels changed, every
+    object is measured again on `stack`, and each piece that is new gets a label and a row.
+    """
+    _check_table(result.objects)
+    if labels_changed and stack is None:
+        raise InputError("the labels were changed by another program: their image is needed")
+    table = _with_typed_classes(result)
+    if stack is not None and labels_changed:
+        table = _follow_labels(result, table, as_measured(stack, result))
+    else:
+        table = _follow_table(result, table)
+    result.objects = rebuild_lineage(table, result.run.geometry)
+    result.run = result.run.model_copy(update={"edited": True})
+
+
+def _check_table(table: pd.DataFrame) -> None:
+    for name in ("label", "t", "class"):
+        if name not in table or table[name].isna().any():
+            raise InputError(f"every row of the object table needs a value for {name!r}")
+    if len(repeated := table["label"][table["label"].duplicated()]):
+        raise InputError(f"the object table lists the label {repeated.iloc[0]} twice")
+
+
+def _with_typed_classes(result: Result) -> pd.DataFrame:
+    """Add unknown classes to the run, and mark their objects as classified by a user."""
+    run, table = result.run, result.objects
+    typed = table["class"][~table["class"].isin([each.name for each in run.classes])].unique()
+    added = [
+        ObjectClass(name=name, colour=PALETTE[place % len(PALETTE)])
+        for place, name in enumerate(typed, len(run.classes))
+    ]
+    result.run = run.model_copy(update={"classes": (*run.classes, *added)})
+    chosen = [rows.classified(table[table["class"] == each.name], each.name) for each in added]
+    return with_rows(table, pd.concat(chosen or [table[:0]]), np.array([]))
+
+
+def _follow_table(result: Result, table: pd.DataFrame) -> pd.DataFrame:
+    geometry, listed = result.run.geometry, table["label"].to_numpy()
+    by_frame, present = rows_by_frame(table), np.zeros(len(table), bool)
+    for t in range(geometry.frame_count):
+        labels, here = result.movie.frame(t), by_frame.get(t, np.array([], int))
+        drawn = Spans.of(labels).labels
+        present[here] = np.isin(listed[here], drawn)
+        if len(unlisted := np.setdiff1d(drawn, listed[here])):
+            labels = np.where(np.isin(labels, unlisted), np.uint32(0), labels)
+            result.movie.set_frame(t, labels)
+            if "neighbours" in table:
+                left = measure_objects(Frame((labels,), geometry.spacing), labels, "mamle")
+                table.loc[here[present[here]], "neighbours"] = left["neighbours"].to_numpy()
+    return table[present].reset_index(drop=True)
+
+
+def _follow_labels(result: Result, table: pd.DataFrame, stack: Stack) -> pd.DataFrame:
+    run, by_frame, measures = result.run, rows_by_frame(table), []
+    sources: dict[int, int] = {}
+    for t in range(run.geometry.frame_count):
+        labels = result.movie.frame(t)
+        pieces = Spans.of(_pieces(labels, run.settings.method == "mamle" and labels.ndim == 3))
+        values = labels.flat[pieces.starts[pieces.bounds[:-1]]]
+        names = _former_labels(pieces, values, table.iloc[by_frame.get(t, [])])
+        new = np.flatnonzero(names == 0)
+        names[new] = result.reserve_labels(len(new)) + 1 + np.arange(len(new))
+        sources |= dict(zip(names[new].tolist(), values[new].tolist(), strict=True))
+        labels = np.insert(names, 0, 0)[pieces.frame]
+        result.movie.set_frame(t, labels)
+        measures.append(measure_objects(stack.frame(t), labels, run.settings.method))
+    measured = pd.concat(measures).sort_values("label", ignore_index=True)
+    return rows.checked(rows.inherited_rows(table, measured, sources, run.classes[0].name), sources)
+
+
+def _pieces(labels: Labels, sliced: bool) -> Array:
+    """Number the connected pieces of equal labels from 1, within each slice if `sliced`."""
+    from skimage.measure import label
+
+    if sliced:
+        # Labels that differ from one slice to the next cannot join.
+        odd = np.arange(len(labels))[:, None, None] % 2
+        return np.asarray(label((labels > 0) * (2 * labels.astype(int) + odd)))
+    return np.asarray(label(labels))
+
+
+def _former_labels(pieces: Spans, values: Array, former: pd.DataFrame) -> Labels:
+    """Return the label of the row that each piece continues, or 0.
+
+    A row goes to the largest piece with its label. But if most centroids now lie on other
+    labels, a program has renumbered the objects, and each row goes to the piece at its centroid.
+    """
+    names, shape = np.zeros(len(values), np.uint32), pieces.frame.shape
+    labels = former["label"].to_numpy()
+    centres = former[list("zyx"[-len(shape) :])].to_numpy(float).T
+    centres = np.clip(np.rint(centres), 0, np.array(shape)[:, None] - 1).astype(int)
+    under = pieces.frame[*centres].astype(int) - 1
+    held = np.flatnonzero(under >= 0)
+    if 2 * np.count_nonzero(values[under[held]] == labels[held]) < len(held):
+        names[under[held]] = labels[held]
+    else:
+        known = np.flatnonzero(np.isin(values, labels))
+        known = known[np.argsort(-pieces.sizes[known], kind="stable")]
+        largest = known[np.unique(values[known], return_index=True)[1]]
+        names[largest] = values[largest]
+    return names

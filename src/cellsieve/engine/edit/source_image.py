@@ -1,0 +1,22 @@
+"""The image that corrected objects are measured on."""
+
+from dataclasses import replace
+
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.result import Result
+from cellsieve.engine.stack import Stack
+
+
+def as_measured(stack: Stack, result: Result) -> Stack:
+    """Return `stack` with the result's calibration and channel, so new rows match the old."""
+    ours, theirs = result.run.geometry, stack.geometry
+    if (ours.frame_count, ours.frame_shape) != (theirs.frame_count, theirs.frame_shape):
+        raise InputError(f"an image of shape {theirs.shape} does not fit labels of {ours.shape}")
+    measured = result.objects.filter(regex=r"^mean_intensity_c\d+$").shape[1]
+    if measured not in (0, stack.channel_count):
+        raise InputError(
+            f"the result was measured in {measured} channels, "
+            f"but this image has {stack.channel_count}"
+        )
+    voxel = ours.voxel_um and (1.0, *ours.voxel_um)[-2 - ("Z" in stack.axes) :]
+    return replace(stack, voxel_um=voxel, channel=result.run.channel)
