@@ -19,6 +19,8 @@ from cellsieve.engine.result import FrameResult, Result, Run
 from cellsieve.engine.runs import Runs
 from cellsieve.io.tables import read_table, write_tables
 
+SAMPLES = Path(__file__).parents[2] / "sample_data"
+
 
 def one_object_per_voxel(axes, shape, name="cell", **calibration):
     geometry = Geometry(axes=axes, shape=shape, **calibration)
@@ -132,3 +134,35 @@ def test_a_result_from_a_newer_version_is_refused(tmp_path):
     record.write_text(json.dumps(json.loads(record.read_text()) | {"format_version": 99}))
     with pytest.raises(InputError, match="newer cellsieve"):
         cellsieve.read_result(tmp_path / "a")
+
+
+def test_tracking_follows_edits_made_in_other_programs(tmp_path, rods_file):
+    cellsieve.run_batch("mamle", rods_file, tmp_path / "out")
+    folder = tmp_path / "out" / "rods"
+    labels = tifffile.imread(folder / "labels.tif")
+    labels[labels == 1] = 0
+    labels[0, :4, :9] = 60_000
+    tifffile.imwrite(folder / "labels.tif", labels.astype(np.uint16))
+    cellsieve.track(tmp_path / "out")
+    joined = pd.read_csv(tmp_path / "out" / "objects.csv")
+    assert sorted(joined["label"]) == np.unique(tifffile.imread(folder / "labels.tif"))[1:].tolist()
+    assert 1 not in set(joined["label"])
+    assert joined["area_um2"].min() == pytest.approx(0.36)
+    assert joined["parent_label"].notna().any()
+    np.testing.assert_array_equal(tifffile.imread(folder / "labels.old1.tif"), labels)
+
+
+@pytest.mark.parametrize("tracked", [False, True])
+def test_a_phase_typed_into_the_table_outlasts_tracking(tmp_path, tracked):
+    cellsieve.run_batch(
+        "agita", SAMPLES / "embryo.tif", tmp_path, SAMPLES / "embryo_model.json", track=tracked
+    )
+    path = tmp_path / "embryo" / "objects.csv"
+    table = pd.read_csv(path)
+    row = table["p_interphase"].idxmax()
+    table.loc[row, "class"] = "anaphase"
+    table.to_csv(path, index=False)
+    cellsieve.track(tmp_path)
+    table = pd.read_csv(path)
+    assert table["class"][row] == "anaphase"
+    assert table.index[table["class_by_user"]].tolist() == [row]

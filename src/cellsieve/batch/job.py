@@ -121,7 +121,7 @@ class Job:
             if self.overwrite:
                 return False
             raise InputError(f"{error}: choose another folder, or pass --overwrite") from error
-        return not (self.overwrite and record.is_edited(self.folder))
+        return not (self.overwrite and (record.edited or record.changed_files(self.folder)))
 
     def _assemble(self, draft: Path) -> None:
         run = self._run()

@@ -64,10 +64,9 @@ class Record(Run):
                 fields["source"] = self.source.model_copy(update={"path": moved})
         return Run(**fields)
 
-    def is_edited(self, folder: Path) -> bool:
-        return self.edited or any(
-            checksum(folder / name) != self.checksums.get(name) for name in (LABELS, OBJECTS)
-        )
+    def changed_files(self, folder: Path) -> list[str]:
+        """Name the files that another program has changed."""
+        return [n for n in (LABELS, OBJECTS) if checksum(folder / n) != self.checksums.get(n)]
 
     def write(self, folder: Path) -> None:
         (folder / RECORD).write_text(RESULT_FORMAT.dumps(self), encoding="utf-8")

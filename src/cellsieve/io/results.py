@@ -9,6 +9,8 @@ import pandas as pd
 from cellsieve.engine.arrays import Labels
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.result import Result, Run
+from cellsieve.io.atomic import keep_copy
+from cellsieve.io.images import open_image
 from cellsieve.io.joined_table import rejoin_tables
 from cellsieve.io.label_tiff import read_labels, write_labels
 from cellsieve.io.result_files import (
@@ -35,11 +37,23 @@ __all__ = [
 
 
 def read_result(folder: str | PathLike[str]) -> Result:
-    """Open a result folder. Labels are read a frame at a time, when they are used."""
+    """Open a result folder. Labels are read a frame at a time, when they are used.
+
+    Where another program has changed the labels or the table, the two are made to agree.
+    """
     folder = Path(folder)
     record = read_record(folder)
     movie = read_labels(folder / LABELS, record.geometry)
-    return Result(record.run(folder), movie, read_table(folder / OBJECTS, record.columns))
+    result = Result(record.run(folder), movie, read_table(folder / OBJECTS, record.columns))
+    if changed := record.changed_files(folder):
+        from cellsieve.engine.edit.reconcile import reconcile
+
+        source, redrawn = result.run.source, LABELS in changed
+        try:
+            reconcile(result, open_image(source) if source and redrawn else None, redrawn)
+        except InputError as error:
+            raise InputError(f"{folder / changed[0]} was changed, and {error}") from error
+    return result
 
 
 def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
@@ -61,10 +75,14 @@ def track_stored(folder: Path, home: Path) -> None:
 
     result = read_result(folder)
     track(result)
-    run = result.run.model_copy(update={"edited": read_record(folder).is_edited(folder)})
+    if read_record(folder).changed_files(folder):
+        # Opening it has mended the labels, perhaps by erasing those of rows that were filtered out.
+        keep_copy(folder / LABELS)
+        write_result(result, folder, overwrite=True)
+        return
     with replacing_files(folder) as draft:
         table = write_tables([result.objects], draft / OBJECTS)
-        Record.of(run, home, table, folder / LABELS).write(draft)
+        Record.of(result.run, home, table, folder / LABELS).write(draft)
         _write_cycles(result, draft)
 
 

@@ -12,9 +12,11 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.frame import Frame
 from cellsieve.engine.lineage.columns import rows_by_frame
 from cellsieve.engine.lineage.links import rebuild_lineage
+from cellsieve.engine.lineage.phase_order import phases_among
+from cellsieve.engine.lineage.phases import decode_phases
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.measure.table import measure_objects
-from cellsieve.engine.result import Result
+from cellsieve.engine.result import Result, Run
 from cellsieve.engine.stack import Stack
 
 
@@ -26,7 +28,7 @@ def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> None
     """
     _check_table(result.objects)
     if labels_changed and stack is None:
-        raise InputError("the labels were changed by another program: their image is needed")
+        raise InputError("its image is needed to measure the labels again")
     table = _with_typed_classes(result)
     if stack is not None and labels_changed:
         table = _follow_labels(result, table, as_measured(stack, result))
@@ -45,7 +47,7 @@ def _check_table(table: pd.DataFrame) -> None:
 
 
 def _with_typed_classes(result: Result) -> pd.DataFrame:
-    """Add unknown classes to the run, and mark their objects as classified by a user."""
+    """Add unknown classes to the run, and mark every class that was typed as a user's."""
     run, table = result.run, result.objects
     typed = table["class"][~table["class"].isin([each.name for each in run.classes])].unique()
     added = [
@@ -53,8 +55,20 @@ def _with_typed_classes(result: Result) -> pd.DataFrame:
         for place, name in enumerate(typed, len(run.classes))
     ]
     result.run = run.model_copy(update={"classes": (*run.classes, *added)})
-    chosen = [rows.classified(table[table["class"] == each.name], each.name) for each in added]
+    retyped = table[table["class"].isin(typed) | (table["class"] != _own_classes(table, run))]
+    chosen = [rows.classified(group, str(name)) for name, group in retyped.groupby("class")]
     return with_rows(table, pd.concat(chosen or [table[:0]]), np.array([]))
+
+
+def _own_classes(table: pd.DataFrame, run: Run) -> "pd.Series[str]":
+    """Return the classes that the table's probabilities lead to."""
+    names = [each.name for each in run.classes]
+    if "frame_class" in table and len(table):
+        return decode_phases(table, phases_among(names))["class"]
+    votes = table.reindex(columns=[f"p_{name}" for name in names]).fillna(0).to_numpy(float)
+    stated = np.equal.outer(table["class"].to_numpy(), names)
+    supported = (votes * stated).sum(axis=1) >= votes.max(axis=1)
+    return table["class"].where(supported, np.array(names)[votes.argmax(axis=1)])
 
 
 def _follow_table(result: Result, table: pd.DataFrame) -> pd.DataFrame:
