@@ -222,3 +222,23 @@ def test_blocks_index_like_an_array(leading, index):
     data = pixels((3, 4, 3, 5))
     blocks = BlockArray("a", data.shape, data.dtype, leading, data.__getitem__)
     np.testing.assert_array_equal(blocks[index], data[index], strict=True)
+
+
+def test_lsm_is_read_with_its_calibration_and_without_its_thumbnails(tmp_path):
+    data = pixels((2, 3, 16, 12), np.uint8)
+    info = np.zeros(1, np.dtype(tifffile.TIFF.CZ_LSMINFO))
+    fields = {"MagicNumber": 0x0400494C, "StructureSize": info.nbytes, "ScanType": 6}
+    fields |= {"DimensionX": 12, "DimensionY": 16, "DimensionZ": 3, "DimensionTime": 2}
+    fields |= {"DimensionChannels": 1, "TimeIntervall": 30}
+    fields |= {"VoxelSizeX": 2e-7, "VoxelSizeY": 2e-7, "VoxelSizeZ": 1e-6}
+    for name, value in fields.items():
+        info[name] = value
+    tags = [(34412, "B", info.nbytes, info.tobytes(), True)]
+    with tifffile.TiffWriter(tmp_path / "a.lsm") as file:
+        for plane in data.reshape(-1, 16, 12):
+            file.write(plane, metadata=None, extratags=tags)
+            file.write(pixels((4, 4, 3), "u1").T, metadata=None, subfiletype=1, photometric="rgb")
+    stack = cellsieve.open_image(tmp_path / "a.lsm")
+    assert (stack.axes, stack.voxel_um, stack.interval_s) == ("TZYX", (1, 0.2, 0.2), 30)
+    assert cellsieve.info(stack)["scenes"] == 1
+    np.testing.assert_array_equal(stack.data, data)
