@@ -66,7 +66,8 @@ class User:
 
     def settle(self):
         """Wait until no dock and no result has anything left to do."""
-        pause(1)
+        for _ in range(3):  # A queued signal may queue another.
+            pause(0)
         self.wait_until(lambda: not any(part.busy for part in self._parts()))
 
     def _parts(self):
@@ -118,10 +119,9 @@ class User:
         combo.textActivated.emit(combo.currentText())
         self.settle()
 
-    def tab(self, tabs, page):
-        bar = tabs.tabBar()
-        QTest.mouseClick(bar, LEFT, PLAIN, bar.tabRect(tabs.indexOf(page)).center())
-        self.settle()
+    def tab(self, tabs, title):
+        place = next(n for n in range(tabs.count()) if tabs.tabText(n).startswith(title))
+        self.click_in(tabs.tabBar(), tabs.tabBar().tabRect(place).center())
 
     def click_in(self, widget, place, modifiers=PLAIN):
         QTest.mouseClick(widget, LEFT, modifiers, place)

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import napari
+from qtpy.QtCore import QTimer
 
 from cellsieve.io.model_file import read_model
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.files.reader import read_layers
 from cellsieve.widgets.results.view import views_in
+
+LAYOUT_MS = 50
 
 
 def open_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> None:
@@ -42,4 +45,6 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
         opened.use_model(loaded, model)
     if views_in(viewer):
         show_dock(viewer, "Results")
+    # Once the dock has taken its share of the window.
+    QTimer.singleShot(LAYOUT_MS, viewer.reset_view)
     return viewer

@@ -21,6 +21,7 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
+from cellsieve.widgets.controls.gl_guard import guard_removals
 from cellsieve.widgets.controls.parts import GAP_PX, Hint, column, panel
 from cellsieve.widgets.controls.worker import Worker
 
@@ -137,6 +138,7 @@ class Dock(QWidget):
 
     def _on_visibility(self, visible: bool) -> None:
         if visible:
+            guard_removals(self.viewer, self._window())
             self.use()
         elif self.in_use and self._frame is not None and self._window().isVisible():
             self._set_in_use(False)

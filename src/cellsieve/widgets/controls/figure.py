@@ -95,7 +95,8 @@ class FigureView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:  # noqa: N802
         if self.picture is not None:
             pixels = self.picture.pixels
-            image = QImage(pixels.data, *pixels.shape[1::-1], QImage.Format.Format_RGBA8888)
+            height, width, _ = pixels.shape
+            image = QImage(pixels.data, width, height, QImage.Format.Format_RGBA8888)
             with QPainter(self) as painter:
                 painter.drawImage(self.rect(), image)
 
@@ -137,7 +138,8 @@ class FigureView(QWidget):
 
     def _dots(self, *points: QPoint) -> Array:
         """Return points of the widget in matplotlib's pixels, which count upwards."""
-        return np.array([(p.x(), self.height() - p.y()) for p in points]) * self.devicePixelRatioF()
+        ratio = self.devicePixelRatioF()
+        return np.array([(p.x() * ratio, (self.height() - p.y()) * ratio) for p in points])
 
 
 def _picture(

@@ -18,7 +18,7 @@ from cellsieve.widgets.controls.dock import listen
 from cellsieve.widgets.controls.parts import Fold, column, combo, fill, form, titled, tooltip
 from cellsieve.widgets.controls.worker import explain
 from cellsieve.widgets.layers.canvas import data_position
-from cellsieve.widgets.layers.derived import is_input
+from cellsieve.widgets.layers.derived import is_input, reveal
 from cellsieve.widgets.layers.image import (
     AXIS_NAMES,
     LayerImage,
@@ -71,7 +71,7 @@ class ImagePicker(QWidget):
         self.details.toggle.setToolTip(tooltip("How the image will be read. Click to correct it."))
         self.setLayout(column(titled("Image", self.layers), self.details))
 
-        self.layers.activated.connect(lambda place: self.choose(self._inputs()[place]))
+        self.layers.activated.connect(lambda place: self.switch_to(self._inputs()[place]))
         self.axes.activated.connect(self._on_axes)
         self.channel.activated.connect(self._on_channel)
         self.voxel.editingFinished.connect(lambda: self._on_numbers("voxel_um", self.voxel))
@@ -84,7 +84,12 @@ class ImagePicker(QWidget):
         self._on_active()
         self._on_layers()
 
-    def choose(self, layer: Image | None) -> None:
+    def switch_to(self, layer: Image) -> None:
+        """Choose an image, and see that it is the one on show."""
+        reveal(self._viewer, layer)
+        self._choose(layer)
+
+    def _choose(self, layer: Image | None) -> None:
         if layer == self.layer:
             return
         self.layer = layer
@@ -100,12 +105,12 @@ class ImagePicker(QWidget):
 
     def _on_active(self) -> None:
         if is_input(active := self._viewer.layers.selection.active):
-            self.choose(active)
+            self._choose(active)
 
     def _on_layers(self) -> None:
         inputs = self._inputs()
         if self.layer not in inputs:
-            self.choose(inputs[0] if inputs else None)
+            self._choose(inputs[0] if inputs else None)
         self._list_layers()
 
     def _list_layers(self) -> None:
@@ -127,7 +132,7 @@ class ImagePicker(QWidget):
                 self.problem = explain(error)
             if self._follow_channel_slider():
                 return
-            self._show(self.layer, self.image and self.image.stack)
+            self._show(self.layer)
         self.changed.emit()
 
     def _follow_channel_slider(self) -> bool:
@@ -147,7 +152,8 @@ class ImagePicker(QWidget):
     def _slider(self, image: LayerImage) -> int:
         return int(self._viewer.dims.ndim - image.layer.ndim + image.grid.axes.index("C"))
 
-    def _show(self, layer: Image, stack: Stack | None) -> None:
+    def _show(self, layer: Image) -> None:
+        stack = self.image.stack if self.image else None
         choices = axes_choices(layer)
         if stack and stack.axes not in choices:
             choices.append(stack.axes)
@@ -192,7 +198,7 @@ class ImagePicker(QWidget):
             value = getattr(validated(Source, {"path": "", name: value}), name)
         except InputError:
             self.failed.emit(f"“{field.text()}” will not do: give numbers above zero.")
-            self._show(self.layer, self.image and self.image.stack)
+            self._show(self.layer)
         else:
             correct(self.layer, **{name: value})
 

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from magicgui.widgets import CheckBox, ComboBox, FloatSpinBox, SpinBox
+from magicgui.widgets import CheckBox, ComboBox, FloatSpinBox
 from magicgui.widgets.bases import ValueWidget
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QWidget
@@ -71,12 +71,11 @@ class SettingsForm(QWidget):
         least = kind.get("minimum", kind.get("exclusiveMinimum", -LARGEST_NUMBER) + finest)
         most = kind.get("maximum", kind.get("exclusiveMaximum", LARGEST_NUMBER) - finest)
         step = 0.05 if most - least <= 2 and not whole else 1
-        field = (SpinBox if whole else FloatSpinBox)(
+        field = FloatSpinBox(
             min=least - step * len(optional), max=most, step=step, value=max(least, min(most, 0))
         )
         field.native.setKeyboardTracking(False)
-        if not whole:
-            field.native.setDecimals(2)
+        field.native.setDecimals(0 if whole else 2)
         if "unit" in schema:
             field.native.setSuffix(f" {schema['unit']}")
         if optional:

@@ -1,6 +1,7 @@
 """Slow work kept off the viewer's thread, or cut into slices on it."""
 
 import logging
+import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -14,6 +15,8 @@ Value = TypeVar("Value")
 
 # Long enough for Qt to paint and to read the mouse between two steps.
 STEP_PAUSE_MS = 5
+# Quick steps share a turn of about this length, and so one redraw of the canvas.
+TURN_S = 0.015
 _END = object()
 
 
@@ -143,7 +146,7 @@ class Stream:
 
 
 class Steps:
-    """Runs a generator on the viewer's thread, with a turn of the event loop at each yield."""
+    """Runs a generator on the viewer's thread, letting the event loop in at its yields."""
 
     def __init__(self) -> None:
         self._steps: Iterator[None] | None = None
@@ -161,7 +164,12 @@ class Steps:
         self._steps = None
 
     def _step(self, steps: Iterator[None]) -> None:
-        if steps is self._steps:
+        if steps is not self._steps:
+            return
+        deadline = time.monotonic() + TURN_S
+        try:
+            while steps is self._steps and time.monotonic() < deadline:
+                if next(steps, _END) is _END and steps is self._steps:
+                    self._steps = None
+        finally:
             QTimer.singleShot(STEP_PAUSE_MS, partial(self._step, steps))
-            if next(steps, _END) is _END and steps is self._steps:
-                self._steps = None

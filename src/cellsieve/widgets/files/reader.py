@@ -134,7 +134,7 @@ def result_layers(folder: Path) -> list[Layer]:
     from cellsieve.widgets.results.view import ResultView
 
     result = read_result(folder)
-    run, images, stack = result.run, list[Layer](), None
+    run, images, stack = result.run, list[Image](), None
     if run.source is not None:
         try:
             stack = replace(open_image(run.source), name=run.name)
@@ -146,4 +146,5 @@ def result_layers(folder: Path) -> list[Layer]:
             show_warning(f"The results are shown without their image: {error}")
     grid = Grid(run.geometry.axes, run.geometry.shape)
     view = ResultView(Document(result, stack, folder), grid, calibration(run.geometry))
+    view.images = images
     return [*images, *view.layers]

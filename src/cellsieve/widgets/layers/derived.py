@@ -41,6 +41,14 @@ def is_input(layer: Layer | None) -> bool:
     return isinstance(layer, Image) and ROLE not in layer.metadata
 
 
+def reveal(viewer: napari.Viewer, image: Layer) -> None:
+    """Show an image, and hide the images that lie opaquely over it."""
+    image.visible = True
+    for layer in list(viewer.layers)[viewer.layers.index(image) + 1 :]:
+        if is_input(layer) and layer.blending != "additive":
+            layer.visible = False
+
+
 def cycle(colours: Sequence[str]) -> CyclicLabelColormap:
     """Colour label 1 with the first colour and so on, round and round."""
     return CyclicLabelColormap(colors=["transparent", *(colours or ["white"])])

@@ -195,13 +195,15 @@ class Corrections(QWidget):
     def _on_brush(self) -> None:
         if (view := self.view) is None:
             return
-        view.objects.mode = "paint" if self.brush.isChecked() else "pan_zoom"
-        if self.brush.isChecked():
+        if not self.brush.isChecked():
+            view.objects.mode = "pan_zoom"
+        else:
             self.add.setChecked(False)
             view.objects.visible = True
             if view.objects not in self._viewer.layers:
                 self._viewer.add_layer(view.objects)
             self._viewer.layers.selection.active = view.objects
+            view.objects.mode = "paint"
             self._hint.say(
                 "Paint on the image. E erases, P paints, [ and ] set the size, Esc ends."
             )

@@ -15,7 +15,7 @@ from cellsieve.widgets.controls.worker import explain
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.files.reader import read_layers
 from cellsieve.widgets.layers.canvas import current_frame, go_to_frame, hit
-from cellsieve.widgets.layers.derived import is_input
+from cellsieve.widgets.layers.derived import is_input, reveal
 from cellsieve.widgets.layers.image import image_name, stack_for
 from cellsieve.widgets.results.corrections import Corrections
 from cellsieve.widgets.results.edits import KIND, is_rescued
@@ -115,6 +115,7 @@ class ResultsDock(Dock):
         for layer in filter(is_input, self.viewer.layers):
             if document.stack is None and run.name in (layer.name, image_name(layer)):
                 document.stack = stack_for(layer, run.geometry)
+                view.images = [layer] if document.stack else []
 
     def _on_active(self) -> None:
         active = self.viewer.layers.selection.active
@@ -124,17 +125,15 @@ class ResultsDock(Dock):
         """Show only this result, on its own image."""
         for other in self._views:
             other.show(other is view)
-        name = view.document.result.run.name
-        names = {other.document.result.run.name for other in self._views}
-        for layer in filter(is_input, self.viewer.layers):
-            if (of := image_name(layer).split(" channel ")[0]) in names:
-                layer.visible = of == name
+        for layer in view.images:
+            if layer in self.viewer.layers:
+                reveal(self.viewer, layer)
         self.choose(view)
 
     def _bind(self, view: ResultView | None) -> None:
         self._view_links.close()
         self.view = self.corrections.view = self.outputs.view = self.lineage.view = view
-        document = self.plots.figure.document = view and view.document
+        document = self.plots.figure.document = view.document if view else None
         if view is not None:
             listen(self._view_links, view.document.changed, self._on_change)
             listen(self._view_links, view.document.selected, self._on_selection)

@@ -162,7 +162,8 @@ class Document:
         """Extend the look-up from label to class. Its last entry, 0, stands for all beyond."""
         missing = int(labels.max(initial=0)) + 2 - len(self._class_numbers)
         self._class_numbers = np.pad(self._class_numbers, (0, max(missing, 0)))
-        self._class_numbers[labels] = pd.Index(self.class_names).get_indexer(objects["class"]) + 1
+        places = pd.Index(self.class_names).get_indexer(pd.Index(objects["class"]))
+        self._class_numbers[labels] = places + 1
 
 
 def _keep(labels: Array, numbers: Array, wanted: int) -> Array:

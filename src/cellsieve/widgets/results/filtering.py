@@ -60,7 +60,7 @@ def _meets(objects: pd.DataFrame, term: str) -> Mask:
         return np.asarray(texts.isin(found).any(axis=1))
     start, sign, value = condition.groups()
     start = start.lower().replace(" ", "_")
-    names = sorted((name for name in objects if str(name).lower().startswith(start)), key=len)
+    names = sorted((name for name in objects.columns if name.lower().startswith(start)), key=len)
     if not names:
         raise InputError(f"no column begins with “{start}”")
     column, compare = objects[names[0]], _COMPARISONS[sign]

@@ -49,7 +49,7 @@ class LineageTab(QWidget):
         self.setLayout(column(self.figure, row(self.track, self.link, self.unlink, self.divide)))
 
     def refresh(self, *, keep_zoom: bool = True) -> None:
-        document = self.figure.document = self.view and self.view.document
+        document = self.figure.document = self.view.document if self.view else None
         ready = document is not None and not document.running
         tracked = document is not None and is_tracked(document.objects)
         chosen = len(document.selection) if document and ready and tracked else 0

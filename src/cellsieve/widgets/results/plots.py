@@ -94,7 +94,7 @@ class PlotTab(QWidget):
         function, taken, advice = PLOTS[self.kind.currentText()]
         if (document := self.figure.document) is not None:
             objects = document.objects
-            names = [name for name in objects.select_dtypes("number") if name != "label"]
+            names = [name for name in objects.select_dtypes("number").columns if name != "label"]
             size = size_column(document.result.run.geometry, objects)
             for choice, usual in ((self.across, size), (self.up, "confidence")):
                 if names != [choice.itemText(place) for place in range(choice.count())]:

@@ -130,7 +130,7 @@ class ObjectTable(QWidget):
             tooltip("A class, a label, or conditions such as “area > 4, t <= 10”. Press Enter.")
         )
         self.filter.editingFinished.connect(self.refresh)
-        self.filter.textChanged.connect(lambda text: text or self.refresh())
+        self.filter.textChanged.connect(lambda text: None if text else self.refresh())
         self.total = label()
         self.setLayout(column(row(self.scope, self.filter, self.total), view))
 
@@ -165,7 +165,7 @@ class ObjectTable(QWidget):
         self.model.selected = set(selection)
         if self.scope.currentText() == SELECTED and not self.view.hasFocus():
             self.refresh()
-        places = np.flatnonzero(self.model.labels == selection[-1]) if selection else ()
+        places = np.flatnonzero(np.isin(self.model.labels, selection[-1:]))
         if len(places) and not self.view.hasFocus():
             across = self.view.horizontalScrollBar().value()
             self.view.setCurrentIndex(self.model.index(int(places[0]), 0))
@@ -231,5 +231,5 @@ def _text(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value:.3g}"
+        return f"{value:.0f}" if 1000 <= abs(float(value)) < 1e7 else f"{value:.3g}"
     return str(value)

@@ -33,7 +33,8 @@ def track_data(objects: pd.DataFrame, grid: Grid) -> TrackData | None:
     points = objects[list(grid.geometry.frame_axes.lower())].to_numpy(float)
     vertices = np.column_stack([ids, grid.coordinates(times, points)[:, -len(from_time) :]])
     mothers = track_table(objects)["parent_track"]
-    graph = {int(track): [int(mother)] for track, mother in mothers[mothers > 0].items()}
+    mothers = mothers[mothers > 0]
+    graph = dict(zip(mothers.index.tolist(), mothers.to_numpy()[:, None].tolist(), strict=True))
     return TrackData(vertices[np.lexsort((times, ids))], graph)
 
 

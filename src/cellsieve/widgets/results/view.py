@@ -50,13 +50,15 @@ class ResultView:
 
     Attributes
     ----------
-    image_layer, model
-        What it was made from, if it was made in this viewer.
+    images
+        The layers of its image, as far as they are known.
+    model
+        What it was made with, if it was made in this viewer.
     """
 
     def __init__(self, document: Document, grid: Grid, where: dict[str, Any]) -> None:
         self.document, self.grid = document, grid
-        self.image_layer: Image | None = None
+        self.images: list[Image] = []
         self.model: Model | None = None
         self.is_closed = False
         self._viewer: napari.Viewer | None = None
@@ -84,7 +86,7 @@ class ResultView:
             "selected",
             ResultArray(self, np.uint8, shown=document.of_selection),
             colormap=cycle([SELECTION_COLOUR]),
-            opacity=0.6,
+            opacity=0.7,
         )
         for view_only in (*self.classes, self.selection):
             view_only.editable = False
@@ -101,7 +103,7 @@ class ResultView:
     @property
     def layers(self) -> list[Layer]:
         tracks = [] if self.tracks is None else [self.tracks]
-        return [*self.classes, *tracks, self.selection, self.objects]
+        return [*self.classes, self.objects, *tracks, self.selection]
 
     @property
     def busy(self) -> bool:
@@ -114,15 +116,16 @@ class ResultView:
             return
         self._viewer, self.is_closed = viewer, False
         listen(self._links, viewer.layers.events.removed, self._on_removed)
-        # Ahead of napari, which complains of contours as soon as it turns to 3D.
-        viewer.dims.events.ndisplay.connect(self._dress, position="first")
-        self._links.callback(viewer.dims.events.ndisplay.disconnect, self._dress)
+        # napari complains of contours on a 3D slice: they go before it slices, and return after.
+        for slot, position in ((self._drop_contour, "first"), (self._dress, "last")):
+            viewer.dims.events.ndisplay.connect(slot, position=position)
+            self._links.callback(viewer.dims.events.ndisplay.disconnect, slot)
         if application := QApplication.instance():
             listen(self._links, application.aboutToQuit, self._rescue)
         self._dress()
 
     def lie_on(self, image: Image) -> None:
-        self.image_layer = image
+        self.images = [image]
         on_move(self._links, image, self._place)
 
     def show(self, shown: bool = True) -> None:
@@ -131,7 +134,12 @@ class ResultView:
             layer.visible = shown and (self._several_classes or layer not in self.classes)
         if shown and self._viewer is not None:
             self._dress()
-            self._arranging.start(add_layers(self._viewer, self.layers))
+            self._arranging.start(self._arrange(self._viewer))
+
+    def _arrange(self, viewer: napari.Viewer) -> Iterator[None]:
+        yield from add_layers(viewer, self.layers)
+        if viewer.layers.selection.active == self.selection:
+            viewer.layers.selection.active = self.objects
 
     def go_to(self, label: int) -> None:
         """Bring an object into sight."""
@@ -145,16 +153,19 @@ class ResultView:
         return self.edits.canvas(t)
 
     def _place(self) -> None:
-        place([*self.classes, self.selection, self.objects], self.image_layer)
+        place([*self.classes, self.selection, self.objects], self.images[0])
         if self.tracks is not None:
             place_tracks(self.tracks, self.objects)
+
+    def _drop_contour(self) -> None:
+        self.objects.contour = 0
 
     def _dress(self) -> None:
         """Let class colours show: all objects are only outlined over them, or in 3D hidden."""
         if self._viewer is not None and self._several_classes:
             flat = self._viewer.dims.ndisplay == 2
-            self.objects.contour, self.objects.opacity = int(flat), 0.9 if flat else 0.5
             self.objects.visible = flat and self.selection.visible
+            self.objects.contour, self.objects.opacity = int(flat), 0.9 if flat else 0.5
 
     def _on_change(self) -> None:
         self._slicing.start(self._slice())
@@ -243,7 +254,7 @@ def view_for(viewer: napari.Viewer, image: LayerImage, run: Run, model: Model | 
         trial = document.objects["t"].nunique() <= 1 and not document.running
         untouched = not (document.folder or document.result.run.edited or old.edits.busy)
         alike = (old.grid, document.result.run.classes) == (image.grid, run.classes)
-        if view is None and old.image_layer == image.layer and alike and trial and untouched:
+        if view is None and image.layer in old.images and alike and trial and untouched:
             view = old
             document.start(Result(run), image.stack)
         else:

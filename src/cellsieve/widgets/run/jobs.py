@@ -63,11 +63,12 @@ def segment_folder(
     shares, finished, failures = dict.fromkeys(sources, 0.0), 0, tuple[str, ...]()
     with closing(run_images(sources, out, settings, model, track=track)) as events:
         for event in events:
-            under_way = isinstance(event, Progress)
-            shares[event.source] = event.done / (event.total + 1) if under_way else 1
-            if isinstance(event, Failed):
+            shares[event.source] = 1
+            if isinstance(event, Progress):
+                shares[event.source] = event.done / (event.total + 1)
+            elif isinstance(event, Failed):
                 name = Path(event.source.path).name
                 failures += (event.reason if name in event.reason else f"{name}: {event.reason}",)
-            elif not under_way:
+            else:
                 finished += 1
             yield FolderNews(len(sources), sum(shares.values()) / len(sources), finished, failures)

@@ -55,7 +55,7 @@ class Stages(QWidget):
         yield from remove_layers(viewer, list(self.layers.values()))
         self.layers = {}
         for name, picture in pictures.items():
-            frame = np.zeros(image.grid.geometry.frame_shape, _shown_type(picture))
+            frame: Array = np.zeros(image.grid.geometry.frame_shape, _shown_type(picture))
             frame[() if z is None else z] = picture
             data = FrameArray(image.grid, frame.dtype, {t: frame}.get)
             common = {"name": f"stage: {name}", "metadata": {ROLE: "stage"}, "visible": False}

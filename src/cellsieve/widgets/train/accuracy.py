@@ -18,6 +18,7 @@ class Accuracy(FigureView):
 
     def __init__(self, dock: Dock) -> None:
         super().__init__(dock)
+        self.setMaximumHeight(300)
         self.setToolTip("Each sample is classified by a model that has not seen it.")
 
     def set_model(self, model: Model) -> None:

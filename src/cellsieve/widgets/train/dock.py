@@ -2,13 +2,14 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import napari
 import numpy as np
 from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QScrollArea, QTabWidget
 
+from cellsieve.engine.mamle.settings import Modality
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
@@ -41,7 +42,7 @@ from cellsieve.widgets.train.outliner import Outliner
 from cellsieve.widgets.train.rules import Rules
 from cellsieve.widgets.train.training import Training, new_model
 
-METHODS = {"agita": "AGITA: nuclei and their phases", "mamle": "MAMLE: densely packed cells"}
+METHODS = {"agita": "AGITA: nuclei and their phases", "mamle": "MAMLE: cells"}
 # With fewer samples than this, the dock asks for more before it suggests a run.
 ENOUGH_SAMPLES = 5
 
@@ -73,6 +74,8 @@ class TrainDock(Dock):
         outliner, files = self.outliner, self.files
         self.method = combo("The method to teach. Changing it starts a new model.")
         self.method.addItems(list(METHODS.values()))
+        self.modality = combo("How the cells were imaged.")
+        self.modality.addItems(get_args(Modality))
         self.accept = main_button(
             "Accept", "Learn this outline as this class (Enter).", self._accept
         )
@@ -93,13 +96,13 @@ class TrainDock(Dock):
 
         self.tabs = QTabWidget()
         self.tabs.addTab(self.gallery, "Samples")
-        self.tabs.addTab(self.accuracy, "Accuracy")
+        self.tabs.addTab(panel(column(self.accuracy)), "Accuracy")
         self.tabs.addTab(self.rules, "Sizes and rules")
         self.tabs.addTab(self._settings_tab, "Settings")
         body = column(
             files.offer,
             self.picker,
-            titled("Method", self.method),
+            titled("Method", self.method, self.modality),
             self.hint,
             self.classes,
             row(self.accept, self.reject, self.tighten, self.loosen, self.brush),
@@ -117,6 +120,7 @@ class TrainDock(Dock):
         listen(self.cleanup, self.preview.doubted, self._ask_about)
         self.picker.changed.connect(self._on_image)
         self.method.activated.connect(self._on_method)
+        self.modality.textActivated.connect(self._on_modality)
         self.classes.picked.connect(self._on_outline)
         self.gallery.chosen.connect(self._visit)
         for part in (self.picker, self.classes, self.rules):
@@ -176,6 +180,9 @@ class TrainDock(Dock):
             self.outliner.cancel()
             self.files.start(new_model(method))
 
+    def _on_modality(self, modality: str) -> None:
+        self.training.set_settings(self.settings.get().model_copy(update={"modality": modality}))
+
     def _start_over(self) -> None:
         self.files.start(new_model(self.training.model.settings.method))
 
@@ -193,6 +200,8 @@ class TrainDock(Dock):
         model = self.training.model
         method = model.settings.method
         self.method.setCurrentIndex(list(METHODS).index(method))
+        self.modality.setVisible(method == "mamle")
+        self.modality.setCurrentText(getattr(model.settings, "modality", ""))
         self.run.setText(f"Run {method.upper()} →")
         self.run.setEnabled(bool(model.samples))
         self.save.setText("Save… *" if self.training.unsaved else "Save…")
@@ -251,15 +260,15 @@ class TrainDock(Dock):
             go_to(
                 self.viewer, image.layer, image.grid, t, offer.point, max(outline.mask.shape[-2:])
             )
+        other = ", a number picks another class" if len(self.training.names) > 1 else ""
         self.hint.say(
-            f"{confidence:.0%} sure that this is “{name}”. Enter agrees, X says that it is no "
-            "object, a number changes the class."
+            f"{confidence:.0%} sure that this is “{name}”. Enter agrees, X rejects{other}."
         )
 
     def _visit(self, sample: Sample) -> None:
         for layer in filter(is_input, self.viewer.layers):
             if image_name(layer) == sample.image:
-                self.picker.choose(layer)
+                self.picker.switch_to(layer)
         image = self.layers.image
         if image is None or not is_from(sample, image):
             self.hint.say(f"This sample is from {sample.image}: open that image to go to it.")

@@ -7,7 +7,7 @@ from qtpy.QtWidgets import QListView, QListWidget, QListWidgetItem, QPlainTextEd
 from superqt.utils import signals_blocked
 
 from cellsieve.engine.training.sample import Sample
-from cellsieve.widgets.controls.parts import button, column, combo, fill, panel, row, tooltip
+from cellsieve.widgets.controls.parts import button, column, combo, fill, label, panel, row, tooltip
 from cellsieve.widgets.train.layers import REJECTED_COLOUR
 from cellsieve.widgets.train.training import REJECTED, Training
 
@@ -47,7 +47,9 @@ class Gallery(QWidget):
         self._details = panel(column(row(self.kind, self.remove), self.descriptors))
         self._details.setFixedWidth(DETAILS_WIDTH_PX)
         self._details.hide()
-        self.setLayout(row(view, self._details))
+        self._empty = label("Outlines that you accept or reject are collected here.", wrap=True)
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(row(self._empty, view, self._details))
 
     @property
     def current(self) -> Sample | None:
@@ -73,6 +75,8 @@ class Gallery(QWidget):
                 item.setToolTip(tooltip(f"{sample.class_name or REJECTED}\n{_place(sample)}"))
                 item.setSelected(current is not None and sample.mask is current.mask)
         self.thumbnails.verticalScrollBar().setValue(scrolled)
+        self.thumbnails.setVisible(bool(self._samples))
+        self._empty.setVisible(not self._samples)
         self._describe()
 
     def _on_choice(self) -> None:

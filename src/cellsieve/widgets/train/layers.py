@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from itertools import chain
 
 import napari
 import numpy as np
@@ -79,7 +78,7 @@ class TrainLayers:
         self.outline.brush_size = 4
         self.outline.events.paint.connect(lambda: self.stroked.emit())
         self.outline.events.mode.connect(lambda event: self.mode_changed.emit(str(event.mode)))
-        self.all = [self.preview, self.samples, self.clicks, self.outline]
+        self.all = [self.preview, self.samples, self.outline, self.clicks]
 
     def _place(self) -> None:
         if self.image is not None:
@@ -113,7 +112,7 @@ class TrainLayers:
             self._viewer.layers.selection.active = self.outline
 
     def remove(self) -> None:
-        Steps().start(remove_layers(self._viewer, list(chain(self._stale, self.all))))
+        Steps().start(remove_layers(self._viewer, self._stale + self.all))
 
     def set_model(self, model: Model) -> None:
         self._model = model

@@ -38,7 +38,8 @@ class LivePreview:
         self.latest: Preview | None = None
         self._t: int | None = None
         self._visited: list[tuple[int, ...]] = []
-        self.enabled = QCheckBox(TITLE, checked=True)
+        self.enabled = QCheckBox(TITLE)
+        self.enabled.setChecked(True)
         self.enabled.setToolTip(tooltip("Outline what the model finds in the frame on show."))
         self.enabled.toggled.connect(lambda: self.refresh())
         self.next_doubtful = button(
@@ -60,7 +61,7 @@ class LivePreview:
 
     def _frame(self) -> int | None:
         image = self._layers.image
-        return image and current_frame(self._dock.viewer, image.layer, image.grid)
+        return current_frame(self._dock.viewer, image.layer, image.grid) if image else None
 
     def _on_slider(self) -> None:
         if self._frame() != self._t:

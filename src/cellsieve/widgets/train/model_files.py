@@ -37,7 +37,8 @@ class ModelFiles:
     def start(self, model: Model, path: Path | None = None, *, copy: Path | None = None) -> None:
         """Replace the model. Unsaved work on the old one is offered for resuming."""
         self._keep_copy()
-        self._copy, self._copied = copy or recovery_path(KIND, ".json"), copy and model
+        self._copy = copy or recovery_path(KIND, ".json")
+        self._copied = model if copy else None
         self._training.start(model, path, saved=copy is None)
         self.worker.after(self._offer_others)
 

@@ -49,7 +49,7 @@ class Outliner:
         return self.offer is not None or self.strokes > 0
 
     def can_step(self, by: int) -> bool:
-        proposal = self.offer and self.offer.proposal
+        proposal = self.offer.proposal if self.offer else None
         return proposal is not None and 0 <= proposal.best + by < len(proposal.outlines)
 
     def prepare(self, t: int) -> None:
@@ -73,10 +73,12 @@ class Outliner:
                 raise InputError("nothing stands out there. Click again, or draw it with Brush.")
             return Offer(hit.t, point, proposal)
 
+        def show(offer: Offer) -> None:
+            if image is self._layers.image:
+                self._show(offer)
+
         self._worker.drop("prepare")
-        self._worker.submit(
-            propose, lambda offer: image is self._layers.image and self._show(offer)
-        )
+        self._worker.submit(propose, show)
 
     def open(self, t: int, outline: Outline) -> None:
         """Offer an outline that the model found."""

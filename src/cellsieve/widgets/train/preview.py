@@ -30,8 +30,8 @@ class Preview:
         verdicts = verdicts.drop([self.found.labels[at] for at in settled], errors="ignore")
         if verdicts.empty:
             return None
-        label = int(verdicts["confidence"].idxmin())
-        return label, verdicts.loc[label]
+        place = int(verdicts["confidence"].argmin())
+        return int(verdicts.index[place]), verdicts.iloc[place]
 
 
 class Previewer:

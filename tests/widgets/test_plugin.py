@@ -1,0 +1,92 @@
+"""The manifest, and the docks as napari's own menus open them."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from npe2 import PluginManifest
+from qtpy.QtWidgets import QAbstractButton, QComboBox, QScrollArea
+from widgets.scenes import place_of
+
+from cellsieve.widgets.docks import DOCKS, find_dock
+from cellsieve.widgets.layers.image import read_layer
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_manifest_is_valid_and_offers_every_format():
+    from cellsieve.io.images import IMAGE_SUFFIXES
+
+    manifest = PluginManifest.from_file(ROOT / "napari.yaml")
+    manifest.validate_imports()
+    assert [widget.display_name for widget in manifest.contributions.widgets] == list(DOCKS)
+    (reader,) = manifest.contributions.readers
+    assert set(reader.filename_patterns) == {f"*{suffix}" for suffix in IMAGE_SUFFIXES}
+
+
+@pytest.mark.parametrize("name", DOCKS)
+def test_a_dock_fits_a_laptop_and_explains_itself(name, user):
+    _, dock = user.viewer.window.add_plugin_dock_widget("napari-cellsieve", name)
+    user.settle()
+    assert dock is find_dock(user.viewer, name)
+    assert dock.hint.text()
+    scroll = dock.findChild(QScrollArea)
+    assert scroll.verticalScrollBar().maximum() == 0
+    assert scroll.widget().width() <= scroll.viewport().width() < 420
+    controls = [*dock.findChildren(QAbstractButton), *dock.findChildren(QComboBox)]
+    named = [c for c in controls if c.isVisible() and (isinstance(c, QComboBox) or c.text())]
+    assert [c for c in named if not c.toolTip()] == []
+
+
+def test_the_whole_loop_runs_in_docks_that_napari_opened(user, sparse):
+    """napari gives these a proxy of the viewer, which warns of any private attribute."""
+    image = user.add_image(sparse.stack)
+    for name in DOCKS:
+        user.viewer.window.add_plugin_dock_widget("napari-cellsieve", name)
+    train = user.open("Train")
+    user.choose(train.method, "MAMLE")
+    user.click(image, place_of(sparse.truth, 1))
+    user.key("Return")
+    user.press(train.run)
+    mamle = user.open("MAMLE")
+    user.press(mamle.run)
+    user.press(mamle.inspect)
+    found = len(user.result.document.objects)
+    user.click(image, place_of(sparse.truth, 2))
+    user.key("Del")
+    assert len(user.result.document.objects) == found - 1
+    assert len(train.training.model.samples) == 1
+    assert not train.outliner.is_open, "the click was meant for the dock in front"
+
+
+@pytest.mark.parametrize(
+    ("key", "axes"), [("embryo", "TZYX"), ("phase_colony", "TYX"), ("fluorescent_colony", "YX")]
+)
+def test_a_sample_opens_calibrated(key, axes, user):
+    (layer,) = user.viewer.open_sample("napari-cellsieve", key)
+    stack = read_layer(layer).stack
+    assert (stack.axes, stack.geometry.unit) == (axes, "um")
+
+
+def test_opening_the_docks_loads_no_method():
+    code = (
+        "import sys, cellsieve.widgets.train.dock, cellsieve.widgets.run.dock, "
+        "cellsieve.widgets.results.dock; "
+        "print(sorted({'sklearn', 'ortools', 'higra', 'cv2', 'matplotlib'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_the_launcher_opens_an_image_with_its_model(seated_user):
+    code = (
+        "from pathlib import Path; import napari; "
+        "from cellsieve.widgets.launch import open_viewer; "
+        "from cellsieve.widgets.docks import find_dock; "
+        "napari.run = lambda: print(find_dock(napari.current_viewer(), 'AGITA').run.isEnabled()); "
+        "open_viewer([Path('embryo.tif')], 'AGITA', Path('embryo_model.json'))"
+    )
+    said = subprocess.check_output(
+        [sys.executable, "-c", code], text=True, cwd=ROOT / "sample_data"
+    )
+    assert said.strip() == "True"

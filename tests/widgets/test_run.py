@@ -1,0 +1,230 @@
+import shlex
+import threading
+
+import dask.array as da
+import numpy as np
+import pytest
+import tifffile
+import zarr
+from qtpy.QtWidgets import QApplication
+
+from cellsieve.engine.pipeline import Pipeline
+from cellsieve.engine.settings import SETTINGS
+from cellsieve.io.model_file import read_model, write_model
+from cellsieve.io.results import read_result
+from cellsieve.widgets.results.view import views_in
+
+
+@pytest.fixture
+def mamle(user, colony):
+    user.add_image(colony.stack)
+    return user.open("MAMLE")
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """Holds a run back after its second frame, until the test is over or sets this event."""
+    release, process = threading.Event(), Pipeline.process
+
+    def slowly(pipeline, frame, learnt):
+        if frame.t >= 2:
+            release.wait()
+        return process(pipeline, frame, learnt)
+
+    monkeypatch.setattr(Pipeline, "process", slowly)
+    yield release
+    release.set()
+
+
+def run_two_frames(user, dock):
+    user.press(dock.run, settle=False)
+    user.wait_until(lambda: dock.progress.bar.format().startswith("2 of") and not user.result.busy)
+
+
+def frames_done(user):
+    return sorted(set(user.result.document.objects["t"]))
+
+
+def test_agita_gives_one_layer_for_each_class_and_tracks(user, embryo, embryo_model, tmp_path):
+    agita = user.open("AGITA")
+    image = user.add_image(embryo.stack, translate=(0, 3, 10, -20))
+    assert "Train" in agita.hint.text()
+    assert not agita.run.isEnabled()
+    write_model(embryo_model, tmp_path / "model.json")
+    user.press_and_choose(agita.models.open, tmp_path / "model.json")
+    user.press(agita.frames.track)
+    user.press(agita.run)
+
+    view = user.result
+    objects, everything = view.document.objects, np.asarray(view.objects.data)
+    assert set(objects["t"]) == set(range(12))
+    assert set(np.unique(everything)) - {0} == set(objects["label"])
+    for kind, layer in zip(embryo_model.classes, view.classes, strict=True):
+        labels = objects["label"][objects["class"] == kind.name]
+        np.testing.assert_array_equal(layer.data, everything * np.isin(everything, labels))
+        assert list(layer.features["index"]) == list(labels)
+        assert bytes(np.rint(layer.get_color(77)[:3] * 255).astype("u1")).hex() == kind.colour[1:]
+    assert "volume_um3" in view.objects.features
+    assert len(view.tracks.data) == len(objects)
+    image.translate = (0, 0, 1, 2)
+    for layer in view.layers:
+        assert layer in user.viewer.layers
+        assert (tuple(layer.translate), layer.units) == ((0, 0, 1, 2), image.units)
+        np.testing.assert_array_equal(layer.scale, image.scale)
+
+
+def test_a_trial_frame_is_replaced_and_a_longer_result_is_kept(user, mamle):
+    user.viewer.dims.set_current_step(0, 5)
+    user.choose(mamle.frames.scope, "this frame")
+    user.press(mamle.run)
+    assert frames_done(user) == [5]
+    assert "px wide" in mamle.hint.text()
+    user.choose(mamle.frames.scope, "a range")
+    user.type(mamle.frames.first, "1")
+    user.type(mamle.frames.last, "3")
+    user.press(mamle.run)
+    assert (frames_done(user), len(views_in(user.viewer))) == ([1, 2, 3], 1)
+    assert not user.result.objects.data[5].any()
+    user.press(mamle.run)
+    assert [view.objects.visible for view in views_in(user.viewer)] == [False, True]
+
+
+def test_frames_appear_as_they_finish_and_cancel_keeps_them(user, mamle, held):
+    run_two_frames(user, mamle)
+    assert user.result.objects.data[1].any()
+    assert "left" in mamle.progress.bar.format()
+    assert not mamle.run.isEnabled()
+    user.viewer.layers[0].name = "renamed mid-run"
+    user.press(mamle.progress.cancel, settle=False)
+    assert mamle.run.isEnabled()
+    held.set()
+    user.settle()
+    assert frames_done(user) == [0, 1]
+    assert not user.result.document.running
+
+
+@pytest.mark.parametrize("lost", ["image", "result", "dock"])
+def test_a_run_survives_the_loss_of(lost, user, mamle, held):
+    run_two_frames(user, mamle)
+    view, worker = user.result, mamle.worker
+    if lost == "dock":
+        user.close(mamle)
+    else:
+        for layer in [user.viewer.layers[0]] if lost == "image" else view.layers:
+            user.viewer.layers.remove(layer)
+        assert not mamle.progress.isVisible()
+        assert mamle.run.isEnabled() == (lost == "result")
+    held.set()
+    user.wait_until(lambda: not worker.busy and not view.busy)
+    assert sorted(set(view.document.objects["t"])) == [0, 1]
+    assert len(views_in(user.viewer)) == (lost != "result")
+
+
+def test_an_error_in_the_worker_is_shown_and_the_buttons_come_back(user, mamle, monkeypatch):
+    process = Pipeline.process
+
+    def fail_late(pipeline, frame, learnt):
+        if frame.t == 3:
+            raise RuntimeError("the <disk> fell off")
+        return process(pipeline, frame, learnt)
+
+    monkeypatch.setattr(Pipeline, "process", fail_late)
+    user.press(mamle.run)
+    assert mamle.hint.is_error
+    assert "the <disk> fell off" in mamle.hint.text()
+    assert mamle.run.isEnabled()
+    assert frames_done(user) == [0, 1, 2]
+
+
+KINDS = {
+    "dask": lambda a: (da.from_array(a), {}),
+    "zarr": lambda a: (zarr.array(a), {}),
+    "multiscale": lambda a: ([a, a[::2, ::2]], {"multiscale": True}),
+    "rgb": lambda a: (np.stack([a] * 3, axis=-1), {"rgb": True}),
+    "axes of length one": lambda a: (a[None, None], {}),
+    "turned": lambda a: (a, {"rotate": 30, "scale": (0.1, 0.1), "translate": (7, 9)}),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_layer_gives_the_same_cells(kind, user, sparse):
+    pipeline = Pipeline(SETTINGS["mamle"]())
+    expected = pipeline.process(sparse.stack.frame(), pipeline.start(sparse.stack).learnt)
+    data, options = KINDS[kind](np.asarray(sparse.stack.data))
+    image = user.viewer.add_image(data, **options)
+    user.press(user.open("MAMLE").run)
+    layer = user.result.objects
+    np.testing.assert_array_equal(np.squeeze(layer.data), expected.labels.unpack((160, 160)))
+    place = np.argwhere(np.asarray(layer.data) == 3)[40]
+    np.testing.assert_allclose(layer.data_to_world(place), image.data_to_world(place))
+    user.open("Results")
+    user.viewer.reset_view()
+    user.click(image, place)
+    assert user.result.document.selection == (3,)
+
+
+def test_the_dock_asks_for_axes_and_takes_corrections(user, colony):
+    movie = np.asarray(colony.stack.data)[:2]
+    user.viewer.add_image(np.stack([movie * 0, movie], axis=1), axis_labels=("t", "c", "y", "x"))
+    mamle = user.open("MAMLE")
+    picker = mamle.picker
+    user.viewer.dims.set_current_step(1, 1)
+    assert "channel 1" in picker.details.toggle.text()
+    user.press(picker.details.toggle)
+    user.type(picker.voxel, "none")
+    assert mamle.hint.is_error
+    user.type(picker.voxel, "0.2")
+    user.press(mamle.run)
+    view = user.result
+    assert view.document.result.run.geometry.voxel_um == (0.2, 0.2)
+    assert {"area_um2", "mean_intensity_c1"} < set(view.document.objects)
+    assert view.objects.data.shape == (2, 2, 128, 128)
+    assert view.objects.data[1, 0].any()
+
+    user.viewer.add_image(movie)
+    assert "choose its axes" in mamle.hint.text()
+    assert not mamle.run.isEnabled()
+    user.choose(picker.axes, "time")
+    assert user.open("Train").picker.image.stack.axes == "TYX"
+
+
+def test_the_copied_command_gives_the_same_result(user, rods_file, cli, tmp_path, monkeypatch):
+    user.viewer.open(rods_file, plugin="napari-cellsieve")
+    mamle = user.open("MAMLE")
+    user.type(mamle.settings.fields["cell_width"].native, "9.5")
+    user.press(mamle.frames.track)
+    user.press(mamle.run)
+    user.press(mamle.copy)
+    words = shlex.split(QApplication.clipboard().text())
+    assert {"--track", "--cell-width", "9.5"} < set(words)
+    monkeypatch.chdir(tmp_path)
+    assert cli(*words[1:]).status == 0
+    saved = read_result("results/rods")
+    np.testing.assert_array_equal(saved.labels, user.result.objects.data)
+    assert list(saved.objects["track_id"]) == list(user.result.document.objects["track_id"])
+
+
+def test_a_folder_is_run_and_its_failures_are_listed(user, sparse, tmp_path):
+    (folder := tmp_path / "images").mkdir()
+    tifffile.imwrite(folder / "good.tif", np.asarray(sparse.stack.data))
+    (folder / "cut.tif").write_bytes((folder / "good.tif").read_bytes()[:20])
+    mamle = user.open("MAMLE")
+    user.press_and_choose(mamle.folder, folder)
+    assert len(read_result(folder / "good").objects) > 5
+    assert "cut.tif" in mamle.failures.toPlainText()
+    assert mamle.folder.isEnabled()
+
+
+def test_stages_are_layers_and_the_shape_model_is_saved(user, mamle, tmp_path):
+    user.press(mamle.show_stages)
+    stages, t = mamle.stages.layers, user.viewer.dims.current_step[0]
+    assert len(stages) >= 3
+    assert all(layer in user.viewer.layers and layer.data[t].any() for layer in stages.values())
+    user.choose(mamle.stages.list, list(stages)[-1])
+    assert [layer.visible for layer in stages.values()] == [False] * (len(stages) - 1) + [True]
+    assert mamle.picker.layer == user.viewer.layers[0], "a stage is no image to run on"
+    user.press_and_choose(mamle.save_shape, tmp_path / "shape.json")
+    assert read_model(tmp_path / "shape.json").shape
+    agita = user.open("AGITA")
+    user.press_and_choose(agita.models.open, tmp_path / "shape.json")
+    assert "trained for MAMLE" in agita.hint.text()
