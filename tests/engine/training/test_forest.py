@@ -1,6 +1,6 @@
 import numpy as np
 
-from cellsieve.engine.training.forest import Forest, confusion_matrix
+from cellsieve.engine.training.forest import Forest, cross_validate
 
 
 def clouds(count=20):
@@ -24,10 +24,10 @@ def test_one_class_is_certain():
 
 def test_confusion_counts_each_object_once():
     features, targets = clouds()
-    matrix = confusion_matrix(features, targets, list("abc"), groups=np.arange(40) // 2, trees=10)
-    assert matrix.to_numpy().tolist() == [[10, 0, 0], [0, 0, 0], [0, 0, 10]]
+    matrix = cross_validate(Forest, features, targets, list("abc"))
+    assert matrix.to_numpy().tolist() == [[20, 0, 0], [0, 0, 0], [0, 0, 20]]
 
 
 def test_confusion_never_predicts_an_object_from_itself():
-    matrix = confusion_matrix(np.eye(2), np.arange(2), list("ab"))
+    matrix = cross_validate(Forest, np.eye(2), np.arange(2), list("ab"))
     assert matrix.to_numpy().tolist() == [[0, 1], [1, 0]]

@@ -1,7 +1,7 @@
 """A forest with a fixed seed, so that a model file always gives the same answers."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,11 @@ from cellsieve.engine.arrays import Array
 
 SEED = 0
 FOLDS = 5
+
+
+class Classifier(Protocol):
+    def probabilities(self, features: Array) -> Array:
+        """Return each row's probability of each class."""
 
 
 class Forest:
@@ -65,31 +70,26 @@ class Forest:
         return votes
 
 
-def confusion_matrix(
+def cross_validate(
+    fit: Callable[[Array, Array, int], Classifier],
     features: Array,
     targets: Array,
     names: Sequence[str],
-    *,
-    groups: Array | None = None,
-    **options: Any,
 ) -> pd.DataFrame:
-    """Cross-validate a `Forest`: counts by true class (rows) and predicted class (columns).
+    """Count rows by true class (rows) and by the class predicted from other rows (columns).
 
-    Rows of one group are views of one object, the first being the object itself: they are
-    held out together and counted once. A lone object has nothing to be predicted from, and is
-    not counted.
+    `fit` takes features, targets and the number of classes, as `Forest` does. A lone row has
+    nothing to be predicted from, and is not counted.
     """
     targets = np.asarray(targets, int)
-    groups = np.arange(len(targets)) if groups is None else groups
-    _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
-    # Dealing the objects out class by class stratifies the folds, however rare a class is.
-    folds = np.argsort(np.argsort(targets[firsts], kind="stable")) % FOLDS
+    # Dealing the rows out class by class stratifies the folds, however rare a class is.
+    folds = np.argsort(np.argsort(targets, kind="stable")) % FOLDS
     counts = np.zeros((len(names), len(names)), int)
     for fold in np.unique(folds):
-        taught, held = folds[group_of] != fold, firsts[folds == fold]
-        if taught.any():
-            forest = Forest(features[taught], targets[taught], len(names), **options)
-            np.add.at(counts, (targets[held], forest.probabilities(features[held]).argmax(1)), 1)
+        held = folds == fold
+        if not held.all():
+            votes = fit(features[~held], targets[~held], len(names)).probabilities(features[held])
+            np.add.at(counts, (targets[held], votes.argmax(axis=1)), 1)
     return pd.DataFrame(counts, pd.Index(names, name="true"), pd.Index(names, name="predicted"))
 
 

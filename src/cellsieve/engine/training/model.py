@@ -1,6 +1,6 @@
 """Everything that a user has taught."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from cellsieve.engine.classes import ObjectClass
 from cellsieve.engine.settings import Settings
@@ -24,6 +24,21 @@ class Model(BaseModel):
     classes: tuple[ObjectClass, ...] = ()
     samples: tuple[Sample, ...] = ()
     shape: dict[str, float] | None = None
+
+    @model_validator(mode="after")
+    def _samples_have_classes(self) -> "Model":
+        names = [kind.name for kind in self.classes]
+        if len(set(names)) < len(names):
+            raise ValueError("two classes have the same name")
+        for sample in self.accepted:
+            if sample.class_name not in names:
+                raise ValueError(f"a sample's class, {sample.class_name!r}, is not listed")
+        return self
+
+    @property
+    def accepted(self) -> tuple[Sample, ...]:
+        """The samples that are objects, not rejections."""
+        return tuple(sample for sample in self.samples if sample.class_name is not None)
 
     def with_samples(self, *samples: Sample) -> "Model":
         return self.model_copy(update={"samples": (*self.samples, *samples)})

@@ -5,7 +5,7 @@ import zlib
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, model_validator
 
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.geometry import Unit
@@ -56,7 +56,7 @@ class Sample(BaseModel):
         The object's descriptors, by name.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     class_name: str | None
     image: str
@@ -70,6 +70,20 @@ class Sample(BaseModel):
     mask: StoredArray
     context: dict[str, float] = {}
     descriptors: dict[str, float] = {}
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> "Sample":
+        if self.mask.dtype != bool or self.mask.ndim not in (2, 3) or not self.mask.any():
+            raise ValueError("the outline is empty or damaged")
+        if self.crop.dtype == bool or self.crop.shape != self.mask.shape:
+            raise ValueError("the stored pixels do not fit the outline")
+        if not np.isfinite(self.crop).all():
+            raise ValueError("the stored pixels are not all finite")
+        if {len(self.spacing), len(self.point), len(self.origin)} != {self.mask.ndim}:
+            raise ValueError("spacing, point and origin need one value for each axis")
+        if min(self.spacing) <= 0:
+            raise ValueError("the spacing must be positive")
+        return self
 
     @property
     def size(self) -> float:

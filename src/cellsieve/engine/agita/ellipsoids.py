@@ -1,0 +1,112 @@
+"""Many ellipsoids (ellipses in 2D) at once: the form that candidate nuclei take."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from cellsieve.engine.agita.grid import Grid
+from cellsieve.engine.arrays import Array, Mask
+
+BALL = {2: math.pi, 3: 4 * math.pi / 3}
+# Enough rays to average out noise and texture; an ellipsoid has nine unknowns, an ellipse five.
+_RAYS = {2: 32, 3: 64}
+
+
+def radius_of(size: Array | float, ndim: int) -> Array:
+    """Return the radius of the ball, or disc, of the same size."""
+    return np.asarray((size / BALL[ndim]) ** (1 / ndim))
+
+
+@cache
+def directions(ndim: int) -> Array:
+    """Return unit vectors spread evenly over the circle or sphere, in opposite pairs."""
+    index = np.arange(_RAYS[ndim] // 2) + 0.5
+    share = index / len(index)
+    if ndim == 2:
+        half = np.column_stack([np.sin(np.pi * share), np.cos(np.pi * share)])
+    else:
+        turn, ring = index * np.pi * (3 - math.sqrt(5)), np.sqrt(1 - share**2)
+        half = np.column_stack([share, ring * np.sin(turn), ring * np.cos(turn)])
+    return np.vstack([half, -half])
+
+
+@cache
+def _probes(ndim: int) -> Array:
+    """Return points spread evenly through the unit ball."""
+    golden = np.arange(_RAYS[ndim]) * (math.sqrt(2) - 1) % 1
+    return np.asarray(directions(ndim) * golden[:, None] ** (1 / ndim))
+
+
+@dataclass(frozen=True, eq=False)
+class Ellipsoids:
+    """Images of the unit ball: point ``u`` of number ``i`` is ``centres[i] + axes[i] @ u``."""
+
+    centres: Array
+    axes: Array
+
+    @classmethod
+    def balls(cls, centres: Array, radius: float) -> "Ellipsoids":
+        return cls(centres, np.tile(radius * np.eye(centres.shape[1]), (len(centres), 1, 1)))
+
+    @classmethod
+    def of_mask(cls, mask: Mask, spacing: Array) -> "Ellipsoids":
+        """Return the one ellipsoid with a mask's centroid, proportions and size."""
+        points = np.array(np.nonzero(mask)) * spacing[:, None]
+        axes = np.linalg.cholesky(np.cov(points, bias=True) + np.diag(spacing**2) / 12)
+        shape = cls(points.mean(axis=1)[None], axes[None])
+        return shape.scaled(radius_of(points.shape[1] * spacing.prod(), mask.ndim) / shape.radii)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Ellipsoids"]) -> "Ellipsoids":
+        return cls(np.vstack([p.centres for p in parts]), np.vstack([p.axes for p in parts]))
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    def __getitem__(self, index: Array | slice | list[int]) -> "Ellipsoids":
+        return Ellipsoids(self.centres[index], self.axes[index])
+
+    @property
+    def ndim(self) -> int:
+        return int(self.centres.shape[1])
+
+    @cached_property
+    def radii(self) -> Array:
+        """The radius of the ball of each one's size."""
+        return np.asarray(np.abs(np.linalg.det(self.axes)) ** (1 / self.ndim))
+
+    @cached_property
+    def reach(self) -> Array:
+        """Half of each one's extent along each image axis."""
+        return np.asarray(np.linalg.norm(self.axes, axis=2))
+
+    @cached_property
+    def inverse(self) -> Array:
+        return np.linalg.inv(self.axes)
+
+    def scaled(self, factors: Array | float) -> "Ellipsoids":
+        return Ellipsoids(self.centres, self.axes * np.reshape(factors, (-1, 1, 1)))
+
+    def centred_on(self, grid: Grid) -> "Ellipsoids":
+        """Bring back to the border any centre that has left the image."""
+        return Ellipsoids(self.centres.clip(grid.origin, grid.end), self.axes)
+
+    def share_on(self, grid: Grid) -> Array:
+        """Return the share of each one's volume that lies in the image."""
+        points = self.centres[:, None] + _probes(self.ndim) @ self.axes.mT
+        seen = (points >= grid.origin - grid.step / 2) & (points <= grid.end + grid.step / 2)
+        return np.asarray(seen.all(axis=2).mean(axis=1))
+
+    def depth(self, point: Array) -> Array:
+        """Return how far out a point lies in each: 0 at the centre and 1 on the surface."""
+        offsets = (self.inverse @ (point - self.centres)[..., None])[..., 0]
+        return np.asarray(np.linalg.norm(offsets, axis=1))
+
+    def share_inside(self, others: "Ellipsoids") -> Array:
+        """Return the share of each one's volume that lies in its counterpart among `others`."""
+        offsets = (self.centres - others.centres)[:, :, None]
+        points = others.inverse @ (self.axes @ _probes(self.ndim).T + offsets)
+        return np.asarray((np.square(points).sum(axis=1) < 1).mean(axis=1))

@@ -1,0 +1,95 @@
+"""What one sample teaches: which candidates around it are right, and how tightly to outline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cellsieve.engine.agita.candidates import EDGE_BLUR, EDGE_STEP, blobs, pyramid, settle
+from cellsieve.engine.agita.ellipsoids import Ellipsoids
+from cellsieve.engine.agita.evidence import Evidence, evidence, wholeness
+from cellsieve.engine.agita.grid import Grid
+from cellsieve.engine.agita.outlines import LEVELS
+from cellsieve.engine.agita.samples import lighting_around, remembered
+from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.training.sample import Sample
+
+# Candidates are sought at these multiples of the sample's radius: its parts, itself, its unions.
+_SCALES = np.array([0.5, 0.68, 0.92, 1.25])
+# Above the first overlap (intersection over union) a candidate is the sample; below the second not.
+_SAME, _OTHER = 0.65, 0.45
+# A wrong candidate is the sample's business if this share of either lies in the other.
+_INVOLVED = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """The candidates that a run would weigh at a sample, the sample's own being first.
+
+    Attributes
+    ----------
+    right
+        Which of them are the sample. The others are its parts, or its unions with neighbours.
+    level
+        The outline level that gives the sample's own size.
+    """
+
+    evidence: Evidence
+    right: Mask
+    level: float
+
+
+@remembered
+def lesson(sample: Sample) -> Lesson:
+    """Search a sample's crop as a run would, and mark what is found."""
+    grid, lighting = Grid.of(sample.crop, sample.spacing), lighting_around(sample)
+    drawn = Ellipsoids.of_mask(sample.mask, grid.step)
+    seeds = []
+    for radius, level in pyramid(grid, drawn.radii * _SCALES):
+        found = blobs(level, radius, grid.step, lighting)
+        seeds.append((level, found[drawn.depth(found.centres) < 1.3]))
+    # The sample itself is tried first as a run would meet it, as a ball, and then as it was drawn.
+    level = seeds[2][0]
+    rays = settle(
+        [
+            (level, Ellipsoids.balls(drawn.centres, drawn.radii[0] * _SCALES[2])),
+            (level, drawn),
+            *seeds,
+        ]
+    )
+    described = evidence(rays, lighting)
+    # A loose or tight outline is still the same nucleus, so candidates are compared with its fit.
+    own = int(
+        np.argmax(
+            np.where(
+                _overlap(rays.shapes, rays.shapes[[1]])[0] > _SAME - 0.1,
+                wholeness(described),
+                -np.inf,
+            )
+        )
+    )
+    overlap, involved = _overlap(rays.shapes, rays.shapes[[own]])
+    right = overlap > _SAME
+    kept = np.flatnonzero(right | (overlap < _OTHER) & (involved > _INVOLVED))
+    kept = np.append(own, kept[kept != own])
+    ladder = rays[np.full(len(LEVELS), own)].fitted(LEVELS)
+    sizes = np.maximum.accumulate(ladder.radii**ladder.ndim * ladder.share_on(grid))
+    level = np.interp(drawn.radii[0] ** drawn.ndim, sizes, LEVELS)
+    return Lesson(
+        {name: values[kept] for name, values in described.items()}, right[kept], float(level)
+    )
+
+
+def own_evidence(samples: Sequence[Sample]) -> Evidence:
+    """Return the evidence of each sample's own candidate."""
+    taught = [lesson(sample).evidence for sample in samples]
+    return {name: np.array([each[name][0] for each in taught]) for name in taught[0]}
+
+
+def _overlap(shapes: Ellipsoids, one: Ellipsoids) -> tuple[Array, Array]:
+    """Return each shape's intersection with `one` over their union, and over the smaller."""
+    sizes, size = shapes.radii**shapes.ndim, one.radii**one.ndim
+    common = np.where(
+        sizes < size, shapes.share_inside(one) * sizes, one.share_inside(shapes) * size
+    )
+    return common / (sizes + size - common), common / np.minimum(sizes, size)

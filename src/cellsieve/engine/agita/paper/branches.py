@@ -1,0 +1,46 @@
+"""Choose one object per branch of the hierarchy, and the branches that stand."""
+
+import itertools
+
+import numpy as np
+
+from cellsieve.engine.agita.paper.hierarchy import Hierarchy, nearest_ancestor
+from cellsieve.engine.arrays import Array
+
+
+def choose(hierarchy: Hierarchy, probabilities: Array, forbidden: Array) -> Array:
+    """Return the objects to keep.
+
+    Parameters
+    ----------
+    probabilities
+        By object and class; all 0 for an object that is not valid.
+    forbidden
+        By outer and inner class: whether the first may not contain the second.
+    """
+    root, classes = len(hierarchy), probabilities.argmax(axis=1)
+    valid = np.append(probabilities.any(axis=1), False)
+    parents = nearest_ancestor(hierarchy.rooted, valid)[hierarchy.rooted]
+    forks = np.bincount(parents[valid], minlength=root + 1) != 1
+    # By object: its branch so far, from the highest threshold down, and what stands above that.
+    branches: dict[int, list[int]] = {}
+    standing: dict[int, list[int]] = {}
+    for node in np.flatnonzero(valid).tolist():
+        branch, inner, parent = branches.pop(node, []), standing.pop(node, []), parents[node]
+        branch.append(node)
+        if parent != root and not forks[parent]:
+            branches[parent], standing[parent] = branch, inner
+            continue
+        best = _steadiest(branch, hierarchy, probabilities)
+        # Higher branches are favoured, unless this one's class may not contain theirs.
+        inner = [other for other in inner if not forbidden[classes[best], classes[other]]]
+        standing.setdefault(parent, []).extend(inner or [best])
+    return np.array(sorted(standing.get(root, [])), int)
+
+
+def _steadiest(branch: list[int], hierarchy: Hierarchy, probabilities: Array) -> int:
+    """Return the most probable object of the longest run of thresholds in one class."""
+    by_class = itertools.groupby(branch, lambda node: probabilities[node].argmax())
+    runs = [list(run) for _, run in by_class]
+    run = max(runs, key=lambda run: np.sum(hierarchy.highest[run] - hierarchy.lowest[run] + 1))
+    return run[probabilities[run].max(axis=1).argmax()]

@@ -1,0 +1,88 @@
+"""Samples as AGITA cuts them out of a frame, and reads them back."""
+
+import weakref
+from collections.abc import Callable, Hashable
+from dataclasses import asdict
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from cellsieve.engine.agita.ellipsoids import Ellipsoids
+from cellsieve.engine.agita.grid import Grid
+from cellsieve.engine.agita.lighting import Lighting, lighting_of
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.frame import Frame
+from cellsieve.engine.measure.shape import describe_mask
+from cellsieve.engine.training.model import Model
+from cellsieve.engine.training.outline import Outline
+from cellsieve.engine.training.sample import Sample
+
+# A crop reaches this many radii past the ellipsoid: far enough to show its touching neighbours.
+_MARGIN = 1.2
+
+Study = TypeVar("Study", bound=Callable[..., Any])
+
+
+def cut_sample(
+    frame: Frame, outline: Outline, point: tuple[int, ...], class_name: str | None
+) -> Sample:
+    """Keep an outline with the pixels around it, and the frame's yardsticks."""
+    if not outline.mask.any():
+        raise InputError("the outline is empty")
+    grid = Grid.of(frame.image, frame.spacing)
+    voxels = np.argwhere(outline.mask) + [side.start for side in outline.box]
+    low, high = voxels.min(axis=0) * grid.step, voxels.max(axis=0) * grid.step
+    radius = Ellipsoids.of_mask(outline.mask, grid.step).radii[0]
+    box = grid.box((low + high) / 2, (high - low) / 2 + _MARGIN * radius)
+    origin = tuple(side.start for side in box)
+    mask = np.zeros(frame.image[box].shape, bool)
+    mask[*(voxels - origin).T] = True
+    return Sample(
+        class_name=class_name,
+        image=frame.name,
+        t=frame.t,
+        point=point,
+        progress=frame.progress,
+        spacing=frame.spacing,
+        unit=frame.unit,
+        origin=origin,
+        crop=frame.image[box],
+        mask=mask,
+        context=asdict(lighting_of(frame)),
+        descriptors=describe_mask(mask, frame.spacing),
+    )
+
+
+def lighting_around(sample: Sample) -> Lighting:
+    """Return the yardsticks of a sample's frame; its crop stands in for any that it lacks."""
+    if sample.context.keys() != Lighting.__annotations__.keys():
+        own = asdict(Lighting.of(sample.crop, sample.spacing))
+        return Lighting(**{name: sample.context.get(name, own[name]) for name in own})
+    return Lighting(**sample.context)
+
+
+def class_numbers(model: Model) -> Array:
+    """Return each sample's place among the model's classes; rejections come after them all."""
+    names = [*(kind.name for kind in model.classes), None]
+    return np.array([names.index(sample.class_name) for sample in model.samples])
+
+
+def remembered(study: Study) -> Study:
+    """Keep a function's result for as long as the sample's pixels live.
+
+    Retraining after a click, or after a change of class, then studies only what is new.
+    """
+    results: dict[Hashable, Any] = {}
+
+    @wraps(study)
+    def recall(sample: Sample, *options: Hashable) -> Any:
+        key = id(sample.mask), id(sample.crop), sample.spacing, options
+        if key not in results:
+            results[key] = study(sample, *options)
+            for pixels in sample.mask, sample.crop:
+                weakref.finalize(pixels, results.pop, key, None)
+        return results[key]
+
+    return cast(Study, recall)
