@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.result import Result
@@ -14,7 +15,7 @@ _IDENTIFIERS = ("label", "track_id", "parent_label")
 
 def measurement_columns(objects: pd.DataFrame) -> list[str]:
     """List the columns that make sense on an axis."""
-    return [name for name in objects.select_dtypes("number") if name not in _IDENTIFIERS]
+    return [str(name) for name in objects.select_dtypes("number") if name not in _IDENTIFIERS]
 
 
 def bin_edges(values: Array) -> Array:
@@ -36,15 +37,21 @@ def plot_histogram(ax: Axes, result: Result, column: str) -> None:
     if not finite.any():
         note(ax, "No objects to plot")
         return
-    edges, colours = bin_edges(values[finite]), class_colours(result)
+    # A few clumps or specks must not squeeze everything else into one bin.
+    low, high = np.percentile(values[finite], (1, 99))
+    reach = 2 * (high - low) or np.inf
+    shown = finite & (values >= low - reach) & (values <= high + reach)
+    edges, colours = bin_edges(values[shown]), class_colours(result)
     below = np.zeros(len(edges) - 1)
     for name, colour in colours.items():
-        chosen = finite & (result.objects["class"] == name).to_numpy()
+        chosen = shown & (result.objects["class"] == name).to_numpy()
         above = below + np.histogram(values[chosen], edges)[0]
         ax.stairs(above, edges, baseline=below, fill=True, color=colour, linewidth=0)
         below = above
     ax.set_ylim(bottom=0)
-    dress(ax, column_title(column), "Objects")
+    ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+    beyond = np.count_nonzero(finite & ~shown)
+    dress(ax, column_title(column) + f"; {beyond:,} beyond this range" * bool(beyond), "Objects")
     legend(ax, colours)
 
 

@@ -32,9 +32,9 @@ def plot_overlay(ax: Axes, result: Result, t: int, image: Array | None = None) -
         path_effects=[withStroke(linewidth=4, foreground="black")], scalex=False, scaley=False,
     )  # fmt: skip
     ax.annotate(
-        f"{bar:g} {geometry.unit.replace('u', 'µ')}", (right - bar / 2, bottom), (0, 4),
+        f"{bar:g} {geometry.unit.replace('u', 'µ')}", (right - bar / 2, bottom), (0, 5),
         textcoords="offset points", ha="center", color="white", fontsize=FONT_SIZE - 1,
-        path_effects=[withStroke(linewidth=2, foreground="black")],
+        bbox={"facecolor": "black", "alpha": 0.6, "linewidth": 0, "pad": 1},
     )  # fmt: skip
 
 
@@ -57,7 +57,7 @@ def overlay_picture(result: Result, labels: Array, image: Array | None, size: in
     if image is None:
         picture, painted = np.full((*labels.shape, 3), 0.06), (labels > 0) & ~edge
     else:
-        low, high = np.percentile(image, (0.5, 99.8))
+        low, high = np.percentile(image, (0.05, 99.95))
         grey = np.clip((image - low) / (high - low or 1), 0, 1).repeat(zoom, 0).repeat(zoom, 1)
         picture, painted = np.dstack([0.9 * grey] * 3), (labels > 0) & edge
     picture[painted] = _colours_of(result, labels[painted])

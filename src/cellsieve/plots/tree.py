@@ -1,5 +1,8 @@
 """The lineage tree."""
 
+import heapq
+import itertools
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -20,8 +23,8 @@ def plot_lineage_tree(ax: Axes, result: Result) -> Picker:
         note(ax, "No objects" if objects.empty else "Track the objects to see their lineage")
         return no_picks(ax)
     step, unit = Clock.of(result.run.geometry)
-    heights = track_heights(track_table(objects))
-    y = heights.reindex(objects["track_id"]).to_numpy()
+    layout = track_layout(track_table(objects)).reindex(objects["track_id"])
+    y, lanes = layout["height"].to_numpy(), (layout["height"] + layout["lanes"] / 2).max() + 0.5
     x = objects["t"].to_numpy(float) * step
     parents, classes = parent_rows(objects), objects["class"].to_numpy(object)
     born = (parents >= 0) & (objects["track_id"].to_numpy()[parents] != objects["track_id"])
@@ -31,14 +34,16 @@ def plot_lineage_tree(ax: Axes, result: Result) -> Picker:
     first, _ = roots(np.where(continues & (classes[parents] == classes), parents, NO_PARENT))
     left = np.where(parents >= 0, x[parents] + step / 2, x - step / 2)
     right = pd.Series(x + step / 2).groupby(first).max()
-    stays, lanes = right.index.to_numpy(), heights.max() + 1
+    stays = right.index.to_numpy()
+    # A mother has all her descendants' lanes to herself, so she can be drawn bolder.
     points = ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi * 72
-    width = float(np.clip(0.6 * points / lanes, 0.5, 5))
+    room = 0.7 * points * layout["lanes"].to_numpy()[stays] / lanes
+    widths = np.clip(2 ** np.floor(np.log2(room)), 0.5, 4)
     forks = _strokes(left[born], y[parents[born]], left[born], y[born])
-    ax.plot(*forks, color=ink(ax), lw=min(0.6, width / 2), alpha=0.7)
+    ax.plot(*forks, color=ink(ax), lw=min(0.6, widths.min() / 2), alpha=0.7)
     colours = class_colours(result)
-    for name, colour in colours.items():
-        chosen = classes[stays] == name
+    for (name, colour), width in itertools.product(colours.items(), np.unique(widths)):
+        chosen = (classes[stays] == name) & (widths == width)
         rows = stays[chosen]
         strokes = _strokes(left[rows], y[rows], right.to_numpy()[chosen], y[rows])
         ax.plot(*strokes, color=colour, lw=width, solid_capstyle="butt")
@@ -51,21 +56,33 @@ def plot_lineage_tree(ax: Axes, result: Result) -> Picker:
     return Picker(ax, objects["label"].to_numpy(), np.column_stack([x, y]))
 
 
-def track_heights(tracks: pd.DataFrame) -> "pd.Series[float]":
-    """Give each childless track a lane of its own, and put each mother amid her descendants."""
+def track_layout(tracks: pd.DataFrame) -> pd.DataFrame:
+    """Give each childless track a lane, and put each mother amid her descendants."""
     mothers = tracks.index.get_indexer(pd.Index(tracks["parent_track"]))
-    generations = list(tracks.groupby("generation").indices.values())
-    lanes = (tracks["daughters"] == 0).to_numpy(float, copy=True)
+    generations = [np.asarray(rows) for rows in tracks.groupby("generation").indices.values()]
+    lanes = np.array(tracks["daughters"] == 0, float)
     for rows in generations[:0:-1]:
         np.add.at(lanes, mothers[rows], lanes[rows])
     top = np.zeros(len(tracks))
-    lasting = (tracks["last_t"] - tracks["first_t"]).to_numpy()[generations[0]]
-    founders = generations[0][np.lexsort((-lasting, -lanes[generations[0]]))]
-    top[founders] = np.cumsum(lanes[founders]) - lanes[founders]
+    founders = generations[0][np.argsort(-lanes[generations[0]], kind="stable")]
+    families, loners = founders[lanes[founders] > 1], founders[lanes[founders] == 1]
+    top[families] = np.cumsum(lanes[families]) - lanes[families]
+    top[loners] = lanes[families].sum() + _shared_lanes(tracks.iloc[loners])
     for rows in generations[1:]:
         elder_lanes = pd.Series(lanes[rows]).groupby(mothers[rows]).cumsum() - lanes[rows]
         top[rows] = top[mothers[rows]] + elder_lanes
-    return pd.Series(top + (lanes - 1) / 2, tracks.index)
+    return pd.DataFrame({"height": top + (lanes - 1) / 2, "lanes": lanes}, tracks.index)
+
+
+def _shared_lanes(tracks: pd.DataFrame) -> Array:
+    """Let tracks that are apart in time share a lane, or debris would crowd out families."""
+    lanes, busy = np.zeros(len(tracks)), list[tuple[int, int]]()
+    for row, (first, last) in enumerate(zip(tracks["first_t"], tracks["last_t"], strict=True)):
+        # A free frame between two tracks keeps them from looking like one.
+        lane = heapq.heappop(busy)[1] if busy and busy[0][0] + 1 < first else len(busy)
+        heapq.heappush(busy, (last, lane))
+        lanes[row] = lane
+    return lanes
 
 
 def _strokes(x0: Array, y0: Array, x1: Array, y1: Array) -> tuple[Array, Array]:

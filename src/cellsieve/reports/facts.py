@@ -49,7 +49,7 @@ def summary(subject: Subject) -> dict[str, str]:
         figures["Objects"] = f"{len(objects):,}"
     if mitotic_index(subject.result) is not None:
         ranks = phase_ranks(objects["class"])
-        share = np.sum(ranks > INTERPHASE) / max(np.sum(ranks >= INTERPHASE), 1)
+        share = int(np.sum(ranks > INTERPHASE)) / max(int(np.sum(ranks >= INTERPHASE)), 1)
         figures["Mitotic index (%)"] = number(100 * share)
     if subject.has_lineage:
         figures["Divisions"] = f"{subject.cycles['parent_track'].nunique():,}"
@@ -78,7 +78,8 @@ def settings(subject: Subject) -> dict[str, str]:
         value, extra = getattr(run.settings, name), field.json_schema_extra
         if field.title and value is not None:
             unit = extra.get("unit", "") if isinstance(extra, dict) else ""
-            listed[field.title] = f"{value} {unit}".strip()
+            text = ("no", "yes")[value] if isinstance(value, bool) else value
+            listed[field.title] = f"{text} {unit}".strip()
     listed |= {f"Learnt: {name.replace('_', ' ')}": number(v) for name, v in run.learnt.items()}
     listed["Classes"] = ", ".join(kind.name for kind in run.classes)
     listed["Corrected by a user"] = "yes" if _corrected(subject) else "no"

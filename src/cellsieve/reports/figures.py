@@ -151,7 +151,8 @@ def topics(subjects: Sequence[Subject]) -> list[Section]:
 def _counts(subject: Subject) -> dict[str, Callable[[Axes], object]]:
     result, plots = subject.result, dict[str, Callable[[Axes], object]]()
     if subject.is_movie or len(result.run.classes) > 1:
-        plots["Objects by class"] = partial(plot_class_counts, result=result)
+        caption = "Objects by class" if len(result.run.classes) > 1 else "Objects in each frame"
+        plots[caption] = partial(plot_class_counts, result=result)
     if subject.is_movie and mitotic_index(result) is not None:
         plots["Mitotic index"] = partial(plot_mitotic_index, result=result)
     return plots
@@ -164,7 +165,16 @@ def _timing(subject: Subject) -> dict[str, Callable[[Axes], object]]:
         plots["Phase durations"] = partial(plot_phase_durations, result=subject.result)
     if any(name.startswith("cell_cycle") for name in subject.measures):
         plots["Cell cycle by generation"] = partial(_plot_cycles, subject=subject)
+        if subject.has_rods:
+            plots["Length at birth and at division"] = partial(_plot_lengths, subject=subject)
     return plots
+
+
+def _plot_lengths(ax: Axes, subject: Subject) -> None:
+    unit = subject.result.run.geometry.unit
+    x, y = f"birth_length_{unit}", f"division_length_{unit}"
+    ax.plot(subject.cycles[x], subject.cycles[y], "o", color=PALETTE[0], ms=3.5, mew=0, alpha=0.7)
+    dress(ax, column_title(x), column_title(y))
 
 
 def _plot_cycles(ax: Axes, subject: Subject) -> None:
@@ -183,11 +193,10 @@ def _tree(subject: Subject) -> dict[str, Callable[[Axes], object]]:
 
 
 def _sizes(subject: Subject) -> dict[str, Callable[[Axes], object]]:
-    result, unit = subject.result, subject.result.run.geometry.unit
-    columns = [subject.size_column, *[f"length_{unit}", f"width_{unit}"] * subject.has_rods]
+    result = subject.result
     plots: dict[str, Callable[[Axes], object]] = {
         column_title(column): partial(plot_histogram, result=result, column=column)
-        for column in columns
+        for column in subject.size_columns
     }
     if subject.has_rods:
         plots["Demograph"] = partial(plot_demograph, result=result, stack=subject.stack)

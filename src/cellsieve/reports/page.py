@@ -37,7 +37,10 @@ def write_report(
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"the report is a web page, so its name must end in .html: not {path}")
     given = stacks or [None] * len(results)
-    subjects = [Subject(*pair) for pair in zip(results, given, strict=True)]
+    names = [result.run.name for result in results]
+    if len(set(names)) < len(names):
+        names = [f"{number}. {name}" for number, name in enumerate(names, 1)]
+    subjects = [Subject(*fields) for fields in zip(results, names, given, strict=True)]
     pictured = subjects[:MOST_PICTURED]
     sections = [
         figures.overlays(pictured),
@@ -52,7 +55,7 @@ def write_report(
         lstrip_blocks=True,
     )
     page = templates.get_template("page.html").render(
-        names=[subject.name for subject in subjects],
+        names=names,
         pictured=len(pictured),
         compared=min(len(subjects), MOST_COMPARED),
         summaries=[facts.summary(subject) for subject in subjects],

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.arrays import Array, Box
 from cellsieve.engine.lineage.columns import marked, radii
 from cellsieve.plots.overlay import overlay_picture
 from cellsieve.reports.figures import embedded_photo
@@ -64,7 +64,8 @@ def _thumbnail(subject: Subject, one: pd.DataFrame, image: Array | None) -> str:
     reach = np.ceil(REACH * radii(one, geometry) / geometry.spacing[-2:]).astype(int) + 2
     centre = one[["y", "x"]].to_numpy(int)[0]
     corner = np.clip(centre - reach, 0, np.maximum(geometry.frame_shape[-2:] - 2 * reach - 1, 0))
-    box = (..., *map(slice, corner, corner + 2 * reach + 1))
+    box: Box = (slice(None),) * (len(geometry.spacing) - 2)
+    box += tuple(map(slice, corner, corner + 2 * reach + 1))
     labels = result.movie.frame(t)[box]
     labels, image = np.where(labels == label, labels, 0), None if image is None else image[box]
     if labels.ndim == 3:

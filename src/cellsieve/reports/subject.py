@@ -18,14 +18,11 @@ from cellsieve.io.images import open_image
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """A result, and its image if the caller has that in memory."""
+    """A result, its name on the page, and its image if the caller has that in memory."""
 
     result: Result
-    given_stack: Stack | None = None
-
-    @property
-    def name(self) -> str:
-        return self.result.run.name
+    name: str
+    given_stack: Stack | None
 
     @property
     def objects(self) -> pd.DataFrame:
@@ -59,8 +56,10 @@ class Subject:
         return elongation(self.result) > ROD_ELONGATION
 
     @property
-    def size_column(self) -> str:
-        return size_column(self.result.run.geometry, self.objects)
+    def size_columns(self) -> list[str]:
+        geometry = self.result.run.geometry
+        of_rods = [f"length_{geometry.unit}", f"width_{geometry.unit}"] if self.has_rods else []
+        return [size_column(geometry, self.objects), *of_rods]
 
     @cached_property
     def cycles(self) -> pd.DataFrame:
@@ -69,13 +68,12 @@ class Subject:
     @cached_property
     def measures(self) -> dict[str, Array]:
         """The values that images are compared by, under their column's name."""
-        unit, time = self.result.run.geometry.unit, Clock.of(self.result.run.geometry).unit
+        time = Clock.of(self.result.run.geometry).unit
         whole = self.objects[~marked(self.objects, "touches_border")]
         # In a thin volume every nucleus reaches the first or the last slice.
         whole = self.objects if whole.empty else whole
-        sizes = [self.size_column, *[f"length_{unit}", f"width_{unit}"] * self.has_rods]
         timing = [f"duration_{time}", f"growth_rate_per_{time.removesuffix('s')}"]
-        table = {name: whole[name] for name in sizes if name in whole}
+        table = {name: whole[name] for name in self.size_columns if name in whole}
         table |= {
             name.replace("duration", "cell_cycle"): self.cycles.loc[self.cycles["complete"], name]
             for name in timing

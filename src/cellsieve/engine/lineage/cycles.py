@@ -71,7 +71,7 @@ def phase_spells(result: Result) -> pd.DataFrame:
     first = starts[ends.index]
     durations = (ends.to_numpy() - times[first]) * Clock.of(result.run.geometry).step
     spells = pd.DataFrame({"class": classes[first], "duration": durations})[changes[first]]
-    return spells[spells["class"].isin(phases_among(kind.name for kind in result.run.classes))]
+    return pd.DataFrame(spells[np.isfinite(phase_ranks(spells["class"]))])
 
 
 def _frames_spanned(objects: pd.DataFrame) -> Array:

@@ -19,7 +19,7 @@ PARTING_RADII = 2.0
 def review_flags(objects: pd.DataFrame, geometry: Geometry, parents: Array) -> Array:
     """Return the gravest reason to review each object, or an empty text."""
     if objects.empty:
-        return np.array([], str)
+        return np.array([], object)
     times, children = objects["t"].to_numpy(np.int64), child_counts(parents)
     linked, ranks = parents >= 0, phase_ranks(objects["class"])
     sisters = np.where(linked, children[parents], 0)
@@ -30,28 +30,30 @@ def review_flags(objects: pd.DataFrame, geometry: Geometry, parents: Array) -> A
         "one frame": ~linked & (children == 0) & (times.min() < times.max()),
         "over two daughters": children > 2,
         "jump": _jumps(objects, geometry, parents, sisters) & unchecked,
-        "phase order": (sisters == 1) & runs_backward(ranks[parents], ranks),
+        "phase order": (sisters == 1) & runs_backward(ranks[parents], ranks, ranks),
         "appears": ~linked & (times > times.min()) & inside & unchecked,
         "vanishes": (children == 0) & (times < times.max()) & inside,
     }
-    return np.select(list(reasons.values()), list(reasons), "")
+    gravest = np.select(list(reasons.values()), range(len(reasons)), -1)
+    return np.take(np.array([*reasons, ""], object), gravest)
 
 
 def _jumps(objects: pd.DataFrame, geometry: Geometry, parents: Array, sisters: Array) -> Mask:
     """Find steps far longer than those of the other objects, once the stage's drift is removed."""
-    times, places = objects["t"].to_numpy(np.int64), positions(objects, geometry)
-    rows = np.flatnonzero(parents >= 0)
+    times, rows = objects["t"].to_numpy(np.int64), np.flatnonzero(parents >= 0)
+    places, before = _without_drift(positions(objects, geometry), times, parents), parents[rows]
+    lengths = np.linalg.norm(places[rows] - places[before], axis=1) / (times[rows] - times[before])
     jumps = np.zeros(len(objects), bool)
-    if len(rows) == 0:
-        return jumps
-    before = parents[rows]
-    steps, frames = places[rows] - places[before], times[rows] - times[before]
-    direct = frames == 1
-    drift = pd.DataFrame(steps[direct]).groupby(times[rows][direct]).median()
-    stage = drift.reindex(range(times.max() + 1), fill_value=0.0).cumsum().to_numpy()
-    lengths = np.linalg.norm(steps - stage[times[rows]] + stage[times[before]], axis=1) / frames
     typical = pd.Series(lengths).groupby(times[rows]).transform("median").to_numpy()
     radius = radii(objects, geometry)[before]
     limit = np.maximum(JUMP_RADII * radius, JUMP_TYPICAL_STEPS * typical)
     jumps[rows] = lengths > limit + PARTING_RADII * radius * (sisters[rows] > 1)
     return jumps
+
+
+def _without_drift(places: Array, times: Array, parents: Array) -> Array:
+    """Subtract the stage's path: the running sum of each frame's median step."""
+    rows = np.flatnonzero((parents >= 0) & (times - times[parents] == 1))
+    steps = pd.DataFrame(places[rows] - places[parents[rows]]).groupby(times[rows]).median()
+    stage = steps.reindex(range(times.max() + 1), fill_value=0.0).cumsum().to_numpy()
+    return np.asarray(places - stage[times])

@@ -78,9 +78,14 @@ class Matcher:
             mothers = sources.take(divisions.sources[:, 0])
             one, other = map(self.targets.take, divisions.targets.T)
             under = self.kind.under(mothers, self.scene)
-            covered = sum(self._covered(under, daughter) for daughter in divisions.targets.T)
+            covered = np.add(*(self._covered(under, daughter) for daughter in divisions.targets.T))
             found.append(self.kind.division(mothers, one, other, covered, self.scene))
         return found
+
+    def resemblance(self, sources: Cells, target: Array) -> Array:
+        """Return the gain of linking each source to its counterpart in `target`."""
+        covered = self._covered(self.kind.under(sources, self.scene), target)
+        return self._link_gains(sources, target, covered)
 
     def _near(self, sources: Cells) -> Array:
         """Return each source's candidate targets, each once, padded with NONE."""
@@ -136,8 +141,7 @@ class Matcher:
             return Hypotheses(sisters, sisters, np.empty(0))
         whole = sources.take(sisters[:, 0]).fused(sources.take(sisters[:, 1]))
         target = self.tree.query(whole.place)[1]
-        covered = self._covered(self.kind.under(whole, self.scene), target)
-        gains = self._link_gains(whole, target, covered) + END_COST - FUSION_COST
+        gains = self.resemblance(whole, target) + END_COST - FUSION_COST
         return Hypotheses(sisters, _alone(target), gains)
 
 

@@ -31,7 +31,7 @@ def elongation(result: Result) -> float:
 
 
 def are_bacteria(result: Result) -> bool:
-    """Tell rods and packed cells from the round, separate ones, such as nuclei, of either method."""
+    """Tell rods and packed cells from round, separate objects such as nuclei."""
     packed = "neighbours" in result.objects and result.objects["neighbours"].mean() >= 1
     return packed or elongation(result) > ROD_ELONGATION
 
@@ -52,14 +52,14 @@ class Nuclei:
         "move": Cue(start=0.4, floor=0.12, chance=1.2),
         "growth": Cue(start=0.15, floor=0.05, chance=0.4, centre=0.0),
         "midpoint": Cue(start=0.5, floor=0.25, chance=1.2),
-        "parting": Cue(start=0.4, floor=0.25, chance=0.4, centre=0.7),
-        "shared_size": Cue(start=0.4, floor=0.2, chance=0.4, centre=0.0),
+        "parting": Cue(start=0.45, floor=0.3, chance=0.4, centre=0.8),
+        "shared_size": Cue(start=0.55, floor=0.3, chance=0.5, centre=0.15),
         "unevenness": Cue(start=0.25, floor=0.12, chance=0.5),
     }
     # Log of the daughters' summed size over their mother's, beyond which none is considered.
     size_tolerance = 1.6
     # Nats against any one nucleus dividing in a frame, into two objects at these very places.
-    division_cost = 7.0
+    division_cost = 4.0
 
     def __init__(self, phases: Sequence[str]) -> None:
         self.evidence = {name: Evidence(cue) for name, cue in self.cues.items()}

@@ -18,6 +18,8 @@ LONGEST_GAP = 3
 # Rounds of matching and of refitting the motion to the matches, and the correction, in radii, that
 # is too small to be worth another.
 ROUNDS, SETTLED = 4, 0.15
+# Objects near a missed one that may have swallowed it, and the nats by which that must fit better.
+CLUMP_CANDIDATES, CLUMP_MARGIN = 3, 2.0
 
 
 class Linker:
@@ -66,7 +68,8 @@ class Linker:
             self.kind.learn(differences, keep=True)
         # A missed object may not have gone on as it did, but it does move with its neighbours.
         waiting = moved.take(~np.isin(np.arange(len(sources.row)), chosen.sources))
-        return self._inherit(sources, targets, chosen, frames).joined(waiting)
+        heirs = self._inherit(sources, targets, chosen, frames)
+        return _without_stowaways(heirs, moved, waiting, chosen, matcher).joined(waiting)
 
     def _inherit(self, sources: Cells, targets: Cells, chosen: Hypotheses, frames: int) -> Cells:
         """Hand each chosen source's history on to its targets."""
@@ -86,6 +89,29 @@ class Linker:
         targets.step[heirs], targets.born[heirs] = steps[which], born[which]
         targets.mother[heirs] = mother[which]
         return targets
+
+
+def _without_stowaways(
+    targets: Cells, sources: Cells, waiting: Cells, chosen: Hypotheses, matcher: Matcher
+) -> Cells:
+    """Describe each target that has swallowed a missed neighbour by its own predecessor.
+
+    When the clump parts, the two are then found again instead of being taken for daughters.
+    """
+    links = chosen.take(~chosen.divides & ~chosen.fuses)
+    if len(links.gains) == 0 or len(waiting.row) == 0:
+        return targets
+    near = matcher.tree.query(waiting.place, range(1, min(CLUMP_CANDIDATES, matcher.tree.n) + 1))[1]
+    predecessor = np.full(len(targets.row), NONE)
+    predecessor[links.targets[:, 0]] = links.sources[:, 0]
+    missed, column = np.nonzero(predecessor[near] != NONE)
+    clump = near[missed, column]
+    host = sources.take(predecessor[clump])
+    both = host.fused(waiting.take(missed))
+    swallowed = matcher.resemblance(both, clump) > matcher.resemblance(host, clump) + CLUMP_MARGIN
+    for field in "place", "size", "footprint", "spread", "step":
+        getattr(targets, field)[clump[swallowed]] = getattr(host, field)[swallowed]
+    return targets
 
 
 def _arrivals(chosen: Hypotheses, targets: Cells) -> Array:

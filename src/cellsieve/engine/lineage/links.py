@@ -19,12 +19,12 @@ def rebuild_lineage(objects: pd.DataFrame, geometry: Geometry) -> pd.DataFrame:
         return objects
     parents = parent_rows(objects)
     orphaned = objects["parent_label"].notna().to_numpy() & (parents < 0)
-    return objects.assign(
+    linked = objects.assign(
         track_id=track_ids(objects, parents),
         parent_label=parent_labels(objects, parents),
         link_by_user=marked(objects, "link_by_user") & ~orphaned,
-        flag=pd.array(review_flags(objects, geometry, parents), dtype=str),
     )
+    return linked.assign(flag=pd.array(review_flags(linked, geometry, parents), dtype=str))
 
 
 def link(objects: pd.DataFrame, geometry: Geometry, a: int, b: int) -> pd.DataFrame:

@@ -25,11 +25,12 @@ def phase_ranks(names: "pd.Series[str] | list[str]") -> Array:
     return np.array([_RANKS.get(str(name).lower(), np.nan) for name in distinct], float)[codes]
 
 
-def runs_backward(earlier: Array, later: Array) -> Mask:
-    """Say where a change of rank within one track goes against the cycle.
+def runs_backward(earlier: Array, later: Array, known: Array) -> Mask:
+    """Say where a change of rank within one track goes against the cycle of the `known` ranks.
 
-    Mitosis can end from metaphase on: a class list may stop there, and so may a cell that slips.
+    Mitosis can end from metaphase on, as it does in a cell that slips, or at its last known phase.
     """
-    ends_mitosis = (later == INTERPHASE) & (earlier >= METAPHASE)
-    reenters_late = (earlier == INTERPHASE) & (later > ANAPHASE)
-    return np.asarray(((later < earlier) & ~ends_mitosis) | reenters_late)
+    mitotic = known[known > INTERPHASE]
+    ends_mitosis = (later == INTERPHASE) & (earlier >= min(METAPHASE, mitotic.max(initial=0)))
+    enters_late = (earlier == INTERPHASE) & (later > max(ANAPHASE, mitotic.min(initial=np.inf)))
+    return np.asarray(((later < earlier) & ~ends_mitosis) | enters_late)

@@ -53,7 +53,7 @@ def transition_priors(phases: Sequence[str]) -> Array:
     earlier, later = ranks[:, None], ranks[None, :]
     advance = (np.arange(count)[None, :] - np.arange(count)[:, None]) % count
     in_track = np.where(advance == 0, 1.0, 0.3 * SKIP_ODDS ** (advance - 1.0))
-    in_track[runs_backward(earlier, later)] = 0
+    in_track[runs_backward(earlier, later, ranks)] = 0
     # Chromosomes part in anaphase, which may be outlined as one object or as two.
     to_come = ((ranks > earlier) & (ranks <= METAPHASE)).sum(axis=1) + (ranks > ANAPHASE)
     newborn = np.where(ranks == INTERPHASE, np.inf, ranks)
@@ -78,11 +78,12 @@ def decode_phases(objects: pd.DataFrame, phases: Sequence[str]) -> pd.DataFrame:
     divided = (child_counts(parents)[parents] > 1).astype(int)
     frames, priors = list(rows_by_frame(objects).values()), transition_priors(phases)
     priors[0] /= priors[0].sum(axis=1, keepdims=True)
-    counts = np.zeros_like(priors)
+    # The first rates are the classifier's own, or phases briefer than a frame would be invented.
+    states = costs.argmin(axis=1)
     for _ in range(ROUNDS):
-        states = _viterbi(costs, _transition_costs(priors, counts), parents, divided, frames)
-        counts[:] = 0
+        counts = np.zeros_like(priors)
         np.add.at(counts, (divided[linked], states[parents[linked]], states[linked]), 1)
+        states = _viterbi(costs, _transition_costs(priors, counts), parents, divided, frames)
     decoded = given.mask(given.isin(phases) & ~by_user, np.array(phases, object)[states])
     return objects.assign(**{"class": decoded, "frame_class": verdicts})
 

@@ -30,6 +30,9 @@ from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import decode_phases, phase_evidence
 from cellsieve.engine.result import Result
 
+# A true daughter stays under this share of her mother's size through her infancy.
+REGAINED_SIZE = 0.8
+
 
 def track(result: Result) -> None:
     """Add lineages to a result's objects, and mend their phases.
@@ -60,7 +63,6 @@ def track_steps(result: Result) -> Generator[int, None, pd.DataFrame]:
     if len(objects):
         fixed = marked(objects, "link_by_user")
         parents = yield from _link_frames(result, objects, phases, parents, fixed)
-        parents = _without_false_divisions(objects, parents, fixed)
     objects = objects.assign(track_id=0, parent_label=parent_labels(objects, parents))
     if len(phases) > 1 and len(objects):
         objects = decode_phases(objects, phases)
@@ -101,19 +103,25 @@ def _link_frames(
         typical = np.quantile(radius[rows], 0.5, weights=present.size, method="inverted_cdf")
         linker.add(present, Scene(float(typical), labels, spacing))
         yield t
-    return linker.parents
+    return _without_false_divisions(cells, linker.parents, fixed)
 
 
-def _without_false_divisions(objects: pd.DataFrame, parents: Array, fixed: Mask) -> Array:
-    """Cut off daughters that vanish at once: they were pieces of a wrongly split object."""
-    times, children = objects["t"].to_numpy(np.int64), child_counts(parents)
-    starts = track_starts(parents)
-    lost = (children == 0) & (times < times.max()) & ~marked(objects, "touches_border")
-    ends = np.flatnonzero(lost & (times - times[starts] < INFANCY))
-    ends = ends[(parents[starts[ends]] >= 0) & ~np.isin(starts[ends], starts[fixed])]
-    # Where both vanish, the one that lasts longer carries on its mother's track.
+def _without_false_divisions(cells: Cells, parents: Array, fixed: Mask) -> Array:
+    """Cut off a daughter that soon vanishes while her sister regains their mother's size.
+
+    She was a speck, or a piece of a wrongly split object.
+    """
+    times, children, starts = cells.t, child_counts(parents), track_starts(parents)
+    mothers, ages = parents[starts], times - times[starts]
+    lost = (children == 0) & (times < times.max()) & ~cells.at_border
+    ends = np.flatnonzero(lost & (mothers >= 0) & (ages < INFANCY))
+    ends = ends[~np.isin(starts[ends], starts[fixed])]
+    young, largest = (mothers >= 0) & (ages <= INFANCY), np.zeros(len(parents))
+    np.maximum.at(largest, mothers[young], cells.size[young])
+    ends = ends[largest[mothers[ends]] > REGAINED_SIZE * cells.size[mothers[ends]]]
+    # Where both vanish, the one that lasts longer carries on her mother's track.
     ends = ends[np.argsort(times[ends], kind="stable")]
-    _, first = np.unique(parents[starts[ends]], return_index=True)
+    _, first = np.unique(mothers[ends], return_index=True)
     mended = parents.copy()
     mended[starts[ends[first]]] = NO_PARENT
     return mended

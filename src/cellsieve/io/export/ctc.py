@@ -31,6 +31,7 @@ def write_ctc(result: Result, path: str | PathLike[str]) -> None:
     digits, frames = max(3, len(str(geometry.frame_count - 1))), rows_by_frame(objects)
     labels = objects["label"].to_numpy(np.uint32)
     with new_folder(Path(path)) as folder:
+        folder.mkdir()
         np.savetxt(folder / "res_track.txt", tracks, fmt="%d")
         for t in range(geometry.frame_count):
             rows, runs = frames.get(t, np.empty(0, int)), Runs.pack(result.movie.frame(t))

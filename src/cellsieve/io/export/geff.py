@@ -49,7 +49,7 @@ def write_geff(result: Result, path: str | PathLike[str]) -> None:
 def _property(column: "pd.Series[Any]") -> Any:
     missing = column.isna().to_numpy()
     if column.dtype.kind in "biuf":
-        values = column.to_numpy(getattr(column.dtype, "numpy_dtype", column.dtype), na_value=0)
+        values = column.to_numpy(column.dtype.type, na_value=0)
     else:
         values = np.array(column.fillna("").tolist(), str)
     return {"values": values, "missing": missing if missing.any() else None}

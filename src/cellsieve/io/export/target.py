@@ -10,9 +10,8 @@ from cellsieve.io.atomic import atomic_path
 
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
-    """Yield an empty folder that becomes `path` on success. Nothing is overwritten."""
+    """Yield a path at which to make a folder that becomes `path`. Nothing is overwritten."""
     if path.is_file() or (path.is_dir() and any(path.iterdir())):
         raise InputError(f"{path} already exists: choose another name, or remove it")
     with atomic_path(path) as draft:
-        draft.mkdir()
         yield draft

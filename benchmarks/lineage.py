@@ -1,0 +1,152 @@
+"""Tracking: its accuracy by py-ctcmetrics, the phase errors that decoding mends, and its speed.
+
+python benchmarks/lineage.py [SEED ...]; without seeds, two fresh ones are drawn and printed.
+"""
+
+import contextlib
+import io
+import secrets
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import tifffile
+from ctc_metrics import evaluate_sequence
+
+import cellsieve
+from cellsieve.engine.frame import Frame
+from cellsieve.engine.label_movie import LabelMovie
+from cellsieve.engine.lineage.track import track
+from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.result import Result
+from cellsieve.io.export.ctc import ctc_tracks
+from cellsieve.simulate.colony import simulate_colony
+from cellsieve.simulate.embryo import simulate_embryo
+
+
+def colony(seed, modality="phase"):
+    return simulate_colony(seed, shape=(640, 640), cells=500, frames=90, modality=modality, drift=2)
+
+
+def true_labels(simulation):
+    """Return the true outlines as a segmenter would, with no phases and no lineage."""
+    run, movie = simulation.truth.run, simulation.truth.movie
+    tables = []
+    for t in range(run.geometry.frame_count):
+        labels = movie.frame(t)
+        frame = Frame((labels > 0,), run.geometry.spacing, run.geometry.unit, t=t)
+        tables.append(measure_objects(frame, labels, run.settings.method))
+    objects = pd.concat(tables, ignore_index=True).assign(**{"class": "cell"})
+    return Result(run.model_copy(update={"classes": ()}), movie, objects)
+
+
+def segmented(simulation, seed):
+    settings = simulation.truth.run.settings
+    if settings.method == "mamle":
+        return cellsieve.mamle(simulation.stack, modality=settings.modality)
+    return cellsieve.agita(simulation.stack, cellsieve.train(simulation.clicks(20, seed)))
+
+
+def ctc_scores(truth, found):
+    """Score by py-ctcmetrics. Voxels empty in both are left out: no figure depends on them."""
+    with tempfile.TemporaryDirectory() as scratch:
+        sides = []
+        for result, folder, masks, table in (
+            (truth, Path(scratch, "truth", "TRA"), "man_track", "man_track.txt"),
+            (found, Path(scratch, "found"), "mask", "res_track.txt"),
+        ):
+            folder.mkdir(parents=True)
+            numbers, tracks = ctc_tracks(result.objects)
+            np.savetxt(folder / table, tracks, fmt="%d")
+            track_of = np.zeros(result.objects["label"].max() + 1, np.uint16)
+            track_of[result.objects["label"]] = numbers
+            sides.append((folder / masks, track_of))
+        for t in range(truth.run.geometry.frame_count):
+            pair = truth.movie.frame(t), found.movie.frame(t)
+            used = (pair[0] > 0) | (pair[1] > 0)
+            for labels, (stem, track_of) in zip(pair, sides, strict=True):
+                tifffile.imwrite(f"{stem}{t:03}.tif", track_of[np.append(0, labels[used])][None])
+        with contextlib.redirect_stdout(io.StringIO()):
+            metrics = ["DET", "TRA", "BC"]
+            return evaluate_sequence(f"{scratch}/found", f"{scratch}/truth", metrics, threads=1)
+
+
+def phase_errors(truth, found):
+    """Count wrong phases before and after decoding, among objects centred in a true nucleus."""
+    if "frame_class" not in found.objects:
+        return ""
+    classes, wrong, judged = truth.objects.set_index("label")["class"], np.zeros(2, int), 0
+    for t, objects in found.objects.groupby("t"):
+        labels = truth.movie.frame(t)[*objects[["z", "y", "x"]].round().to_numpy(int).T]
+        verdicts = objects[["frame_class", "class"]].to_numpy()[labels > 0]
+        wrong += (verdicts != classes[labels[labels > 0]].to_numpy()[:, None]).sum(axis=0)
+        judged += len(verdicts)
+    return f"{wrong[0]} to {wrong[1]} of {judged}"
+
+
+def accuracy(seeds):
+    print(
+        "| Movie | seed | labels | DET | TRA | division F1: same frame | within 1 | within 3 |",
+        end="",
+    )
+    print(" phase errors |\n" + "|---" * 9 + "|")
+    movies = {
+        "embryo, 4 to 90 cells": lambda seed: simulate_embryo(seed, drift=2),
+        "phase colony, 2 to 500": colony,
+        "fluorescent colony, 2 to 500": lambda seed: colony(seed, "fluorescence"),
+    }
+    for name, simulate in movies.items():
+        for seed in seeds:
+            simulation = simulate(seed)
+            results = {"true": true_labels(simulation), "segmented": segmented(simulation, seed)}
+            for labels, result in results.items():
+                track(result)
+                scores = ctc_scores(simulation.truth, result)
+                figures = [
+                    f"{scores[key]:.3f}" for key in ("DET", "TRA", "BC(0)", "BC(1)", "BC(3)")
+                ]
+                row = [name, str(seed), labels, *figures, phase_errors(simulation.truth, result)]
+                print("|", " | ".join(row), "|", flush=True)
+
+
+def side_by_side(result, copies):
+    """Repeat a movie along X, so that it has more objects in each frame."""
+    geometry, objects = result.run.geometry, result.objects
+    width, last = geometry.shape[-1], int(objects["label"].max())
+    wide = geometry.model_copy(update={"shape": (*geometry.shape[:-1], width * copies)})
+    tables = [
+        objects.assign(label=objects["label"] + last * n, x=objects["x"] + width * n)
+        for n in range(copies)
+    ]
+    movie = LabelMovie(wide)
+    # Nuclei are tracked from their table alone.
+    for t in range(geometry.frame_count * (result.run.settings.method == "mamle")):
+        labels = result.movie.frame(t)
+        movie.set_frame(t, np.hstack([(labels + last * n) * (labels > 0) for n in range(copies)]))
+    run = result.run.model_copy(update={"geometry": wide})
+    return Result(run, movie, pd.concat(tables, ignore_index=True))
+
+
+def speed(seed):
+    print("\n| Movie | frames | objects | CPU s | µs an object |\n" + "|---" * 5 + "|")
+    embryo = simulate_embryo(seed, shape=(31, 192, 192), drift=1)
+    nuclei = true_labels(embryo)
+    nuclei.run = embryo.truth.run
+    nuclei.objects["class"] = embryo.truth.objects["class"]
+    for name, result in ("embryos", nuclei), ("colonies", true_labels(colony(seed))):
+        for count in 10_000, 100_000:
+            many = side_by_side(result, round(count / len(result.objects)))
+            start = time.process_time()
+            track(many)
+            seconds, size = time.process_time() - start, len(many.objects)
+            frames = many.run.geometry.frame_count
+            print(f"| {name} | {frames} | {size:,} | {seconds:.1f} | {1e6 * seconds / size:.0f} |")
+
+
+if __name__ == "__main__":
+    chosen = [int(word) for word in sys.argv[1:]] or [secrets.randbelow(10**6) for _ in range(2)]
+    accuracy(chosen)
+    speed(chosen[0])

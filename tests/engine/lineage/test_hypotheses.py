@@ -1,0 +1,24 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from cellsieve.engine.lineage.hypotheses import NONE, Hypotheses, best_set
+
+
+def disjoint(hypotheses):
+    used = [side[side != NONE] for side in (hypotheses.sources, hypotheses.targets)]
+    return all(len(set(side)) == len(side) for side in used)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_chosen_set_equals_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    sources = np.column_stack([rng.integers(4, size=9), np.full(9, NONE)])
+    targets = np.array([rng.permutation(5)[:2] for _ in range(9)])
+    targets[:3, 1] = NONE
+    offered = Hypotheses(sources, targets, rng.uniform(3, 5, 9) + 3 * (targets[:, 1] != NONE))
+    subsets = (offered.take(np.array(keep)) for keep in itertools.product([False, True], repeat=9))
+    chosen = best_set(offered)
+    assert disjoint(chosen)
+    assert chosen.gains.sum() == pytest.approx(max(s.gains.sum() for s in subsets if disjoint(s)))

@@ -1,0 +1,169 @@
+import weakref
+
+import numpy as np
+import pandas as pd
+import pytest
+from drawn_movies import discs, family, from_labels, parents_of, untracked
+
+from cellsieve.engine.label_movie import LabelMovie
+from cellsieve.engine.lineage.links import link, mark_division, unlink
+from cellsieve.engine.lineage.track import track, track_steps
+from cellsieve.engine.result import Result
+from cellsieve.simulate.colony import simulate_colony
+from cellsieve.simulate.embryo import simulate_embryo
+
+
+def tracked(result):
+    track(result)
+    return parents_of(result.objects)
+
+
+def rods(*frames):
+    """Draw each frame's ``{label: (top, left, length)}`` as rods 6 pixels wide."""
+    labels = np.zeros((len(frames), 40, 100), np.uint32)
+    for t, frame in enumerate(frames):
+        for label, (top, left, length) in frame.items():
+            labels[t, top : top + 6, left : left + length] = label
+    return from_labels(labels, "mamle")
+
+
+def share_of_links_found(simulation, result=None):
+    found, true = tracked(result or untracked(simulation)), parents_of(simulation.truth.objects)
+    return len(found.items() & true.items()) / len(found.items() | true.items())
+
+
+@pytest.mark.parametrize("method", ["agita", "mamle"])
+def test_a_nucleus_divides_beside_one_that_does_not(method):
+    frames = [
+        {1: (30, 50, 7), 2: (60, 50, 7)},
+        {3: (30, 40, 5), 4: (30, 60, 5), 5: (61, 51, 7)},
+        {6: (30, 38, 5), 7: (30, 62, 5), 8: (61, 52, 7)},
+    ]
+    result = discs(frames, method=method)
+    assert tracked(result) == {3: 1, 4: 1, 5: 2, 6: 3, 7: 4, 8: 5}
+    assert result.objects["track_id"].tolist() == [1, 2, 3, 4, 2, 3, 4, 2]
+
+
+def test_the_mother_is_the_nucleus_in_metaphase():
+    frames = [{1: (44, 50, 5), 2: (56, 50, 5)}, {3: (50, 40, 4), 4: (50, 60, 4)}]
+    for mother, other in (1, 2), (2, 1):
+        classes = {mother: "metaphase", other: "interphase", 3: "anaphase", 4: "anaphase"}
+        assert tracked(discs(frames, classes=classes)) == {3: mother, 4: mother}
+
+
+def test_a_rod_divides_between_touching_neighbours():
+    before = {1: (10, 30, 30), 2: (16, 25, 40), 3: (22, 32, 28)}
+    after = {4: (10, 30, 32), 5: (16, 24, 21), 6: (16, 45, 21), 7: (22, 31, 30)}
+    assert tracked(rods(before, after)) == {4: 1, 5: 2, 6: 2, 7: 3}
+
+
+def test_a_rod_split_for_one_frame_has_not_divided():
+    result = rods(
+        {1: (16, 25, 40)}, {2: (16, 25, 24), 3: (16, 49, 17)}, {4: (16, 24, 42)}, {5: (16, 24, 43)}
+    )
+    assert tracked(result) == {2: 1, 4: 2, 5: 4}
+    assert result.objects.set_index("label")["flag"][3] == "one frame"
+
+
+def test_rods_merged_for_one_frame_keep_their_tracks():
+    frames = [{10 * t + 1: (16, 20, 24), 10 * t + 2: (16, 44, 30)} for t in range(5)]
+    frames[2] = {21: (16, 20, 54)}
+    for t, frame in enumerate(frames):
+        frame |= {10 * t + 3: (4, 10, 25), 10 * t + 4: (28, 50, 35), 10 * t + 5: (4, 60, 20)}
+    result = rods(*frames)
+    track(result)
+    tracks = result.objects.set_index("label")["track_id"]
+    assert tracks[[41, 42]].tolist() == tracks[[1, 2]].tolist()
+
+
+@pytest.mark.parametrize(("missed", "bridged"), [(1, True), (3, True), (4, False)])
+@pytest.mark.parametrize("blank", [False, True])
+def test_short_gaps_are_bridged(missed, bridged, blank):
+    frames = [{} if blank else {100 + t: (20, 20, 6)} for t in range(missed + 2)]
+    frames[0][1], frames[-1][2] = (70, 70, 6), (71, 71, 6)
+    assert (tracked(discs(frames)).get(2) == 1) == bridged
+
+
+def test_a_stage_jump_far_longer_than_the_spacing_of_cells():
+    places = np.random.default_rng(0).permutation(np.argwhere(np.ones((6, 6))))[:20] * 14 + 15
+    frames = [
+        {100 * t + k + 1: (y + dy, x + dx, 5) for k, (y, x) in enumerate(places)}
+        for t, (dy, dx) in enumerate([(0, 0), (1, 0), (47, 80), (45, 81)])
+    ]
+    result = discs(frames, shape=(200, 200))
+    assert tracked(result) == {label: label - 100 for frame in frames[1:] for label in frame}
+    assert (result.objects["flag"] == "").all()
+
+
+def test_slices_segmented_on_their_own_are_tracked_on_their_own():
+    labels = np.zeros((2, 2, 30, 60), np.uint32)
+    labels[0, 0, 10:16, 10:40], labels[0, 1, 10:16, 14:44] = 1, 2
+    labels[1, 0, 10:16, 14:44], labels[1, 1, 10:16, 10:40] = 3, 4
+    assert tracked(from_labels(labels, "mamle")) == {3: 1, 4: 2}
+
+
+@pytest.mark.parametrize("frames", [[{}], [{}, {}], [{1: (50, 50, 5), 2: (20, 20, 5)}]])
+@pytest.mark.parametrize("method", ["agita", "mamle"])
+def test_empty_and_single_frames_are_no_error(frames, method):
+    result = discs(frames, method=method)
+    assert tracked(result) == {}
+    assert result.objects["parent_label"].dtype == "Int64"
+    assert result.objects["track_id"].is_unique
+    assert (result.objects["flag"] == "").all()
+
+
+def test_a_result_without_any_frame_is_no_error():
+    assert tracked(Result(discs([{}]).run)) == {}
+
+
+def test_tracking_again_or_in_another_row_order_changes_nothing():
+    result = family()
+    truth = parents_of(result.objects)
+    assert tracked(result) == truth
+    first = result.objects
+    result.objects = first.sample(frac=1, random_state=0)
+    track(result)
+    pd.testing.assert_frame_equal(result.objects.sort_index(), first)
+
+
+def test_links_that_a_user_set_survive_tracking():
+    result = family()
+    geometry = result.run.geometry
+    objects = unlink(result.objects, geometry, 73)
+    objects = link(objects, geometry, 42, 53)
+    result.objects = mark_division(objects, geometry, 83, 94, 95)
+    parents = tracked(result)
+    assert 73 not in parents
+    assert [child for child, parent in parents.items() if parent == 42] == [53]
+    assert [child for child, parent in parents.items() if parent == 83] == [94, 95]
+
+
+@pytest.mark.parametrize("shape", [(16, 96, 96), (160, 160)])
+@pytest.mark.parametrize("phases", [True, False])
+def test_a_drifting_embryo(shape, phases):
+    embryo = simulate_embryo(5, shape=shape, frames=40, cells=(3, 20), drift=3)
+    result = untracked(embryo)
+    if not phases:
+        result.run = result.run.model_copy(update={"classes": ()})
+    assert share_of_links_found(embryo, result) > 0.98
+
+
+@pytest.mark.parametrize("form", ["rods", "cocci"])
+def test_a_drifting_colony(form):
+    colony = simulate_colony(5, shape=(320, 320), form=form, cells=70, frames=30, drift=10)
+    assert share_of_links_found(colony) > 0.98
+
+
+def test_only_a_few_frames_of_labels_are_held():
+    result = untracked(simulate_colony(5, shape=(128, 128), cells=10, frames=12))
+    stored, read = result.movie, []
+
+    def source(t):
+        labels = stored.frame(t).copy()
+        read.append(weakref.ref(labels))
+        return labels
+
+    result.movie = LabelMovie(stored.geometry, source)
+    held = [sum(frame() is not None for frame in read) for _ in track_steps(result)]
+    assert len(read) == 12
+    assert max(held) <= 2

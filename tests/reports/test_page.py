@@ -1,0 +1,133 @@
+import base64
+from html.parser import HTMLParser
+from io import BytesIO
+
+import numpy as np
+import pytest
+import tifffile
+from drawn_movies import discs, family, untracked
+from PIL import Image
+
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.lineage.track import track
+from cellsieve.engine.result import Result
+from cellsieve.engine.source import Source
+from cellsieve.reports import figures, page
+from cellsieve.simulate.colony import simulate_colony
+from cellsieve.simulate.embryo import simulate_embryo
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.html, self.tags, self.texts = html, [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.texts += [data.strip()] * bool(data.strip())
+
+    def after(self, title, count=1):
+        place = self.texts.index(title) + 1
+        return self.texts[place : place + count]
+
+    def values(self, attribute):
+        return [attributes[attribute] for _, attributes in self.tags if attribute in attributes]
+
+
+@pytest.fixture
+def report(tmp_path, monkeypatch):
+    monkeypatch.setattr(figures, "DPI", 40)
+
+    def write(*results, stacks=None):
+        page.write_report(results, tmp_path / "report.html", stacks)
+        return Page((tmp_path / "report.html").read_text(encoding="utf-8"))
+
+    return write
+
+
+def renamed(result, **changes):
+    result.run = result.run.model_copy(update=changes)
+    return result
+
+
+def test_an_embryo_s_page_has_every_part_and_needs_no_other_file(report):
+    embryo = simulate_embryo(1, shape=(12, 64, 64), frames=30, cells=(2, 8))
+    result = untracked(embryo)
+    track(result)
+    result.objects.loc[5, "doubtful"] = True
+    shown = report(result, stacks=[embryo.stack])
+    expected = {"Mitotic index", "Phase durations", "Lineage tree", "Volume (µm³)", "Object 6"}
+    assert expected <= set(shown.values("alt"))
+    assert shown.after("Divisions") == ["6"]
+    assert shown.after("Objects, first to last frame") == ["2 → 8"]
+    assert "BMC Bioinformatics 15:9" in shown.html
+    assert all(address.startswith(("#", "data:")) for address in shown.values("href"))
+    for address in shown.values("src"):
+        assert np.ptp(np.asarray(Image.open(BytesIO(base64.b64decode(address.split(",")[1])))))
+
+
+def test_rods_get_a_demograph_and_a_growth_rate(report):
+    result = untracked(simulate_colony(1, shape=(160, 160), cells=12, frames=20))
+    track(result)
+    shown = report(result)
+    assert {"Demograph", "Length at birth and at division"} <= set(shown.values("alt"))
+    assert float(*shown.after("Median growth rate (1/min)")) == pytest.approx(0.023, rel=0.2)
+    assert "Chowdhury" in shown.html
+
+
+def test_images_are_compared_only_in_the_same_units(report):
+    small, large = ({1: (50, 50, radius)} for radius in (3, 6))
+    shown = report(discs([small]), discs([large]), discs([large], voxel_um=(0.5, 0.5)))
+    assert shown.after("Median area (px²)", 3) == ["29", "113", "\N{EN DASH}"]
+    assert [alt for alt in shown.values("alt") if alt.startswith("Area")] == ["Area (px²)"]
+    assert "3. drawn" in shown.texts
+
+
+def test_many_images_are_all_listed(report, monkeypatch):
+    monkeypatch.setattr(page, "MOST_PICTURED", 1)
+    shown = report(*(renamed(discs([{1: (50, 50, 5)}]), name=f"well {n}") for n in range(6)))
+    assert shown.after("well 5", 2) == ["1", "81"]
+    assert "have pictures of their own" in shown.html
+
+
+@pytest.mark.parametrize("tracked", [False, True])
+def test_empty_and_single_frame_results(report, tracked):
+    results = Result(family().run), discs([{}], method="mamle"), discs([{1: (50, 50, 5)}])
+    for result, count in zip(results, "001", strict=True):
+        if tracked:
+            track(result)
+        shown = report(result)
+        assert shown.after("Objects") == [count]
+        assert "Lineage" not in shown.texts
+
+
+def test_an_image_that_moved_or_was_replaced_is_left_out(report, tmp_path):
+    path = tmp_path / "private folder" / "image.tif"
+    result = renamed(discs([{1: (50, 50, 5)}]), source=Source(path=str(path), axes="TYX"))
+    assert "image not available" in report(result).html
+    path.parent.mkdir()
+    tifffile.imwrite(path, np.ones((1, 60, 60), np.uint8))
+    assert "image not available" in report(result).html
+    tifffile.imwrite(path, np.ones((1, 100, 100), np.uint8))
+    html = report(result).html
+    assert "image not available" not in html
+    assert "private folder" not in html
+
+
+def test_users_text_stays_text(report):
+    name = '"><marquee>$\\x$'
+    result = renamed(
+        discs([{1: (20, 20, 5), 2: (60, 60, 5)}], classes={1: name, 2: "b"}), name=name
+    )
+    result.objects["doubtful"] = True
+    shown = report(result, result)
+    assert "marquee" not in [tag for tag, _ in shown.tags]
+    assert name in shown.texts
+
+
+def test_a_slip_in_the_name_overwrites_no_data(tmp_path):
+    with pytest.raises(InputError, match=r"must end in \.html"):
+        page.write_report([family()], tmp_path / "objects.csv")
