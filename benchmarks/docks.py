@@ -98,6 +98,7 @@ def time_training(user, watch, title, simulation, path, method):
                 lambda: train.outliner.is_open or train.hint.is_error,
             )
         )
+        assert train.outliner.is_open, train.hint.text()
         accepts.append(watch.measure(lambda: user.key("Return", settle=False)))
     watch.print(f"{title}: click to outline", clicks)
     watch.print(f"{title}: accept to new preview", accepts)

@@ -104,6 +104,8 @@ def test_objects_are_selected_in_plots(user, nuclei):
     user.choose(plots.across, "t")
     user.drag_in(figure, figure.position_of(1.5, 1), figure.position_of(3.5, 2))
     assert set(document.selection) == set(objects["label"][objects["t"].isin((2, 3))])
+    user.click_in(figure, figure.position_of(6.2, 1))
+    assert 6 in set(objects["t"][objects["label"].isin(document.selection)]) <= {6, 7}
 
 
 def test_corrections_in_3d_keep_everything_in_step_and_undo(user, nuclei):

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from qtpy.QtCore import Qt
 from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QApplication, QColorDialog
 from widgets.scenes import place_of
@@ -12,6 +11,7 @@ from cellsieve.io.model_file import read_model
 def train(user, embryo):
     """The dock on a scaled and shifted embryo."""
     user.add_image(embryo.stack, translate=(0, 5, -30, 40))
+    user.canvas.setFocus()  # The keys must work though the focus never moves.
     return user.open("Train")
 
 
@@ -136,8 +136,7 @@ def test_classes_and_their_rules_are_edited(user, train, embryo, monkeypatch):
     user.type(most, "100")
     assert train.hint.is_error
     user.type(most, "5000")
-    train.rules.excluded.item(0).setCheckState(Qt.CheckState.Checked)
-    user.settle()
+    user.press(train.rules.excluded["interphase"])
     kind = train.training.model.classes[1]
     assert (kind.size_first, kind.may_not_contain[0]) == ((900, 5000), "interphase")
 

@@ -9,6 +9,7 @@ import numpy as np
 from qtpy.QtCore import QEvent, QSize, Qt
 from qtpy.QtGui import QKeySequence, QShortcut
 from qtpy.QtWidgets import (
+    QAbstractItemView,
     QAbstractSpinBox,
     QApplication,
     QDockWidget,
@@ -140,6 +141,7 @@ class Dock(QWidget):
         if visible:
             guard_removals(self.viewer, self._window())
             self.use()
+            self._enable_keys(QApplication.focusWidget())
         elif self.in_use and self._frame is not None and self._window().isVisible():
             self._set_in_use(False)
             for dock in self.siblings():
@@ -164,8 +166,10 @@ class Dock(QWidget):
     def _enable_keys(self, focused: QWidget | None) -> None:
         typing = isinstance(focused, QLineEdit | QAbstractSpinBox | QTextEdit | QPlainTextEdit)
         elsewhere = focused is not None and focused.window() not in (self.window(), self._window())
+        in_layer_list = isinstance(focused, QAbstractItemView) and not self.isAncestorOf(focused)
         for shortcut in self._keys:
-            shortcut.setEnabled(self.in_use and not typing and not elsewhere)
+            for_layers = in_layer_list and shortcut.key().toString() in ("Del", "Backspace")
+            shortcut.setEnabled(self.in_use and not (typing or elsewhere or for_layers))
 
     def _on_press(self, viewer: napari.Viewer, event: Any) -> Iterator[None]:
         active = viewer.layers.selection.active

@@ -67,8 +67,7 @@ class ImagePicker(QWidget):
         self._form.addRow("Channel", self.channel)
         self._form.addRow("Voxel size (µm)", self.voxel)
         self._form.addRow("Interval (s)", self.interval)
-        self.details = Fold("", self._form)
-        self.details.toggle.setToolTip(tooltip("How the image will be read. Click to correct it."))
+        self.details = Fold("", "How the image will be read. Click to correct it.", self._form)
         self.setLayout(column(titled("Image", self.layers), self.details))
 
         self.layers.activated.connect(lambda place: self.switch_to(self._inputs()[place]))

@@ -195,15 +195,14 @@ class Hint(QLabel):
 class Fold(QWidget):
     """A section that stays folded under its title until it is wanted."""
 
-    def __init__(self, title: str, content: QLayout) -> None:
+    def __init__(self, title: str, tip: str, content: QLayout) -> None:
         super().__init__()
         self._title = title
         self._content = panel(content)
         self._content.hide()
-        self.toggle = QPushButton()
-        self.toggle.setCheckable(True)
+        self.toggle = button("", tip, checkable=True)
         self.toggle.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.toggle.setStyleSheet("text-align: left; background: transparent; padding: 2px;")
+        self.toggle.setStyleSheet("text-align: left; background: transparent; border: 0; padding: 2px;")
         self.toggle.toggled.connect(self._unfold)
         self.setLayout(column(self.toggle, self._content))
         self.set_title(title)

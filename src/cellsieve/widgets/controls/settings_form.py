@@ -36,7 +36,7 @@ class SettingsForm(QWidget):
                 )
         layout = column(plain)
         if advanced.rowCount():
-            layout.addWidget(Fold("Advanced", advanced))
+            layout.addWidget(Fold("Advanced", "Settings that are rarely needed.", advanced))
         self.setLayout(layout)
         self.set(settings)
 

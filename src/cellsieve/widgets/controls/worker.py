@@ -81,7 +81,10 @@ class Worker(QObject):
             self._arrived.emit(answer)
 
         self._waiting += 1
-        self._pool.submit(work)
+        try:
+            self._pool.submit(work)
+        except RuntimeError:
+            work()  # Python is shutting down and starts no more jobs, but this may be a last save.
 
     def after(self, action: Callable[[], object]) -> None:
         """Call `action` once the jobs queued so far have answered: now, if there are none."""

@@ -24,6 +24,8 @@ from cellsieve.widgets.layers.image import FIRST_NAME, OPENED, Opened
 CHANNEL_COLOURS = ("green", "magenta", "cyan", "yellow", "red", "blue")
 # The share of the pixels that is shown as black, and as white.
 SATURATED = 0.0005
+# Enough to judge the contrast by, and quick to read.
+SAMPLED_PIXELS, MOST_SAMPLED_PLANES = 1_000_000, 7
 
 
 def get_reader(path: str | list[str]) -> Callable[[Any], list[Layer]] | None:
@@ -115,15 +117,20 @@ def _layer(
         **where,
     )
     if not rgb:
-        set_contrast(layer, data[tuple(size // 2 for size in data.shape[:-2])])
+        _set_contrast(layer, data)
     return layer
 
 
-def set_contrast(layer: Image, pixels: Any) -> None:
-    """Fit a layer's contrast to some of its pixels, sparing the odd hot one."""
-    values = np.asarray(pixels, np.float64)
+def _set_contrast(layer: Image, data: Any) -> None:
+    """Fit a layer's contrast to a few planes from all over it, sparing the odd hot pixel."""
+    *leading, rows, columns = data.shape
+    count = min(max(SAMPLED_PIXELS // (rows * columns), 1), MOST_SAMPLED_PLANES)
+    places = {tuple(int(size * (n + 0.5) / count) for size in leading) for n in range(count)}
+    stride = max(rows * columns // SAMPLED_PIXELS, 1)
+    values = np.concatenate([np.asarray(data[at]).ravel()[::stride] for at in places], dtype=float)
     values = values[np.isfinite(values)]
     if values.size and (limits := np.quantile(values, (SATURATED, 1 - SATURATED)))[0] < limits[1]:
+        layer.contrast_limits_range = min(values.min(), 0), values.max() + np.ptp(values)
         layer.contrast_limits = tuple(limits)
 
 

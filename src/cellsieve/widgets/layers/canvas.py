@@ -12,6 +12,8 @@ from cellsieve.widgets.layers.grid import Grid
 
 # An object that the viewer goes to is shown at least this large, to be found at a glance.
 LEAST_OBJECT_PX = 40
+# A speck is zoomed in on no further than an object this many voxels wide.
+LEAST_WIDTH = 10
 # It is brought to the centre unless it lies within this share of the canvas already.
 CLEAR_SHARE = 0.8
 
@@ -62,7 +64,7 @@ def go_to(
     grid: Grid,
     t: int,
     point: Sequence[float],
-    width: float | None = None,
+    width: float,
 ) -> None:
     """Show `point` of frame `t`, zooming in if an object `width` voxels across would be tiny."""
     dims, camera = viewer.dims, viewer.scene.camera
@@ -75,7 +77,9 @@ def go_to(
     dims.point = tuple(world)
 
     centre = world[list(dims.displayed)]
-    least_zoom = LEAST_OBJECT_PX / (width * abs(layer.scale[grid.axes.index("X")])) if width else 0
+    least_zoom = LEAST_OBJECT_PX / (
+        max(width, LEAST_WIDTH) * abs(layer.scale[grid.axes.index("X")])
+    )
     offset = np.abs(centre - camera.center[-len(centre) :]).max() * camera.zoom
     if camera.zoom < least_zoom or offset > CLEAR_SHARE * min(viewer.canvas.size) / 2:
         camera.zoom = max(camera.zoom, least_zoom)

@@ -13,7 +13,8 @@ from cellsieve.widgets.controls.dock import listen
 from cellsieve.widgets.controls.worker import Worker
 
 PLACEMENT = ("scale", "translate", "rotate", "shear", "affine", "units", "axis_labels")
-ROLE = "cellsieve_role"
+# A key of the metadata of layers that cellsieve makes, and its values.
+ROLE, RESULT, STAGE = "cellsieve_role", "result", "stage"
 
 
 def placement(layer: Layer) -> dict[str, Any]:

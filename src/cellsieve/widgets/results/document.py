@@ -66,7 +66,8 @@ class Document:
 
     @property
     def has_unsaved_edits(self) -> bool:
-        return self.can_undo and self.result.objects is not self._saved
+        edited = self.can_undo or (self.can_redo and self.folder is not None)
+        return edited and self.result.objects is not self._saved
 
     @property
     def can_undo(self) -> bool:

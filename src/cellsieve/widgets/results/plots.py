@@ -116,24 +116,20 @@ class PlotTab(QWidget):
             : PLOTS[self.kind.currentText()][1]
         ]
 
-    def _values(self, document: Document) -> Array:
-        return document.objects[self._chosen()].to_numpy(float, na_value=np.nan)
-
     def _on_click(self, x: float, _: float) -> None:
         document, kind = self.figure.document, self.kind.currentText()
         if document is None or document.objects.empty:
             return
         if kind in (COUNTS, MITOSES) and document.objects["t"].nunique() > 1:
             self.frame_chosen.emit(round(x / Clock.of(document.result.run.geometry).step))
-        elif kind == HISTOGRAM and np.isfinite(values := self._values(document)).any():
-            from cellsieve.plots.measurements import bin_edges
-
-            edges = np.array([-np.inf, *bin_edges(values[np.isfinite(values)]), np.inf])
+        elif kind == HISTOGRAM and self.figure.picture and self.figure.picture.axes.patches:
+            bars: Any = self.figure.picture.axes.patches[0]
+            edges = np.array([-np.inf, *bars.get_data().edges, np.inf])
             bar = int(np.searchsorted(edges, x))
             self._select_in(edges[bar - 1 : bar + 1, None])
 
     def _select_in(self, box: Array) -> None:
         if (document := self.figure.document) is not None and self._chosen():
-            values = self._values(document)
+            values = document.objects[self._chosen()].to_numpy(float, na_value=np.nan)
             low, high = box[:, : values.shape[1]]
             document.select(document.labels[((values >= low) & (values <= high)).all(axis=1)])

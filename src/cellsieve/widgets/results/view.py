@@ -1,5 +1,6 @@
 """A result in the viewer: one layer for each class, all objects, the selection and the tracks."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -18,6 +19,8 @@ from cellsieve.widgets.controls.dock import listen
 from cellsieve.widgets.controls.worker import Steps
 from cellsieve.widgets.layers.canvas import current_frame, go_to
 from cellsieve.widgets.layers.derived import (
+    RESULT,
+    ROLE,
     add_layers,
     cycle,
     on_move,
@@ -68,7 +71,9 @@ class ResultView:
         self._several_classes = len(run.classes) > 1
 
         def layer(title: str, data: ResultArray, **look: Any) -> Labels:
-            return Labels(data, name=f"{title} ({run.name})", **look, **where)
+            return Labels(
+                data, name=f"{title} ({run.name})", metadata={ROLE: RESULT}, **look, **where
+            )
 
         self.classes = [
             layer(
@@ -116,10 +121,9 @@ class ResultView:
             return
         self._viewer, self.is_closed = viewer, False
         listen(self._links, viewer.layers.events.removed, self._on_removed)
-        # napari complains of contours on a 3D slice: they go before it slices, and return after.
-        for slot, position in ((self._drop_contour, "first"), (self._dress, "last")):
-            viewer.dims.events.ndisplay.connect(slot, position=position)
-            self._links.callback(viewer.dims.events.ndisplay.disconnect, slot)
+        listen(self._links, viewer.dims.events.ndisplay, self._dress)
+        # napari says this on turning to 3D, before a plugin can hear of it and hide the layer.
+        warnings.filterwarnings("ignore", "Contours are not displayed during 3D")
         if application := QApplication.instance():
             listen(self._links, application.aboutToQuit, self._rescue)
         self._dress()
@@ -156,9 +160,6 @@ class ResultView:
         place([*self.classes, self.selection, self.objects], self.images[0])
         if self.tracks is not None:
             place_tracks(self.tracks, self.objects)
-
-    def _drop_contour(self) -> None:
-        self.objects.contour = 0
 
     def _dress(self) -> None:
         """Let class colours show: all objects are only outlined over them, or in 3D hidden."""
@@ -202,6 +203,7 @@ class ResultView:
                 viewer.layers.remove(old)
         elif old is None:
             self.tracks = tracks_layer(data, f"tracks ({self.document.result.run.name})")
+            self.tracks.metadata[ROLE], self.tracks.visible = RESULT, self.selection.visible
             place_tracks(self.tracks, self.objects)
             if viewer is not None and not self.is_closed:
                 active = viewer.layers.selection.active

@@ -255,7 +255,13 @@ class MamleDock(RunDock):
         self.tools.addLayout(row(self.show_stages, self.save_shape))
         self.tools.addWidget(self.stages)
         self.picker.changed.connect(self._enable_tools)
+        self.run.clicked.connect(self.stages.put_away)
         self._enable_tools()
+
+    def on_use(self, in_use: bool) -> None:
+        super().on_use(in_use)
+        if not in_use:
+            self.stages.put_away()
 
     def _enable_tools(self) -> None:
         for tool in (self.show_stages, self.save_shape):

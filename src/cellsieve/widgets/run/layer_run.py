@@ -77,9 +77,10 @@ class LayerRun:
             self._run = news
         else:
             self.view = self.view or view_for(self._viewer, self._image, self._run, self._model)
+            idle = not self.view.busy
             self.view.document.add(news)
             self._done += 1
-            if time.monotonic() > self._next_follow:
+            if idle and time.monotonic() > self._next_follow:
                 self._follow(news.t)
         total = len(self._times)
         self._progress.advance(self._done / total, f"{self._done:,} of {count(total, 'frame')}")
@@ -118,7 +119,8 @@ class LayerRun:
             if self._start_frame in self._times[: self._done]:
                 self._follow(self._start_frame)
             objects = count(len(self.view.document.objects), "object")
-            found = f"{objects} in {count(self._done, 'frame')}"
+            movie = self._image.stack.geometry.frame_count > 1
+            found = f"{objects} in {count(self._done, 'frame')}" if movie else objects
         kept = f" {found} are kept." if found else ""
         if error:
             self._ended(f"{error.rstrip('.')}.{kept}", True)
@@ -128,5 +130,5 @@ class LayerRun:
             width = self._run.learnt.get("cell_width")
             learnt = f" Cells are taken to be {width:.1f} px wide." if width else ""
             self._ended(
-                f"Found {found}, in {duration(time.monotonic() - self._began)}.{learnt}", False
+                f"Found {found} ({duration(time.monotonic() - self._began)}).{learnt}", False
             )

@@ -42,7 +42,7 @@ class ModelPicker(QWidget):
     def __init__(self, dock: Dock, method: str, settings: Callable[[], Settings]) -> None:
         super().__init__()
         self._dock, self._method, self._settings = dock, method, settings
-        untaught = "none: learn from the image" if method == "mamle" else "none yet"
+        untaught = "none needed" if method == "mamle" else "none yet"
         self._choices = {NONE: Choice(untaught)}
         self._chosen: str | None = None
         self.list = combo("What the method was taught.")

@@ -15,7 +15,7 @@ from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.parts import combo, fill, titled
 from cellsieve.widgets.controls.worker import Steps
 from cellsieve.widgets.layers.canvas import current_frame, data_position
-from cellsieve.widgets.layers.derived import ROLE, placement, remove_layers
+from cellsieve.widgets.layers.derived import ROLE, STAGE, placement, remove_layers
 from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.image import LayerImage
 
@@ -58,7 +58,7 @@ class Stages(QWidget):
             frame: Array = np.zeros(image.grid.geometry.frame_shape, _shown_type(picture))
             frame[() if z is None else z] = picture
             data = FrameArray(image.grid, frame.dtype, {t: frame}.get)
-            common = {"name": f"stage: {name}", "metadata": {ROLE: "stage"}, "visible": False}
+            common = {"name": f"stage: {name}", "metadata": {ROLE: STAGE}, "visible": False}
             if frame.dtype.kind == "f":
                 low, high = float(picture.min()), float(picture.max())
                 common |= {"contrast_limits": (low, high if high > low else low + 1), "rgb": False}
@@ -71,6 +71,10 @@ class Stages(QWidget):
         self._show_only(self.list.currentText())
         self.show()
         self._dock.hint.say("Each stage is a layer now. Step through them in the Stage list.")
+
+    def put_away(self) -> None:
+        fill(self.list, [*self.layers, NO_STAGE], NO_STAGE)
+        self._show_only(NO_STAGE)
 
     def _show_only(self, shown: str) -> None:
         for name, layer in self.layers.items():

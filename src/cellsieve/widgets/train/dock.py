@@ -201,6 +201,7 @@ class TrainDock(Dock):
         method = model.settings.method
         self.method.setCurrentIndex(list(METHODS).index(method))
         self.modality.setVisible(method == "mamle")
+        self.tabs.setTabVisible(self.tabs.indexOf(self.rules), method == "agita")
         self.modality.setCurrentText(getattr(model.settings, "modality", ""))
         self.run.setText(f"Run {method.upper()} →")
         self.run.setEnabled(bool(model.samples))

@@ -13,14 +13,22 @@ from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
 from cellsieve.widgets.controls.worker import Steps
-from cellsieve.widgets.layers.derived import add_layers, cycle, on_move, place, remove_layers
+from cellsieve.widgets.layers.derived import (
+    RESULT,
+    ROLE,
+    add_layers,
+    cycle,
+    on_move,
+    place,
+    remove_layers,
+)
 from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.image import LayerImage
 
 REJECTED_COLOUR = "#e5534b"
 OUTLINE_COLOUR = "#ffff00"
-# A click's dot, as a share of the image's width, within these limits in pixels.
-DOT_SHARE, DOT_PX = 0.008, (1.5, 5)
+# A click's dot: its size in voxels, and its limits on the screen.
+DOT_VOXELS, DOT_PX = 3, (4, 8)
 
 
 class TrainLayers:
@@ -44,6 +52,7 @@ class TrainLayers:
         self.drawn: dict[int, Array] = {}
         self.all: list[Layer] = []
         self._stale: list[Layer] = []
+        self._covered: list[Layer] = []
         self._model: Model | None = None
         self._previews: dict[int, Array] = {}
         self._open_click: tuple[int, tuple[int, ...]] | None = None
@@ -72,7 +81,13 @@ class TrainLayers:
         blank = np.zeros((1,) * ndim, np.uint8)
         self.preview = Labels(blank, name="preview", opacity=0.9)
         self.samples = Labels(blank, name="samples", opacity=0.5)
-        self.clicks = Points(ndim=ndim, name="clicks", border_color="black")
+        self.clicks = Points(
+            ndim=ndim,
+            name="clicks",
+            border_color="black",
+            size=DOT_VOXELS,
+            canvas_size_limits=DOT_PX,
+        )
         self.clicks.editable = False
         self.outline = Labels(blank, name="outline", opacity=0.5, colormap=cycle([OUTLINE_COLOUR]))
         self.outline.brush_size = 4
@@ -85,8 +100,17 @@ class TrainLayers:
             place(self.all, self.image.layer)
 
     def show(self, shown: bool) -> None:
-        """Put the layers on top, restoring any that was deleted; or hide them."""
+        """Put the layers on top, restoring any that was deleted; or hide them.
+
+        Results are hidden meanwhile: they would be taken for the preview.
+        """
         self._shown = shown
+        if shown:
+            results = [each for each in self._viewer.layers if each.metadata.get(ROLE) == RESULT]
+            self._covered += [layer for layer in results if layer.visible]
+        for layer in self._covered:
+            layer.visible = not shown
+        self._covered = self._covered if shown else []
         for layer in self.all:
             layer.visible = shown
         self.steps.start(self._arrange())
@@ -178,9 +202,7 @@ class TrainLayers:
         if "C" in grid.axes:
             positions[:, grid.axes.index("C")] = self.image.stack.channel or 0
         if not np.array_equal(positions, self.clicks.data):
-            self.clicks.current_size = np.clip(DOT_SHARE * grid.geometry.size("X"), *DOT_PX)
             self.clicks.data = positions
-            self.clicks.size = self.clicks.current_size
 
 
 def is_from(sample: Sample, image: LayerImage) -> bool:

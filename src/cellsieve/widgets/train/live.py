@@ -75,7 +75,7 @@ class LivePreview:
         if t is not None:
             self.moved.emit(t)
         # MAMLE needs no samples, and its preview shows where they would help.
-        teachable = model.settings.method == "mamle" or any(s.class_name for s in model.samples)
+        teachable = model.settings.method == "mamle" or bool(model.accepted)
         if image is None or t is None or not teachable or not self.enabled.isChecked():
             self._show(None)
         else:

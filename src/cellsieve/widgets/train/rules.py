@@ -2,9 +2,8 @@
 
 from functools import partial
 
-from qtpy.QtCore import Qt, Signal
-from qtpy.QtWidgets import QLineEdit, QListView, QListWidget, QListWidgetItem, QWidget
-from superqt.utils import signals_blocked
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QSizePolicy, QWidget
 
 from cellsieve.engine.errors import InputError
 from cellsieve.widgets.controls.parts import GAP_PX, form, label, row, tooltip
@@ -21,7 +20,7 @@ class Rules(QWidget):
     def __init__(self, training: Training) -> None:
         super().__init__()
         self._training, self._name = training, ""
-        self._heading = label()
+        self._heading = label(wrap=True)
         layout = form()
         layout.setContentsMargins(GAP_PX, GAP_PX, GAP_PX, GAP_PX)
         layout.addRow(self._heading)
@@ -33,16 +32,10 @@ class Rules(QWidget):
                 edit.setToolTip(tooltip("Leave both empty to learn the range from the samples."))
                 edit.editingFinished.connect(partial(self._on_size, field))
             layout.addRow(title, row(least, label("to"), most))
-        self.excluded = QListWidget()
-        self.excluded.setToolTip(
-            tooltip("Objects of these classes are taken for parts of this one when inside it.")
-        )
-        self.excluded.setFlow(QListView.Flow.LeftToRight)
-        self.excluded.setWrapping(True)
-        self.excluded.setResizeMode(QListView.ResizeMode.Adjust)
-        self.excluded.setMinimumHeight(1)
-        self.excluded.itemChanged.connect(self._on_rule, Qt.ConnectionType.QueuedConnection)
-        layout.addRow("May not\ncontain", self.excluded)
+        self.excluded: dict[str, QCheckBox] = {}
+        self._boxes = QGridLayout()
+        layout.addRow(label("Inside it, these are parts of it and no objects:"))
+        layout.addRow(self._boxes)
         self.setLayout(layout)
 
     def refresh(self, name: str, unit: str) -> None:
@@ -52,12 +45,18 @@ class Rules(QWidget):
         for field, edits in self.sizes.items():
             for edit, size in zip(edits, getattr(kind, field) or (None, None), strict=True):
                 edit.setText("" if size is None else f"{size:.10g}")
-        with signals_blocked(self.excluded):
-            self.excluded.clear()
-            for other in self._training.names:
-                ruled = other in kind.may_not_contain
-                item = QListWidgetItem(other, self.excluded)
-                item.setCheckState(Qt.CheckState.Checked if ruled else Qt.CheckState.Unchecked)
+        if list(self.excluded) != self._training.names:
+            for box in self.excluded.values():
+                box.hide()
+                box.deleteLater()
+            self.excluded = {n: QCheckBox(n.replace("&", "&&")) for n in self._training.names}
+            for place, box in enumerate(self.excluded.values()):
+                box.setToolTip(tooltip("Tick it if this class may not contain such objects."))
+                box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+                box.clicked.connect(self._on_rule)
+                self._boxes.addWidget(box, *divmod(place, 3))
+        for other, box in self.excluded.items():
+            box.setChecked(other in kind.may_not_contain)
 
     def _on_size(self, field: str) -> None:
         texts = [edit.text().strip() for edit in self.sizes[field]]
@@ -69,6 +68,5 @@ class Rules(QWidget):
             self.failed.emit("A size range is two numbers above zero, the smaller first.")
 
     def _on_rule(self) -> None:
-        items = map(self.excluded.item, range(self.excluded.count()))
-        ruled = [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
+        ruled = [name for name, box in self.excluded.items() if box.isChecked()]
         self._training.edit_class(self._name, may_not_contain=ruled)
