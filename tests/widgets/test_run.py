@@ -66,6 +66,7 @@ def test_agita_gives_one_layer_for_each_class_and_tracks(user, embryo, embryo_mo
         assert bytes(np.rint(layer.get_color(77)[:3] * 255).astype("u1")).hex() == kind.colour[1:]
     assert "volume_um3" in view.objects.features
     assert len(view.tracks.data) == len(objects)
+    assert view.tracks.current_time == pytest.approx(user.viewer.dims.current_step[0])
     image.translate = (0, 0, 1, 2)
     for layer in view.layers:
         assert layer in user.viewer.layers

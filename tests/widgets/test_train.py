@@ -30,7 +30,7 @@ def test_a_click_is_outlined_adjusted_accepted_and_undone(user, train, embryo):
     proposed = layers.outline.data[0] > 0
     assert overlap(proposed, embryo.truth.movie.frame(0) == 1) > 0.4
     np.testing.assert_array_equal(layers.clicks.data, [place])
-    np.testing.assert_array_equal(layers.clicks.translate, (0, 5, -30, 40))
+    assert layers.clicks.get_value(user.viewer.cursor.position, world=True) == 0
 
     user.key("+")
     assert layers.outline.data[0].sum() > proposed.sum()

@@ -44,7 +44,11 @@ class Dock(QWidget):
     ----------
     cleanup
         What is undone when the dock or its window closes; by then its widgets may be gone.
+    keys_help
+        Replaces napari's list of keys in the status bar, which is wrong while this dock has them.
     """
+
+    keys_help = ""
 
     def __init__(self, viewer: napari.Viewer) -> None:
         super().__init__()
@@ -64,6 +68,7 @@ class Dock(QWidget):
         cleanup = self.cleanup
         self.destroyed.connect(lambda: cleanup.close())
         application.aboutToQuit.connect(self._on_quit)
+        listen(cleanup, viewer.events.help, self._show_keys)
         viewer.mouse_drag_callbacks.append(self._on_press)
         cleanup.callback(viewer.mouse_drag_callbacks.remove, self._on_press)
 
@@ -157,6 +162,13 @@ class Dock(QWidget):
             self.in_use = in_use
             self._enable_keys(QApplication.focusWidget())
             self.on_use(in_use)
+            active = self.viewer.layers.selection.active
+            self.viewer.help = active.help if active else ""
+            self._show_keys()
+
+    def _show_keys(self) -> None:
+        if self.in_use and self.keys_help:
+            self.viewer.help = self.keys_help
 
     def _on_focus(self, _: QWidget | None, focused: QWidget | None) -> None:
         if focused is not None and self._frame is not None and self.isAncestorOf(focused):

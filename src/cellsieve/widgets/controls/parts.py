@@ -202,7 +202,9 @@ class Fold(QWidget):
         self._content.hide()
         self.toggle = button("", tip, checkable=True)
         self.toggle.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.toggle.setStyleSheet("text-align: left; background: transparent; border: 0; padding: 2px;")
+        self.toggle.setStyleSheet(
+            "text-align: left; background: transparent; border: 0; padding: 2px;"
+        )
         self.toggle.toggled.connect(self._unfold)
         self.setLayout(column(self.toggle, self._content))
         self.set_title(title)

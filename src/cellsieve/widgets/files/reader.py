@@ -23,7 +23,7 @@ from cellsieve.widgets.layers.image import FIRST_NAME, OPENED, Opened
 
 CHANNEL_COLOURS = ("green", "magenta", "cyan", "yellow", "red", "blue")
 # The share of the pixels that is shown as black, and as white.
-SATURATED = 0.0005
+SATURATED = 0.002
 # Enough to judge the contrast by, and quick to read.
 SAMPLED_PIXELS, MOST_SAMPLED_PLANES = 1_000_000, 7
 

@@ -12,28 +12,35 @@ from napari.utils.colormaps import CyclicLabelColormap
 from cellsieve.widgets.controls.dock import listen
 from cellsieve.widgets.controls.worker import Worker
 
-PLACEMENT = ("scale", "translate", "rotate", "shear", "affine", "units", "axis_labels")
+ALONG_AXES = ("units", "scale", "translate", "axis_labels")
+# The colour of what is being worked on: it stands out from bright cells and from halos.
+HIGHLIGHT = "#ffff00"
 # A key of the metadata of layers that cellsieve makes, and its values.
 ROLE, RESULT, STAGE = "cellsieve_role", "result", "stage"
 
 
-def placement(layer: Layer) -> dict[str, Any]:
-    """Return the keywords that put a new layer where `layer` is."""
-    return {name: getattr(layer, name) for name in PLACEMENT} | {
-        "affine": np.array(layer.affine.affine_matrix)
-    }
+def placement(layer: Layer, ndim: int | None = None) -> dict[str, Any]:
+    """Return the keywords that put a new layer where `layer` is, or on its last `ndim` axes."""
+    first = layer.ndim - (ndim or layer.ndim)
+    where = {name: getattr(layer, name)[first:] for name in ALONG_AXES}
+    where["rotate"] = layer.rotate[first:, first:]
+    where["affine"] = np.array(layer.affine.affine_matrix[first:, first:])
+    return where if first else where | {"shear": layer.shear}
 
 
 def place(layers: Iterable[Layer], like: Layer) -> None:
     for layer in layers:
-        for name, value in placement(like).items():
-            if not np.array_equal(placement(layer)[name], value):
-                setattr(layer, name, value)
+        wanted, present = placement(like, layer.ndim), placement(layer)
+        changed = {name for name in wanted if not np.array_equal(present[name], wanted[name])}
+        # napari slices by the old units until the scale is set after them.
+        changed |= {"scale"} if "units" in changed else set()
+        for name in filter(changed.__contains__, wanted):
+            setattr(layer, name, wanted[name])
 
 
 def on_move(links: ExitStack, layer: Layer, slot: Any) -> None:
     """Call `slot` whenever `layer` is moved, scaled or given other units."""
-    for name in PLACEMENT:
+    for name in placement(layer):
         listen(links, getattr(layer.events, name), slot)
 
 

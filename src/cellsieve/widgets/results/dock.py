@@ -11,11 +11,11 @@ from cellsieve.engine.errors import InputError
 from cellsieve.widgets.controls.dock import Dock, listen
 from cellsieve.widgets.controls.parts import ask_folder, button, column, combo, count, fill, titled
 from cellsieve.widgets.controls.recovery import RecoveryOffer
-from cellsieve.widgets.controls.worker import explain
+from cellsieve.widgets.controls.worker import Steps, explain
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.files.reader import read_layers
 from cellsieve.widgets.layers.canvas import current_frame, go_to_frame, hit
-from cellsieve.widgets.layers.derived import is_input, reveal
+from cellsieve.widgets.layers.derived import add_layers, is_input, reveal
 from cellsieve.widgets.layers.image import image_name, stack_for
 from cellsieve.widgets.results.corrections import Corrections
 from cellsieve.widgets.results.edits import KIND, is_rescued
@@ -31,11 +31,14 @@ NO_RESULT = "No results yet: run AGITA or MAMLE, or drop a result folder on the 
 class ResultsDock(Dock):
     """Inspect, correct, track and save one of the results that are open."""
 
+    keys_help = "M merge, S split, Del delete, A add, 1-9 class, N next doubtful, Esc clear"
+
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
         self.view: ResultView | None = None
         self._views: list[ResultView] = []
         self._view_links = self.cleanup.enter_context(ExitStack())
+        self.steps = Steps()
         self.offer = RecoveryOffer(KIND)
         self.results = combo("The result to work on.")
         self.open = button("Open…", "Open a result folder.", self.open_folder)
@@ -76,8 +79,7 @@ class ResultsDock(Dock):
             except (InputError, OSError) as error:
                 self.hint.fail(explain(error))
             else:
-                for layer in layers:
-                    self.viewer.add_layer(layer)
+                self.steps.start(add_layers(self.viewer, layers))
 
     def on_use(self, in_use: bool) -> None:
         if in_use:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from napari.layers import Layer, Tracks
+from napari.layers import Tracks
 
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.lineage.columns import is_tracked
@@ -42,17 +42,3 @@ def tracks_layer(data: TrackData, name: str) -> Tracks:
     return Tracks(
         data.vertices, graph=data.graph, name=name, tail_length=TAIL_FRAMES, colormap="hsv"
     )
-
-
-def place_tracks(tracks: Tracks, like: Layer) -> None:
-    """Lay the tracks on a layer, which may have more axes in front."""
-    last = slice(-tracks.ndim, None)
-    for name in ("scale", "translate", "units", "axis_labels"):
-        if not np.array_equal(getattr(tracks, name), getattr(like, name)[last]):
-            setattr(tracks, name, getattr(like, name)[last])
-    if tracks.ndim == like.ndim:
-        for name in ("rotate", "shear"):
-            if not np.array_equal(getattr(tracks, name), getattr(like, name)):
-                setattr(tracks, name, getattr(like, name))
-    if not np.array_equal(tracks.affine.affine_matrix, like.affine.affine_matrix):
-        tracks.affine = like.affine.affine_matrix[-tracks.ndim - 1 :, -tracks.ndim - 1 :]

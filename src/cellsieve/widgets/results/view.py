@@ -19,6 +19,7 @@ from cellsieve.widgets.controls.dock import listen
 from cellsieve.widgets.controls.worker import Steps
 from cellsieve.widgets.layers.canvas import current_frame, go_to
 from cellsieve.widgets.layers.derived import (
+    HIGHLIGHT,
     RESULT,
     ROLE,
     add_layers,
@@ -33,9 +34,7 @@ from cellsieve.widgets.layers.grid import Grid
 from cellsieve.widgets.layers.image import LayerImage
 from cellsieve.widgets.results.document import Document
 from cellsieve.widgets.results.edits import Edits
-from cellsieve.widgets.results.tracks import TrackData, place_tracks, track_data, tracks_layer
-
-SELECTION_COLOUR = "#ffffff"
+from cellsieve.widgets.results.tracks import TrackData, track_data, tracks_layer
 
 
 class ResultArray(FrameArray):
@@ -87,10 +86,11 @@ class ResultView:
         ]
         self.objects = layer("objects", ResultArray(self, write=self._canvas), opacity=0.5)
         self.objects.brush_size = 4
+        self._colourful = self.objects.colormap
         self.selection = layer(
             "selected",
             ResultArray(self, np.uint8, shown=document.of_selection),
-            colormap=cycle([SELECTION_COLOUR]),
+            colormap=cycle([HIGHLIGHT]),
             opacity=0.7,
         )
         for view_only in (*self.classes, self.selection):
@@ -157,16 +157,15 @@ class ResultView:
         return self.edits.canvas(t)
 
     def _place(self) -> None:
-        place([*self.classes, self.selection, self.objects], self.images[0])
-        if self.tracks is not None:
-            place_tracks(self.tracks, self.objects)
+        place(self.layers, self.images[0])
 
     def _dress(self) -> None:
         """Let class colours show: all objects are only outlined over them, or in 3D hidden."""
         if self._viewer is not None and self._several_classes:
             flat = self._viewer.dims.ndisplay == 2
             self.objects.visible = flat and self.selection.visible
-            self.objects.contour, self.objects.opacity = int(flat), 0.9 if flat else 0.5
+            self.objects.colormap = cycle(["white"]) if flat else self._colourful
+            self.objects.contour, self.objects.opacity = int(flat), 0.7 if flat else 0.5
 
     def _on_change(self) -> None:
         self._slicing.start(self._slice())
@@ -204,7 +203,7 @@ class ResultView:
         elif old is None:
             self.tracks = tracks_layer(data, f"tracks ({self.document.result.run.name})")
             self.tracks.metadata[ROLE], self.tracks.visible = RESULT, self.selection.visible
-            place_tracks(self.tracks, self.objects)
+            place([self.tracks], self.objects)
             if viewer is not None and not self.is_closed:
                 active = viewer.layers.selection.active
                 viewer.add_layer(self.tracks)

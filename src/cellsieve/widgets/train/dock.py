@@ -50,6 +50,8 @@ ENOUGH_SAMPLES = 5
 class TrainDock(Dock):
     """Click objects, accept their outlines, and watch the model learn."""
 
+    keys_help = "1-9 class, Enter accept, X reject, + looser, - tighter, Esc clear, N next doubtful"
+
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
         samplers = Samplers()
@@ -190,6 +192,8 @@ class TrainDock(Dock):
         show_dock(self.viewer, self.training.model.settings.method.upper()).models.choose_trained()
 
     def _on_image(self) -> None:
+        if self.outliner.strokes:
+            self._accept()  # Moving on must not throw brushwork away.
         self.outliner.cancel()
         self.layers.set_image(self.picker.image)
         self.layers.set_model(self.training.model)

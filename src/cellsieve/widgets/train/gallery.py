@@ -33,6 +33,7 @@ class Gallery(QWidget):
         view.setResizeMode(QListView.ResizeMode.Adjust)
         view.setIconSize(QSize(THUMBNAIL_PX, THUMBNAIL_PX))
         view.setUniformItemSizes(True)
+        view.setStyleSheet("QListWidget::item:selected { background: #ffd000; }")
         view.setMinimumHeight(THUMBNAIL_PX + 16)
         view.itemSelectionChanged.connect(self._on_choice)
         view.itemClicked.connect(self._on_choice)

@@ -14,6 +14,7 @@ from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
 from cellsieve.widgets.controls.worker import Steps
 from cellsieve.widgets.layers.derived import (
+    HIGHLIGHT,
     RESULT,
     ROLE,
     add_layers,
@@ -26,9 +27,8 @@ from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.image import LayerImage
 
 REJECTED_COLOUR = "#e5534b"
-OUTLINE_COLOUR = "#ffff00"
 # A click's dot: its size in voxels, and its limits on the screen.
-DOT_VOXELS, DOT_PX = 3, (4, 8)
+DOT_VOXELS, DOT_PX = 3, (0, 8)
 
 
 class TrainLayers:
@@ -89,7 +89,7 @@ class TrainLayers:
             canvas_size_limits=DOT_PX,
         )
         self.clicks.editable = False
-        self.outline = Labels(blank, name="outline", opacity=0.5, colormap=cycle([OUTLINE_COLOUR]))
+        self.outline = Labels(blank, name="outline", opacity=0.5, colormap=cycle([HIGHLIGHT]))
         self.outline.brush_size = 4
         self.outline.events.paint.connect(lambda: self.stroked.emit())
         self.outline.events.mode.connect(lambda event: self.mode_changed.emit(str(event.mode)))

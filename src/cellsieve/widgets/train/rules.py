@@ -34,7 +34,7 @@ class Rules(QWidget):
             layout.addRow(title, row(least, label("to"), most))
         self.excluded: dict[str, QCheckBox] = {}
         self._boxes = QGridLayout()
-        layout.addRow(label("Inside it, these are parts of it and no objects:"))
+        layout.addRow(label("It may not contain an object of class:"))
         layout.addRow(self._boxes)
         self.setLayout(layout)
 
@@ -51,7 +51,9 @@ class Rules(QWidget):
                 box.deleteLater()
             self.excluded = {n: QCheckBox(n.replace("&", "&&")) for n in self._training.names}
             for place, box in enumerate(self.excluded.values()):
-                box.setToolTip(tooltip("Tick it if this class may not contain such objects."))
+                box.setToolTip(
+                    tooltip("Whatever looks like this inside it is taken for a part of it.")
+                )
                 box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
                 box.clicked.connect(self._on_rule)
                 self._boxes.addWidget(box, *divmod(place, 3))

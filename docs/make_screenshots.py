@@ -1,0 +1,114 @@
+"""Make the pictures in docs/images by using the docks on simulated images.
+
+xvfb-run -a -s "-screen 0 1440x900x24" python docs/make_screenshots.py
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+DOCS = Path(__file__).parent
+os.environ["NAPARI_CONFIG"] = ""
+sys.path.append(str(DOCS.parent / "tests"))
+
+import napari  # noqa: E402
+import numpy as np  # noqa: E402
+from PIL import Image  # noqa: E402
+from widgets.scenes import place_of  # noqa: E402
+from widgets.user import SHIFT, User, pause  # noqa: E402
+
+from cellsieve.simulate.colony import simulate_colony  # noqa: E402
+from cellsieve.simulate.embryo import simulate_embryo  # noqa: E402
+
+CLICKS_PER_PHASE = 5
+
+
+def shoot(user, name, *, whole=False):
+    """Save the window, or only its canvas and dock, with 256 colours to keep the file small."""
+    path = DOCS / "images" / f"{name}.png"
+    user.viewer.status = ""
+    user.screenshot(path)
+    picture = Image.open(path).convert("RGB")
+    if not whole:
+        corner = user.canvas.mapTo(user.window, user.canvas.rect().topLeft())
+        bottom = user.window.statusBar().y()
+        picture = picture.crop((corner.x(), corner.y(), picture.width, bottom))
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2).save(path, optimize=True)
+
+
+def busiest_slice(result):
+    """Return the frame and slice that show the most classes."""
+    classes = result.objects.set_index("label")["class"]
+    variety = {
+        (t, z): (classes[present].nunique(), len(present))
+        for t in range(result.run.geometry.frame_count)
+        for z, plane in enumerate(result.movie.frame(t))
+        if len(present := np.flatnonzero(np.bincount(plane.ravel())[1:] > 60) + 1)
+    }
+    return max(variety, key=variety.get)
+
+
+def embryo_pictures(user):
+    embryo = simulate_embryo(2, shape=(20, 224, 224), frames=48, cells=(6, 24))
+    image = user.add_image(embryo.stack)
+    train = user.open("Train")
+    user.viewer.reset_view()
+    for click in embryo.clicks(CLICKS_PER_PHASE):
+        user.key(str(train.training.names.index(click.class_name) + 1), settle=False)
+        user.click(image, (click.t, *click.point), settle=False)
+        user.key("Return", settle=False)
+    user.settle()
+    t, z = busiest_slice(embryo.truth)
+    plane = embryo.truth.movie.frame(t)[z]
+    samples = train.layers.samples.data[t, z]
+    largest = np.bincount(plane[samples == 0])[1:].argmax() + 1
+    place = (t, z, *np.argwhere(plane == largest).mean(axis=0))
+    phase = embryo.truth.objects.set_index("label").loc[largest, "class"]
+    user.key(str(train.training.names.index(phase) + 1))
+    user.click(image, place)
+    shoot(user, "overview", whole=True)
+    user.key("Esc")
+    user.tab(train.tabs, "Accuracy")
+    shoot(user, "train")
+
+    user.press(train.run)
+    agita = user.open("AGITA")
+    user.press(agita.frames.track)
+    user.press(agita.run)
+    user.press(agita.inspect)
+    results = user.open("Results")
+    user.tab(results.tabs, "Lineage")
+    user.click(image, place)
+    shoot(user, "lineage")
+
+
+def colony_pictures(user):
+    colony = simulate_colony(2, shape=(320, 320), modality="phase")
+    user.add_image(colony.stack)
+    mamle = user.open("MAMLE")
+    user.choose(mamle.settings.fields["modality"].native, "phase")
+    user.press(mamle.run)
+    user.viewer.reset_view()
+    shoot(user, "run")
+
+    user.press(mamle.inspect)
+    user.open("Results")
+    result = user.result.document.result
+    from_centre = np.hypot(result.objects["y"] - 160, result.objects["x"] - 160)
+    for label in result.objects["label"][from_centre.nsmallest(2).index]:
+        user.click(user.result.objects, place_of(result, label), SHIFT)
+    shoot(user, "correct")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_DATA_HOME"] = scratch  # No unsaved work is offered, or left behind.
+        user = User(napari.Viewer(), size=(1240, 700))
+        for pictures in (embryo_pictures, colony_pictures):
+            pictures(user)
+            for dock in list(user.viewer.window.dock_widgets.values()):
+                user.close(dock)
+            pause(2000)
+            user.viewer.layers.clear()
+        user.viewer.close()
