@@ -24,7 +24,7 @@ def resized(image: Array, shape: tuple[int, ...]) -> Array:
     """Resample: by averaging when shrinking, by interpolation when enlarging."""
     if image.shape == shape:
         return image
-    kind = cv2.INTER_AREA if shape[0] * shape[1] < image.size else cv2.INTER_LINEAR
+    kind = cv2.INTER_AREA if shape[0] * shape[1] < image.size else cv2.INTER_CUBIC
     return cv2.resize(image, shape[::-1], interpolation=kind)
 
 
@@ -71,9 +71,16 @@ def noise_level(image: Array) -> float:
         return 0.0
     corners = image[1:, 1:], image[:-1, :-1], image[1:, :-1], image[:-1, 1:]
     a, b, c, d = (thinned(corner) for corner in corners)
-    return MAD_TO_SD * float(np.median(np.abs(a + b - c - d))) / 2
+    # Clipped rather than a median, which is zero where most pixels hold no photon.
+    sizes = np.sort(np.abs(a + b - c - d, dtype=np.float64))
+    return float(np.sqrt(np.mean(np.minimum(sizes, sizes[int(0.995 * sizes.size)]) ** 2))) / 2
 
 
-def weighted_median(values: Array, weights: Array) -> float:
-    """Return the value with half of the weight on either side."""
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+def depth(mask: Mask) -> Array:
+    """Return each pixel's distance from the nearest pixel outside `mask`."""
+    return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 5)
+
+
+def morphed(mask: Mask, operation: int, footprint: Array = CROSS) -> Mask:
+    """Apply one of OpenCV's morphological operations to a mask."""
+    return cv2.morphologyEx(mask.view(np.uint8), operation, footprint).view(bool)

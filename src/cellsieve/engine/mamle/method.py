@@ -1,110 +1,141 @@
-"""MAMLE as the rest of the package sees it."""
+"""MAMLE as `engine.methods.Method` asks for it, with its stages and its shape model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
-import cv2
 import numpy as np
 import pandas as pd
 
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.classes import UNCLASSIFIED
+from cellsieve.engine.errors import InputError
 from cellsieve.engine.frame import Frame
-from cellsieve.engine.mamle.filters import curvatures, noise_level, otsu, smooth, square, thinned
+from cellsieve.engine.mamle import default
+from cellsieve.engine.mamle.calibrate import calibrate, planes, trial_images
+from cellsieve.engine.mamle.classify import brightness, cell_descriptors, training_table
+from cellsieve.engine.mamle.denoise import denoised
+from cellsieve.engine.mamle.examples import Example
+from cellsieve.engine.mamle.filters import noise_level
+from cellsieve.engine.mamle.found import Found
+from cellsieve.engine.mamle.lesson import Lesson
+from cellsieve.engine.mamle.sampler import ClickSampler
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.methods import Segmentation
 from cellsieve.engine.stack import Stack
+from cellsieve.engine.training.forest import Forest, cross_validate
 from cellsieve.engine.training.model import Model
-from cellsieve.engine.training.outline import Outline, Proposal
-from cellsieve.engine.training.sample import Sample
+
+REJECTED = "not a cell"
+
+
+class MamleSegmenter:
+    """The settings, and what a model teaches: its shape, its clicks and its classes."""
+
+    def __init__(self, settings: MamleSettings, model: Model | None) -> None:
+        model = model or Model(settings=settings)
+        self._settings, self._shape = settings, model.shape or {}
+        examples = _examples(model)
+        self._lesson = Lesson(examples)
+        self._names = [kind.name for kind in model.classes] or [UNCLASSIFIED]
+        self._forest = None
+        if len(self._names) > 1 and model.accepted:
+            accepted = [example for example in examples if example.accepted]
+            self._forest = Forest(*training_table(accepted, self._names), len(self._names))
+
+    def calibrate(self, stack: Stack) -> dict[str, float]:
+        """Settle the ``cell_width`` and ``polarity``; nothing if no frame tried shows a cell."""
+        return calibrate(trial_images(stack), self._settings, self._lesson)
+
+    def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
+        """Find the cells of a frame, slice by slice."""
+        slices, tables, count = [], [], 0
+        for image in planes(frame):
+            known = learnt or calibrate([image], self._settings, self._lesson)
+            labels, confidence = self.find(image, known)[:2]
+            tables.append(self._verdicts(image, labels, confidence, known))
+            slices.append(np.add(labels, count, out=labels, where=labels > 0) if count else labels)
+            count += len(confidence)
+        labels = np.stack(slices) if frame.ndim == 3 else slices[0]
+        return Segmentation(labels, pd.concat(tables, ignore_index=True))
+
+    def find(self, image: Array, learnt: Mapping[str, float]) -> Found:
+        """Denoise a 2D image and take it through the preset's stages."""
+        if not learnt:
+            return Found(np.zeros(image.shape, np.uint32), np.empty(0), {}, dict)
+        settings = self._settings
+        # Measured first: what a denoiser leaves of pure noise must not pass for cells.
+        known = {**learnt, "noise": noise_level(image)}
+        clean = denoised(image, settings)
+        if settings.preset == "paper":
+            from cellsieve.engine.mamle.paper import preset
+
+            found = preset.find_cells(clean, settings, known, self._shape)
+        else:
+            found = default.find_cells(clean, settings, self._shape | known, self._lesson)
+        first = {} if clean is image else {"denoised": clean}
+        return found._replace(stages=lambda: first | found.stages())
+
+    def _verdicts(
+        self, image: Array, labels: Array, confidence: Array, known: Mapping[str, float]
+    ) -> pd.DataFrame:
+        votes = np.full((len(confidence), len(self._names)), 1 / len(self._names))
+        if self._forest is not None and len(confidence):
+            known = {**known, "brightness": brightness(image)}
+            votes = self._forest.probabilities(cell_descriptors(image, labels, known))
+        confidence = confidence * votes.max(axis=1)
+        columns = {
+            "class": np.array(self._names)[votes.argmax(axis=1)],
+            "confidence": confidence,
+            "doubtful": confidence < self._settings.doubtful_below,
+        }
+        if len(self._names) > 1:
+            columns |= {f"p_{name}": votes[:, k] for k, name in enumerate(self._names)}
+        return pd.DataFrame(columns)
+
+
+def segmenter(settings: MamleSettings, model: Model | None) -> MamleSegmenter:
+    return MamleSegmenter(settings, model)
+
+
+def sampler(frame: Frame, model: Model) -> ClickSampler:
+    assert model.settings.method == "mamle"
+    return ClickSampler(frame, model.settings, Lesson(_examples(model)), model.shape or {})
+
+
+def confusion(model: Model) -> pd.DataFrame:
+    """Cross-validate: counts of samples by true class (rows) and predicted class."""
+    names: list[str | None] = [kind.name for kind in model.classes]
+    names += [None] * (len(model.accepted) < len(model.samples))
+    table = training_table(_examples(model), names)
+    return cross_validate(Forest, *table, [name or REJECTED for name in names])
 
 
 def stages(
     frame: Frame, settings: MamleSettings, model: Model | None, learnt: Mapping[str, float]
 ) -> dict[str, Array]:
-    """Return the intermediate images of a 2D frame by name."""
-    from skimage import measure, segmentation
+    """Return a frame's intermediate images by name, in order, each of the frame's shape.
 
-    width = learnt["cell_width"]
-    signal = -frame.image if settings.modality == "phase" else frame.image
-    smoothed = smooth(signal, 0.1 * width)
-    contrast = cv2.morphologyEx(smoothed, cv2.MORPH_TOPHAT, square(2.5 * width))
-    valley, ridge = curvatures(signal, 0.15 * width)
-    mask = contrast > max(0.8 * otsu(thinned(contrast)), 2 * noise_level(signal))
-    cores = measure.label(mask & (ridge > 2 * valley) & (valley < 0.03 * contrast), connectivity=1)
-    cores[np.bincount(cores.ravel())[cores] < 0.15 * width**2] = 0
-    cells = segmentation.watershed(-smoothed, cores, mask=mask)
-    return {
-        "contrast": contrast,
-        "foreground": mask,
-        "cells": segmentation.relabel_sequential(cells)[0].astype(np.uint32),
-    }
-
-
-@dataclass(frozen=True)
-class Segmenter:
-    """MAMLE with its settings and what the clicks taught."""
-
-    settings: MamleSettings
-    model: Model | None
-
-    def calibrate(self, stack: Stack) -> dict[str, float]:
-        return {"cell_width": self.settings.cell_width or 10.0}
-
-    def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
-        labels, count = np.zeros(frame.shape, np.uint32), 0
-        planes = [frame] if frame.ndim == 2 else map(frame.plane, range(frame.shape[0]))
-        for plane, out in zip(planes, labels.reshape(-1, *frame.shape[-2:]), strict=True):
-            cells = stages(plane, self.settings, self.model, learnt)["cells"]
-            out[:] = np.where(cells > 0, cells + count, 0)
-            count += int(cells.max())
-        name = self.model.classes[0].name if self.model and self.model.classes else UNCLASSIFIED
-        verdicts = {"class": name, "confidence": np.ones(count), "doubtful": False}
-        return Segmentation(labels, pd.DataFrame(verdicts))
-
-
-class Sampler:
-    """Outlines for clicks on one frame."""
-
-    def __init__(self, frame: Frame, model: Model) -> None:
-        self.frame = frame
-        self.labels = Segmenter(model.settings, model).segment(frame, {"cell_width": 10.0}).labels
-
-    def propose(
-        self, point: tuple[int, ...], class_name: str | None = None, size: float | None = None
-    ) -> Proposal | None:
-        if not self.labels[point]:
-            return None
-        mask = self.labels == self.labels[point]
-        box = tuple(slice(int(axis.min()), int(axis.max()) + 1) for axis in np.nonzero(mask))
-        return Proposal((Outline(box, mask[box]),), 0)
-
-    def sample(self, outline: Outline, point: tuple[int, ...], class_name: str | None) -> Sample:
-        frame = self.frame
-        return Sample(
-            class_name=class_name,
-            image=frame.name,
-            t=frame.t,
-            point=point,
-            progress=frame.progress,
-            spacing=frame.spacing,
-            unit=frame.unit,
-            origin=tuple(side.start for side in outline.box),
-            crop=frame.image[outline.box],
-            mask=outline.mask,
-        )
-
-
-sampler = Sampler
-segmenter = Segmenter
-
-
-def confusion(model: Model) -> pd.DataFrame:
-    """Count the samples by class."""
-    names = pd.Series([sample.class_name for sample in model.samples])
-    return pd.crosstab(names, names)
+    Float arrays are images; integer and bool arrays are labels. A 3D frame gives only the
+    stages that all its slices reach.
+    """
+    method, slices = MamleSegmenter(settings, model), []
+    for image in planes(frame):
+        found = method.find(image, learnt)
+        slices.append(found.stages() | {"cells": found.labels})
+    names = [name for name in slices[0] if all(name in pictures for pictures in slices)]
+    return {name: np.reshape([s[name] for s in slices], frame.shape) for name in names}
 
 
 def learn_shape(stack: Stack, settings: MamleSettings) -> Model:
-    """Return a model that holds the shape of this image's cells."""
-    return Model(settings=settings, shape=Segmenter(settings, None).calibrate(stack))
+    """Return a model that holds the shape of this image's cells, for use on other images."""
+    method = MamleSegmenter(settings, None)
+    learnt = method.calibrate(stack)
+    for image in trial_images(stack):
+        found = method.find(image, learnt)
+        if len(found.confidence):
+            return Model(settings=settings, shape=found.shape)
+    raise InputError(f"{stack.name} shows no cells to learn a shape from")
+
+
+def _examples(model: Model) -> list[Example]:
+    assert model.settings.method == "mamle"
+    return [Example(sample, model.settings.modality) for sample in model.samples]

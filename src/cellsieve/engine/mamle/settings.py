@@ -46,6 +46,14 @@ class MamleSettings(BaseModel):
         description="Automatic is Gaussian, or BM3D with the paper preset.",
         json_schema_extra={"advanced": True},
     )
+    doubtful_below: float = Field(
+        0.5,
+        ge=0,
+        le=1,
+        title="Doubtful below",
+        description="Cells with less confidence than this are flagged for review.",
+        json_schema_extra={"advanced": True},
+    )
     preset: Literal["default", "paper"] = Field(
         "default",
         title="Preset",

@@ -1,0 +1,48 @@
+"""Step i: denoising."""
+
+import cv2
+import numpy as np
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.mamle.filters import noise_level, smooth
+from cellsieve.engine.mamle.settings import MamleSettings
+
+BM3D_LEAST_SIDE = 32  # px: the library crashes on images of about one block
+PATCH, SEARCH = 5, 13  # px: the sides of non-local means' patches and of its search window
+PAPER_SIGMA = 1.0  # px
+
+
+def denoised(image: Array, settings: MamleSettings) -> Array:
+    """Apply the chosen denoiser to a 2D image that starts at zero."""
+    paper = settings.preset == "paper"
+    choice = "bm3d" if paper and settings.denoise == "auto" else settings.denoise
+    if choice in ("auto", "gaussian"):
+        # The default stages smooth for themselves, in proportion to the cell width.
+        return smooth(image, PAPER_SIGMA) if paper else image
+    top = float(image.max()) or 1.0
+    unit = image / top
+    denoise = _bm3d if choice == "bm3d" else _non_local_means
+    return np.asarray(denoise(unit, max(noise_level(unit), 1e-4)) * top, np.float32)
+
+
+def _bm3d(image: Array, noise: float) -> Array:
+    try:
+        import bm3d
+    except ImportError as error:
+        raise InputError(
+            "BM3D denoising needs the extra 'bm3d': run pip install 'napari-cellsieve[bm3d]', "
+            "or choose another denoiser with --denoise"
+        ) from error
+    profile = bm3d.BM3DProfile()
+    profile.num_threads = 1  # its thread pool aborts the process when two frames share it
+    padding = [(0, max(BM3D_LEAST_SIDE - side, 0)) for side in image.shape]
+    clean = bm3d.bm3d(np.pad(image, padding, mode="symmetric"), noise, profile)
+    return np.asarray(clean[: image.shape[0], : image.shape[1]])
+
+
+def _non_local_means(image: Array, noise: float) -> Array:
+    top = np.iinfo(np.uint16).max
+    levels = np.round(np.clip(image, 0, 1) * top).astype(np.uint16)
+    clean = cv2.fastNlMeansDenoising(levels, [noise * top], None, PATCH, SEARCH, cv2.NORM_L1)
+    return np.asarray(clean / top)

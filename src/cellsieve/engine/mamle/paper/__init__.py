@@ -1,0 +1,1 @@
+"""The published stages of MAMLE, step for step."""

@@ -1,0 +1,56 @@
+"""Step ii: colonies told from the background."""
+
+import itertools
+
+import cv2
+import numpy as np
+
+from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.mamle import filters
+
+# A block with no cells, or nothing else, has no threshold of its own: it is held within this
+# share of the way from the whole image's threshold to the mean of either class.
+BLOCK_FREEDOM = 0.5
+RANGE_DEVIATIONS = 4.0  # of the background's range: more than this is a colony
+MOST_ROUNDS = 10
+
+
+def block_otsu(image: Array, window: int) -> Mask:
+    """Threshold by Otsu's method in each block, interpolated bilinearly between their centres."""
+    overall = filters.otsu(image)
+    upper = image > overall
+    if not upper.any():
+        return upper
+    rows, columns = (
+        np.linspace(0, side, max(round(side / window), 1) + 1).astype(int) for side in image.shape
+    )
+    levels = [
+        [filters.otsu(image[top:bottom, left:right]) for left, right in itertools.pairwise(columns)]
+        for top, bottom in itertools.pairwise(rows)
+    ]
+    low, high = (overall + BLOCK_FREEDOM * (image[k].mean() - overall) for k in (~upper, upper))
+    held = np.clip(levels, low, high).astype(np.float32)
+    return np.asarray(image > cv2.resize(held, image.shape[::-1], interpolation=cv2.INTER_LINEAR))
+
+
+def range_filtered(image: Array, cell_width: float) -> Mask:
+    """Find colonies by their local range, then keep their bright pixels.
+
+    The threshold on the range starts at Otsu's and is re-estimated from what is left as
+    background until it no longer falls.
+    """
+    footprint = filters.square(cell_width)
+    ranges = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, footprint)
+    level = filters.otsu(ranges)
+    for _ in range(MOST_ROUNDS):
+        quiet = ranges[ranges <= level]
+        lower = float(quiet.mean() + RANGE_DEVIATIONS * quiet.std())
+        if lower >= level:
+            break
+        level = lower
+    colonies = filters.fill_holes(ranges > level, 4 * cell_width**2)
+    # The filter widened every colony by half its footprint.
+    colonies = filters.morphed(colonies, cv2.MORPH_ERODE, footprint)
+    if not colonies.any():
+        return colonies
+    return np.asarray(colonies & (image > filters.otsu(image[colonies])))

@@ -1,0 +1,80 @@
+"""One image taken through the default stages, up to the point of choosing."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.mamle.candidates import make_candidates
+from cellsieve.engine.mamle.cuts import cut_cues
+from cellsieve.engine.mamle.describe import describe
+from cellsieve.engine.mamle.foreground import make_maps
+from cellsieve.engine.mamle.fragments import make_fragments
+from cellsieve.engine.mamle.graph import make_graph
+from cellsieve.engine.mamle.optics import OPTICS
+from cellsieve.engine.mamle.settings import MamleSettings
+from cellsieve.engine.mamle.shape import Traits, gain_terms, roundness, traits
+from cellsieve.engine.mamle.survey import Survey
+from cellsieve.engine.mamle.weights import (
+    CUT_WEIGHTS,
+    GAIN_WEIGHTS,
+    MODALITY_WEIGHTS,
+    ROUND_WEIGHTS,
+)
+
+DIVISION_RANGE = 12.0  # log-odds of a cut from one end of the division setting to the other
+
+
+class Scene:
+    """A 2D image's fragments and candidates.
+
+    Parameters
+    ----------
+    known
+        The ``cell_width`` and ``polarity``, and any other entries of the `Survey`.
+    only_plain
+        Leave out the alternatives, which an estimate of the width does not need.
+    """
+
+    def __init__(
+        self,
+        image: Array,
+        settings: MamleSettings,
+        known: Mapping[str, float],
+        *,
+        only_plain: bool = False,
+    ) -> None:
+        self.shape = image.shape
+        self.modality = settings.modality
+        self.optics = OPTICS[self.modality]
+        self.survey = Survey(known)
+        self.maps = make_maps(image, self.modality, self.survey)
+        self.fragments = make_fragments(self.maps)
+        self.graph = make_graph(self.fragments, self.maps)
+        self.cuts = cut_cues(self.graph, self.survey) @ np.array(CUT_WEIGHTS[self.modality])
+        self.cuts += DIVISION_RANGE * (0.5 - settings.division)
+        self.candidates = make_candidates(self.graph, self.cuts, only_plain=only_plain)
+        self.looks = describe(self.candidates, self.graph, self.cuts, self.maps.contrast)
+
+    @cached_property
+    def traits(self) -> Traits:
+        """How each candidate differs from the typical cell."""
+        return traits(self.looks, self.candidates.plain, self.survey)
+
+    @cached_property
+    def terms(self) -> Array:
+        """Each candidate's `Terms`, as a row."""
+        return gain_terms(self.looks, self.traits, self.survey)
+
+    @cached_property
+    def gains(self) -> Array:
+        """What each candidate is worth before any clicks, in log-odds."""
+        terms = self.terms
+        weights = np.add(GAIN_WEIGHTS, MODALITY_WEIGHTS[self.modality])
+        weights += roundness(self.survey) * np.array(ROUND_WEIGHTS)
+        return np.asarray(terms @ weights.astype(np.float32), np.float64)
+
+    def regions(self, chosen: Array) -> Array:
+        """Paint disjoint candidates at the working scale, labelled from 1 in the order given."""
+        return np.asarray(np.insert(self.candidates.painted(chosen), 0, 0).take(self.fragments))

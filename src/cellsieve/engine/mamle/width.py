@@ -1,0 +1,95 @@
+"""The cell width, and in bright field the polarity, estimated from the image."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from cellsieve.engine.arrays import Array
+from cellsieve.engine.mamle import filters
+from cellsieve.engine.mamle.optics import WIDTH
+from cellsieve.engine.mamle.scene import Scene
+from cellsieve.engine.mamle.settings import MamleSettings, Modality
+from cellsieve.engine.mamle.shape import votes
+from cellsieve.engine.mamle.survey import weighted_median
+
+NARROWEST = 4.0  # px: anything thinner cannot be told from noise
+WINDOW = 36  # cell widths: the side of the busiest part of the image, which is all that is tried
+BLOCK = 16  # px: the side of the blocks in which busyness is judged
+SETTLED = 0.06  # a width that moves by less than this share is final
+MOST_STEPS = 6
+TOLERANCE = 0.4  # of the log width: how far from the scale tried a cluster still speaks for it
+
+
+class Estimate(NamedTuple):
+    """A cell's width and area in the image's pixels, a polarity, and the evidence for them."""
+
+    width: float
+    area: float
+    polarity: float
+    support: float
+
+
+def estimate_width(
+    image: Array, modality: Modality, polarities: Sequence[float], guess: float | None = None
+) -> Estimate | None:
+    """Refine `guess`, or the best of widths an octave apart; None if nothing is there."""
+    busy = _busy_blocks(image)
+    octaves = max(int(np.log2(min(image.shape) / (2.5 * WIDTH))), 0) + 1
+    widths = [guess] if guess else WIDTH * 2.0 ** np.arange(octaves)
+    settings = MamleSettings(modality=modality)
+    trials = [
+        (_measure(image, busy, settings, width, polarity), width)
+        for polarity in polarities
+        for width in widths
+    ]
+    best, tried = max(trials, key=lambda trial: trial[0].support)
+    for _ in range(MOST_STEPS):
+        if not best.support or abs(best.width / tried - 1) < SETTLED:
+            break
+        best, tried = _measure(image, busy, settings, best.width, best.polarity), best.width
+    return best if best.support else None
+
+
+def _measure(
+    image: Array, busy: Array, settings: MamleSettings, width: float, polarity: float
+) -> Estimate:
+    """Segment a window as if cells were `width` wide, and see how wide they come out."""
+    window, share = _busiest_window(image, busy, WINDOW * width)
+    scene = Scene(window, settings, {"cell_width": width, "polarity": polarity}, only_plain=True)
+    looks = scene.looks
+    ratios = looks.width / (scene.optics.core * WIDTH)
+    weights = votes(looks, scene.candidates.plain)
+    found = max(width * weighted_median(ratios, weights), NARROWEST)
+    area = weighted_median(looks.area, weights) * (width / WIDTH) ** 2
+    cell_like = np.interp(looks.fill, (0.8, 0.95), (0, 1)) * (1 - looks.border) ** 4
+    cell_like *= np.exp(-((np.log(ratios) / TOLERANCE) ** 2) / 2)
+    # By length rather than area: a colony seen from afar is itself a fine large blob.
+    support = np.sum(cell_like * looks.ridge**2 * np.sqrt(looks.area)) * width / share
+    return Estimate(found, area, polarity, float(support))
+
+
+def _busy_blocks(image: Array) -> Array:
+    """Mark with 1 the blocks whose brightness varies more than the background's."""
+    shape = tuple(max(side // BLOCK, 1) for side in image.shape)
+    means, squares = filters.resized(image, shape), filters.resized(image * image, shape)
+    variation = np.maximum(squares - means**2, 0) ** 0.25
+    return np.asarray(variation >= min(filters.otsu(variation), variation.max()), np.float32)
+
+
+def _busiest_window(image: Array, busy: Array, side: float) -> tuple[Array, float]:
+    """Return the square with the most busy blocks, and its share of them all."""
+    blocks = [min(int(side / BLOCK), count) for count in busy.shape]
+    sums = cv2.integral(busy)
+    rows, columns = blocks
+    counts = sums[rows:, columns:] - sums[:-rows, columns:]
+    counts -= sums[rows:, :-columns] - sums[:-rows, :-columns]
+    corner = np.unravel_index(counts.argmax(), counts.shape)
+    box = tuple(
+        slice(start * pixels // count, (start + length) * pixels // count)
+        for start, length, pixels, count in zip(
+            corner, blocks, image.shape, busy.shape, strict=True
+        )
+    )
+    return np.ascontiguousarray(image[box]), float(counts.max() / sums[-1, -1])
