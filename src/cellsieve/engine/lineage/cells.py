@@ -20,6 +20,8 @@ class Cells(NamedTuple):
         The row in the object table.
     place
         The centroid; for an object missing since frame `t`, where it should be by now.
+    size
+        What lasts from frame to frame: a bacterium's area, or a nucleus's amount of signal.
     phases
         The probability of each phase; no columns without phases.
     footprint, spread

@@ -7,7 +7,7 @@ import numpy as np
 from cellsieve.engine.arrays import Array
 
 # Degrees of freedom of Student's t: one bad outline or one lurch must not veto a link.
-TAIL = 4.0
+TAIL = 3.0
 # Examples remembered. Cells shrink, crowd and slow down, so old ones are forgotten.
 MEMORY = 300
 # Examples: how much a cue's starting values weigh against those seen.

@@ -13,7 +13,7 @@ from cellsieve.engine.lineage.kinds import Differences, Nuclei, Scene
 
 NONE = -1
 # Nats. A link saves one track from starting and one from ending; at the border, both are common.
-START_COST, END_COST, BORDER_RELIEF = 6.0, 5.0, 2.0
+START_COST, END_COST, BORDER_RELIEF = 7.0, 5.0, 2.0
 # Nats for each frame in which an object was missed.
 GAP_COST = 1.0
 # Frames, and nats: a newborn cell rarely divides, and sisters that fuse soon never really parted.

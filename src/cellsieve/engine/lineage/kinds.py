@@ -50,16 +50,16 @@ class Nuclei:
     # Distances are in radii of the frame's typical object; sizes are log ratios.
     cues = {  # noqa: RUF012
         "move": Cue(start=0.4, floor=0.12, chance=1.2),
-        "growth": Cue(start=0.15, floor=0.05, chance=0.4, centre=0.0),
+        "growth": Cue(start=0.2, floor=0.07, chance=0.5, centre=0.0),
         "midpoint": Cue(start=0.5, floor=0.25, chance=1.2),
         "parting": Cue(start=0.45, floor=0.3, chance=0.4, centre=0.8),
-        "shared_size": Cue(start=0.55, floor=0.3, chance=0.5, centre=0.15),
-        "unevenness": Cue(start=0.25, floor=0.12, chance=0.5),
+        "shared_size": Cue(start=0.4, floor=0.25, chance=0.5, centre=0.0),
+        "unevenness": Cue(start=0.18, floor=0.1, chance=0.5),
     }
     # Log of the daughters' summed size over their mother's, beyond which none is considered.
     size_tolerance = 1.6
     # Nats against any one nucleus dividing in a frame, into two objects at these very places.
-    division_cost = 4.0
+    division_cost = 5.0
 
     def __init__(self, phases: Sequence[str]) -> None:
         self.evidence = {name: Evidence(cue) for name, cue in self.cues.items()}

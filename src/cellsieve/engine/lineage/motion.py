@@ -10,7 +10,7 @@ from cellsieve.engine.lineage.hypotheses import Matcher, undisputed
 # Objects that vote on the drift, and how many of the most voted shifts are then tried.
 VOTERS, SHIFTS_TRIED = 64, 4
 # Nats per object with which a frame counts as lined up, so that no drift is searched for.
-LINED_UP_GAIN = 11.0
+LINED_UP_GAIN = 12.0
 # Matched neighbours whose moves predict an object's own.
 FLOW_NEIGHBOURS = 12
 # Fewer matches than this cannot tell shared motion from each object's own.

@@ -78,12 +78,14 @@ def _link_frames(
         # Each slice was segmented on its own, so slices are set too far apart to be linked.
         spacing = (10 * max(geometry.frame_shape) * spacing[-1], *spacing[1:])
     place = positions(objects, geometry) / geometry.spacing * spacing
+    bacteria, radius = are_bacteria(result), radii(objects, geometry)
+    extent = objects[size_column(geometry, objects)].to_numpy(float)
     cells = Cells(
         row=np.arange(count),
         label=objects["label"].to_numpy(np.uint32),
         t=objects["t"].to_numpy(np.int64),
         place=place,
-        size=objects[size_column(geometry, objects)].to_numpy(float),
+        size=extent if bacteria else extent * _brightness(objects, result.run.channel or 0),
         at_border=marked(objects, "touches_border"),
         phases=phase_evidence(objects, phases) if phases else np.empty((count, 0)),
         footprint=np.empty((count, 0, 2)),
@@ -92,7 +94,6 @@ def _link_frames(
         born=np.full(count, -1),
         mother=np.full(count, NO_PARENT),
     )
-    bacteria, radius = are_bacteria(result), radii(objects, geometry)
     linker = Linker(Bacteria(phases) if bacteria else Nuclei(phases), parents, fixed)
     for t, rows in rows_by_frame(objects).items():
         present, labels = cells.take(rows), None
@@ -100,10 +101,21 @@ def _link_frames(
             labels = result.movie.frame(t)
             present = present.outlined(labels, spacing)
         # Weighing by size keeps specks from setting the scale.
-        typical = np.quantile(radius[rows], 0.5, weights=present.size, method="inverted_cdf")
+        typical = np.quantile(radius[rows], 0.5, weights=extent[rows], method="inverted_cdf")
         linker.add(present, Scene(float(typical), labels, spacing))
         yield t
     return _without_false_divisions(cells, linker.parents, fixed)
+
+
+def _brightness(objects: pd.DataFrame, channel: int) -> Array:
+    """Return mean intensities over their median.
+
+    Chromatin shrinks and brightens in mitosis, so volume times this is steadier than volume.
+    """
+    means = objects.reindex(columns=[f"mean_intensity_c{channel}"]).iloc[:, 0].astype(float)
+    if not (means > 0).all():
+        return np.ones(len(objects))
+    return np.asarray(means / means.median())
 
 
 def _without_false_divisions(cells: Cells, parents: Array, fixed: Mask) -> Array:
