@@ -43,11 +43,16 @@ def true_labels(simulation):
     return Result(run.model_copy(update={"classes": ()}), movie, objects)
 
 
-def segmented(simulation, seed):
-    settings = simulation.truth.run.settings
-    if settings.method == "mamle":
-        return cellsieve.mamle(simulation.stack, modality=settings.modality)
-    return cellsieve.agita(simulation.stack, cellsieve.train(simulation.clicks(20, seed)))
+def labellings(simulation, seed):
+    """Yield the true labels and the real segmenter's, each with a name."""
+    yield "true", true_labels(simulation)
+    stack, settings = simulation.stack, simulation.truth.run.settings
+    if settings.method == "agita":
+        yield "AGITA", cellsieve.agita(stack, cellsieve.train(simulation.clicks(20, seed)))
+        return
+    yield "MAMLE", cellsieve.mamle(stack, modality=settings.modality)
+    # The simulator counts a cell as two only when its septum has closed.
+    yield "MAMLE, division 0.85", cellsieve.mamle(stack, modality=settings.modality, division=0.85)
 
 
 def ctc_scores(truth, found):
@@ -101,8 +106,7 @@ def accuracy(seeds):
     for name, simulate in movies.items():
         for seed in seeds:
             simulation = simulate(seed)
-            results = {"true": true_labels(simulation), "segmented": segmented(simulation, seed)}
-            for labels, result in results.items():
+            for labels, result in labellings(simulation, seed):
                 track(result)
                 scores = ctc_scores(simulation.truth, result)
                 figures = [

@@ -138,6 +138,15 @@ def test_links_that_a_user_set_survive_tracking():
     assert [child for child, parent in parents.items() if parent == 83] == [94, 95]
 
 
+@pytest.mark.parametrize("typed", [{73: None}, {95: None}, {53: 42, 52: 33}, {53: 42}])
+def test_parents_typed_into_the_table_survive_tracking(typed):
+    result = family()
+    for label, parent in typed.items():
+        result.objects.loc[result.objects["label"] == label, "parent_label"] = parent
+    parents = tracked(result)
+    assert {label: parents.get(label) for label in typed} == typed
+
+
 @pytest.mark.parametrize("shape", [(16, 96, 96), (160, 160)])
 @pytest.mark.parametrize("phases", [True, False])
 def test_a_drifting_embryo(shape, phases):

@@ -7,7 +7,13 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.geometry import Geometry
 from cellsieve.engine.lineage.columns import is_tracked, marked, require_lineage
 from cellsieve.engine.lineage.flags import review_flags
-from cellsieve.engine.lineage.forest import NO_PARENT, parent_labels, parent_rows, track_ids
+from cellsieve.engine.lineage.forest import (
+    NO_PARENT,
+    child_counts,
+    parent_labels,
+    parent_rows,
+    track_ids,
+)
 
 
 def rebuild_lineage(objects: pd.DataFrame, geometry: Geometry) -> pd.DataFrame:
@@ -25,6 +31,22 @@ def rebuild_lineage(objects: pd.DataFrame, geometry: Geometry) -> pd.DataFrame:
         link_by_user=marked(objects, "link_by_user") & ~orphaned,
     )
     return linked.assign(flag=pd.array(review_flags(linked, geometry, parents), dtype=str))
+
+
+def with_typed_links(objects: pd.DataFrame) -> pd.DataFrame:
+    """Mark as a user's the parents that were typed into the table since it was last rebuilt.
+
+    They show because ``track_id`` still describes the links as they were.
+    """
+    if not is_tracked(objects) or "track_id" not in objects:
+        return objects
+    parents, tracks = parent_rows(objects), objects["track_id"].to_numpy(float, na_value=np.nan)
+    alone = child_counts(parents)[parents] == 1
+    regrouped = (parents >= 0) & (alone != (tracks == tracks[parents]))
+    in_mid_track = objects["t"] > objects["t"].groupby(tracks).transform("min")
+    cleared = (objects["parent_label"].isna() & in_mid_track).to_numpy()
+    typed = cleared | np.isin(parents, parents[regrouped])
+    return objects.assign(link_by_user=marked(objects, "link_by_user") | typed)
 
 
 def link(objects: pd.DataFrame, geometry: Geometry, a: int, b: int) -> pd.DataFrame:

@@ -25,7 +25,7 @@ from cellsieve.engine.lineage.forest import (
 from cellsieve.engine.lineage.hypotheses import INFANCY
 from cellsieve.engine.lineage.kinds import Bacteria, Nuclei, Scene, are_bacteria
 from cellsieve.engine.lineage.linker import Linker
-from cellsieve.engine.lineage.links import rebuild_lineage
+from cellsieve.engine.lineage.links import rebuild_lineage, with_typed_links
 from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import decode_phases, phase_evidence
 from cellsieve.engine.result import Result
@@ -58,7 +58,7 @@ def track_steps(result: Result) -> Generator[int, None, pd.DataFrame]:
     phases = phases_among(kind.name for kind in result.run.classes)
     parents = np.full(len(objects), NO_PARENT)
     if is_tracked(objects):
-        objects = rebuild_lineage(objects, geometry)
+        objects = rebuild_lineage(with_typed_links(objects), geometry)
         parents = parent_rows(objects)
     if len(objects):
         fixed = marked(objects, "link_by_user")
