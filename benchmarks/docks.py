@@ -7,6 +7,7 @@ longest that its event loop stood still meanwhile. Drawing is included, so rows 
 
 import gc
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -28,6 +29,17 @@ BEAT_MS = 2
 EMBRYOS = {"small": ((20, 192, 192), 10), "large": ((31, 512, 512), 10)}
 COLONIES = {"small": (512, 512), "large": (1620, 1620)}
 TABLES = {"small": 10_000, "large": 100_000}
+# Nothing of cellsieve is imported yet, so the dock pays for all of it.
+FIRST_OPENING = """
+import sys, time, napari, napari.qt, numpy
+viewer = napari.Viewer()
+viewer.add_image(numpy.zeros((512, 512), "uint16"))
+napari.qt.get_qapp().processEvents()
+start = time.perf_counter()
+viewer.window.add_plugin_dock_widget("napari-cellsieve", sys.argv[1])
+napari.qt.get_qapp().processEvents()
+print(time.perf_counter() - start)
+"""
 
 
 class Stopwatch:
@@ -66,7 +78,9 @@ def clear(user):
 
 
 def time_opening(user, watch):
-    """First of all, so that each dock pays for its imports."""
+    for name in DOCKS:
+        seconds = float(subprocess.check_output([sys.executable, "-c", FIRST_OPENING, name]))
+        print(f"| open {name} in a new process | {seconds:.3f} | {1000 * seconds:.0f} |")
     viewer = user.viewer
     viewer.add_image(np.zeros((512, 512), np.uint16))
     for name in DOCKS:

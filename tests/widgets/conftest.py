@@ -26,7 +26,7 @@ def seated_user(request):
     viewer = napari.Viewer()
     assert not napari.settings.get_settings().config_path
     gc.freeze()  # napari collects garbage whenever a layer is removed.
-    user = User(viewer)
+    user = User(viewer, size=(1100, 740))  # A laptop's height; a narrow canvas draws sooner.
     user.close(user.open("Results"))  # A first dock guards against napari's crash on removals.
     yield user
     viewer.close()

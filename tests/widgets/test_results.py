@@ -44,7 +44,7 @@ def test_selection_is_linked_both_ways(user, nuclei, embryo):
     click(user, 3, SHIFT)
     assert view.document.selection == (2, 3)
     assert table.model.selected == {2, 3}
-    np.testing.assert_array_equal(view.selection.data[0], np.isin(view.objects.data[0], (2, 3)))
+    np.testing.assert_array_equal(view.selection.data[0] > 0, np.isin(view.objects.data[0], (2, 3)))
     click(user, 2, CONTROL)
     assert view.document.selection == (3,)
 
@@ -113,7 +113,7 @@ def test_corrections_in_3d_keep_everything_in_step_and_undo(user, nuclei):
     before = np.asarray(view.objects.data)
     click(user, 1)
     user.key("S")
-    assert len(view.document.selection) == 2
+    assert set(np.unique(view.selection.data[0])) == {0, 1, 2}, "the cut must be visible"
     assert len(assert_all_agree(nuclei)) == len(start) + 1
     user.press(nuclei.corrections.merge)
     user.key("2")
@@ -187,7 +187,6 @@ def test_lineages_are_tracked_clicked_edited_and_exported(user, nuclei, tmp_path
     assert view.document.row(*view.document.selection)["t"] == 11
     assert user.viewer.dims.current_step[0] == 11
 
-    user.viewer.reset_view()
     click(user, second)
     user.press(lineage.unlink)
     assert len(view.tracks.graph) == len(graph) - 2

@@ -159,7 +159,6 @@ def test_every_kind_of_layer_gives_the_same_cells(kind, user, sparse):
     place = np.argwhere(np.asarray(layer.data) == 3)[40]
     np.testing.assert_allclose(layer.data_to_world(place), image.data_to_world(place))
     user.open("Results")
-    user.viewer.reset_view()
     user.click(image, place)
     assert user.result.document.selection == (3,)
 
@@ -217,7 +216,9 @@ def test_a_folder_is_run_and_its_failures_are_listed(user, sparse, tmp_path):
 
 
 def test_stages_are_layers_and_the_shape_model_is_saved(user, mamle, tmp_path):
+    user.press(mamle.run)
     user.press(mamle.show_stages)
+    assert not user.result.objects.visible
     stages, t = mamle.stages.layers, user.viewer.dims.current_step[0]
     assert len(stages) >= 3
     assert all(layer in user.viewer.layers and layer.data[t].any() for layer in stages.values())
@@ -227,5 +228,6 @@ def test_stages_are_layers_and_the_shape_model_is_saved(user, mamle, tmp_path):
     user.press_and_choose(mamle.save_shape, tmp_path / "shape.json")
     assert read_model(tmp_path / "shape.json").shape
     agita = user.open("AGITA")
+    assert user.result.objects.visible
     user.press_and_choose(agita.models.open, tmp_path / "shape.json")
     assert "trained for MAMLE" in agita.hint.text()

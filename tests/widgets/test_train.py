@@ -99,7 +99,6 @@ def test_the_gallery_leads_to_samples_of_several_images(user, train, embryo):
     user.key("Return")
     user.viewer.layers[0].name = "renamed"
     second = user.add_image(embryo.stack, name="second")
-    user.viewer.reset_view()
     user.settle()
     user.click(second, place_of(embryo.truth, 1))
     user.key("Return")

@@ -147,8 +147,9 @@ class User:
         return QPoint(round(across), round(below))
 
     def click(self, layer, coordinates, modifiers=PLAIN, *, settle=True):
+        if not self.canvas.rect().contains(self.look_at(layer, coordinates)):
+            self.viewer.reset_view()
         place = self.look_at(layer, coordinates)
-        assert self.canvas.rect().contains(place), "that is off the screen"
         self.canvas.setFocus()
         QTest.mouseClick(self.canvas, LEFT, modifiers, place)
         if settle:

@@ -5,14 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import napari
+import numpy as np
+from napari.layers import Image
 from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QApplication
 
 from cellsieve.io.model_file import read_model
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.files.reader import read_layers
+from cellsieve.widgets.layers.derived import is_input
 from cellsieve.widgets.results.view import views_in
 
 LAYOUT_MS = 50
+WINDOW_PX, TITLE_PX = (1440, 860), 32
+TRIED_SLICES = 9
 
 
 def open_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> None:
@@ -36,8 +42,11 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
     layers = [layer for path in paths for layer in read_layers(path)]
     loaded = read_model(model) if model else None
     viewer = napari.Viewer(title="cellsieve")
+    _make_room(viewer)
     for layer in layers:
         viewer.add_layer(layer)
+    if images := [layer for layer in layers if is_input(layer)]:
+        _show_telling_slice(viewer, images[-1])
     if loaded is not None and dock != "Train":
         dock = loaded.settings.method.upper()
     opened = show_dock(viewer, dock)
@@ -48,3 +57,25 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
     # Once the dock has taken its share of the window.
     QTimer.singleShot(LAYOUT_MS, viewer.reset_view)
     return viewer
+
+
+def _make_room(viewer: napari.Viewer) -> None:
+    """Enlarge napari's first window, which leaves little for the canvas beside a dock."""
+    free = QApplication.primaryScreen().availableGeometry()
+    width, height = min(free.width(), WINDOW_PX[0]), min(free.height() - TITLE_PX, WINDOW_PX[1])
+    if viewer.window.geometry()[2] < width:
+        left, top = (free.width() - width) // 2, (free.height() - height + TITLE_PX) // 2
+        viewer.window.set_geometry(free.x() + left, free.y() + top, width, height)
+
+
+def _show_telling_slice(viewer: napari.Viewer, image: Image) -> None:
+    """Go to a slice with contrast: the middle one of an embryo may pass between its nuclei."""
+    if "Z" in image.axis_labels:
+        axis, place = (
+            image.axis_labels.index("Z"),
+            [n // 2 for n in image.data.shape[: image.ndim - 2]],
+        )
+        depths = np.linspace(0, image.data.shape[axis] - 1, TRIED_SLICES).astype(int)
+        planes = (image.data[(*place[:axis], z, *place[axis + 1 :])] for z in depths)
+        depth = depths[np.argmax([np.asarray(plane).std() for plane in planes])]
+        viewer.dims.set_point(axis - image.ndim, depth * image.scale[axis])

@@ -84,7 +84,7 @@ class Worker(QObject):
         try:
             self._pool.submit(work)
         except RuntimeError:
-            work()  # Python is shutting down and starts no more jobs, but this may be a last save.
+            job()  # Python is shutting down and starts no more jobs, but this may be a last save.
 
     def after(self, action: Callable[[], object]) -> None:
         """Call `action` once the jobs queued so far have answered: now, if there are none."""

@@ -57,6 +57,23 @@ def reveal(viewer: napari.Viewer, image: Layer) -> None:
             layer.visible = False
 
 
+class Cover:
+    """Hides the results in a viewer while other labels would be mistaken for them."""
+
+    def __init__(self, viewer: napari.Viewer) -> None:
+        self._viewer = viewer
+        self._hidden: list[Layer] = []
+
+    def set(self, covered: bool) -> None:
+        if covered:
+            results = [each for each in self._viewer.layers if each.metadata.get(ROLE) == RESULT]
+            self._hidden += [layer for layer in results if layer.visible]
+        for layer in self._hidden:
+            layer.visible = not covered
+        if not covered:
+            self._hidden.clear()
+
+
 def cycle(colours: Sequence[str]) -> CyclicLabelColormap:
     """Colour label 1 with the first colour and so on, round and round."""
     return CyclicLabelColormap(colors=["transparent", *(colours or ["white"])])

@@ -41,7 +41,6 @@ class Corrections(QWidget):
         self._samplers = Samplers()
         # Where the one selected object was clicked: the seeds of a split.
         self._seeds: tuple[int, list[tuple[int, ...]]] = (0, [])
-        self._checked: set[int] = set()
         self.merge = button("Merge", "Make one object of the selected ones (M).", self._merge)
         self.split = button(
             "Split",
@@ -220,12 +219,12 @@ class Corrections(QWidget):
         objects, labels = view.document.objects, view.document.labels
         # Those that are marked come first; within each kind, the least certain.
         doubt = to_check(objects) - objects["confidence"].to_numpy(float) / 2
-        doubt[np.isin(labels, list(self._checked))] = -np.inf
+        doubt[np.isin(labels, list(view.document.visited))] = -np.inf
         if np.isneginf(doubt).all():
-            self._checked.clear()
+            view.document.visited.clear()
             self._hint.say("You have seen every object.")
             return
         label = int(labels[doubt.argmax()])
-        self._checked.add(label)
+        view.document.visited.add(label)
         view.document.select([label])
         view.go_to(label)

@@ -84,6 +84,8 @@ class ResultsDock(Dock):
     def on_use(self, in_use: bool) -> None:
         if in_use:
             self._list_results()
+            if self.view is not None and self.view.objects in self.viewer.layers:
+                self.viewer.layers.selection.active = self.view.objects
 
     def on_click(self, event: Any) -> None:
         if self.view is not None:

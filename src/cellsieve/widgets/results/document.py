@@ -1,7 +1,7 @@
 """A result that is open: its selection, its brush strokes and what is unsaved. No Qt here."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,6 +34,8 @@ class Document:
         The image; None if it could not be found.
     folder
         Where the result was opened from or last saved.
+    visited
+        The labels that "Next doubtful" has gone to.
     running
         Frames are still arriving, so nothing may be edited.
     """
@@ -49,6 +51,7 @@ class Document:
         self.result, self.stack, self.folder = result, stack, folder
         self.running = False
         self.selection: tuple[int, ...] = ()
+        self.visited: set[int] = set()
         self._saved = result.objects if folder else None
         self._editor: Editor | None = None
         self._drafts: dict[int, tuple[Labels, Labels]] = {}
@@ -136,13 +139,14 @@ class Document:
 
     def of_class(self, place: int, labels: Array) -> Array:
         """Return `labels` with only the objects of one class."""
-        return _keep(labels, self._class_numbers, place + 1)
+        numbers = self._class_numbers
+        return _mapped(labels, lambda some: some * (numbers.take(some, mode="clip") == place + 1))
 
     def of_selection(self, labels: Array) -> Array:
-        """Return where `labels` are selected."""
-        chosen = np.zeros(max(self.selection, default=0) + 2, bool)
-        chosen[list(self.selection)] = True
-        return _keep(labels, chosen, 1) > 0
+        """Return the selected objects, numbered in turn so that neighbours can be told apart."""
+        turns = np.zeros(max(self.selection, default=0) + 2, np.uint8)
+        turns[list(self.selection)] = np.arange(len(self.selection)) % 255 + 1
+        return _mapped(labels, lambda some: turns.take(some, mode="clip"))
 
     def canvas(self, t: int) -> Labels:
         """Return a frame to paint on. The paint reaches the result through `take_strokes`."""
@@ -167,9 +171,8 @@ class Document:
         self._class_numbers[labels] = places + 1
 
 
-def _keep(labels: Array, numbers: Array, wanted: int) -> Array:
-    """Blank the labels whose number is not `wanted`. Most voxels are empty, and are passed over."""
-    kept, filled = np.zeros(labels.shape, labels.dtype), labels != 0
-    values = labels[filled]
-    kept[filled] = values * (numbers.take(values, mode="clip") == wanted)
-    return kept
+def _mapped(labels: Array, mapping: Callable[[Array], Array]) -> Array:
+    """Apply `mapping` to all but the empty voxels, which are most of a volume."""
+    mapped, filled = np.zeros(labels.shape, labels.dtype), labels != 0
+    mapped[filled] = mapping(labels[filled])
+    return mapped

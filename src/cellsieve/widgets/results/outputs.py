@@ -113,7 +113,8 @@ class Outputs(QWidget):
         if (view := self.view) is None:
             return
         run, train = view.document.result.run, show_dock(self._viewer, "Train")
-        train.teach(view.model or Model(settings=run.settings, classes=run.classes))
+        model = view.model or Model(settings=run.settings, classes=run.classes)
+        train.teach(model.model_copy(update={"settings": run.settings}))
         before = train.training.model
 
         def add(taught: Model) -> None:

@@ -36,6 +36,8 @@ from cellsieve.widgets.results.document import Document
 from cellsieve.widgets.results.edits import Edits
 from cellsieve.widgets.results.tracks import TrackData, track_data, tracks_layer
 
+SELECTION_COLOURS = (HIGHLIGHT, "#00ffff", "#ff9500")
+
 
 class ResultArray(FrameArray):
     """A layer's data that knows its result, by which the docks find the results in a viewer."""
@@ -90,7 +92,7 @@ class ResultView:
         self.selection = layer(
             "selected",
             ResultArray(self, np.uint8, shown=document.of_selection),
-            colormap=cycle([HIGHLIGHT]),
+            colormap=cycle(SELECTION_COLOURS),
             opacity=0.7,
         )
         for view_only in (*self.classes, self.selection):

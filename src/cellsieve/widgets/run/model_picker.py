@@ -66,7 +66,7 @@ class ModelPicker(QWidget):
         if train is not None:
             model, training = train.training.model, train.training
             if model.settings.method == self._method and (model.samples or model.shape):
-                title = f"from Train: {count(len(model.samples), 'sample')}"
+                title = f"Train: {count(len(model.samples), 'sample')}"
                 path = None if training.unsaved else training.path
                 self._choices[TRAINED] = Choice(title, model, path)
         self._list()
@@ -92,7 +92,9 @@ class ModelPicker(QWidget):
 
     def _train(self) -> None:
         model = self.choice.model or Model(settings=self._settings())
-        show_dock(self._dock.viewer, "Train").teach(model)
+        show_dock(self._dock.viewer, "Train").teach(
+            model.model_copy(update={"settings": self._settings()})
+        )
         self._chosen = None if self._chosen == NONE else self._chosen
 
     def _choose(self, key: str) -> None:

@@ -15,7 +15,7 @@ from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.parts import combo, fill, titled
 from cellsieve.widgets.controls.worker import Steps
 from cellsieve.widgets.layers.canvas import current_frame, data_position
-from cellsieve.widgets.layers.derived import ROLE, STAGE, placement, remove_layers
+from cellsieve.widgets.layers.derived import ROLE, STAGE, Cover, placement, remove_layers
 from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.image import LayerImage
 
@@ -29,7 +29,7 @@ class Stages(QWidget):
         super().__init__()
         self._dock = dock
         self.layers: dict[str, Layer] = {}
-        self.steps = Steps()
+        self.steps, self._cover = Steps(), Cover(dock.viewer)
         dock.cleanup.callback(self.steps.stop)
         self.list = combo("The stage on show, in the order in which they are made.")
         self.list.textActivated.connect(self._show_only)
@@ -77,6 +77,7 @@ class Stages(QWidget):
         self._show_only(NO_STAGE)
 
     def _show_only(self, shown: str) -> None:
+        self._cover.set(shown in self.layers)
         for name, layer in self.layers.items():
             layer.visible = name == shown
 

@@ -132,7 +132,7 @@ def _thumbnail(sample: Sample, colour: str) -> QIcon:
     )
     # A border of one pixel stands for everything beyond the crop.
     picked = np.ix_(np.clip(rows + 1, 0, len(crop) + 1), np.clip(columns + 1, 0, len(crop.T) + 1))
-    grey, inside = np.pad(crop, 1, mode="edge")[picked], np.pad(mask, 1)[picked]
+    grey, inside = np.pad(crop, 1, constant_values=crop.min())[picked], np.pad(mask, 1)[picked]
     grey = (grey - grey.min()) / max(np.ptp(grey), 1e-30)
     pixels = np.repeat((255 * grey).astype(np.uint8)[..., None], 3, axis=2)
     marked = (inside != np.roll(inside, 1, 0)) | (inside != np.roll(inside, 1, 1))

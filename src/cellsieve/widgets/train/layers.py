@@ -15,8 +15,7 @@ from cellsieve.engine.training.sample import Sample
 from cellsieve.widgets.controls.worker import Steps
 from cellsieve.widgets.layers.derived import (
     HIGHLIGHT,
-    RESULT,
-    ROLE,
+    Cover,
     add_layers,
     cycle,
     on_move,
@@ -52,7 +51,7 @@ class TrainLayers:
         self.drawn: dict[int, Array] = {}
         self.all: list[Layer] = []
         self._stale: list[Layer] = []
-        self._covered: list[Layer] = []
+        self._cover = Cover(viewer)
         self._model: Model | None = None
         self._previews: dict[int, Array] = {}
         self._open_click: tuple[int, tuple[int, ...]] | None = None
@@ -100,19 +99,14 @@ class TrainLayers:
             place(self.all, self.image.layer)
 
     def show(self, shown: bool) -> None:
-        """Put the layers on top, restoring any that was deleted; or hide them.
-
-        Results are hidden meanwhile: they would be taken for the preview.
-        """
+        """Put the layers on top, restoring any that was deleted; or hide them."""
         self._shown = shown
-        if shown:
-            results = [each for each in self._viewer.layers if each.metadata.get(ROLE) == RESULT]
-            self._covered += [layer for layer in results if layer.visible]
-        for layer in self._covered:
-            layer.visible = not shown
-        self._covered = self._covered if shown else []
+        self._cover.set(shown)
         for layer in self.all:
             layer.visible = shown
+        selection = self._viewer.layers.selection
+        if not shown and self.image is not None and selection.active in self.all:
+            selection.active = self.image.layer
         self.steps.start(self._arrange())
 
     def restore(self) -> None:
