@@ -10,9 +10,9 @@ from cellsieve.engine.arrays import Array
 from cellsieve.engine.training.sample import Sample
 
 # Keeps the level the same for bright and dim nuclei until samples of both say otherwise.
-_STIFFNESS = 1.0
+_STIFFNESS = 0.3
 # A sample whose log level is this far from the line counts half.
-_OUTLIER = 0.4
+_OUTLIER = 0.8
 
 
 class Convention:

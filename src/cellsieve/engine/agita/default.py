@@ -1,7 +1,8 @@
 """The default preset: ellipsoids at several scales, judged against the samples, then outlined."""
 
+import math
+
 import numpy as np
-import pandas as pd
 
 from cellsieve.engine.agita.appearance import appearance
 from cellsieve.engine.agita.candidates import propose, scales
@@ -14,40 +15,44 @@ from cellsieve.engine.agita.lighting import lighting_of
 from cellsieve.engine.agita.outlines import share_out, trace
 from cellsieve.engine.agita.phases import PhaseClassifier
 from cellsieve.engine.agita.rays import Rays
-from cellsieve.engine.agita.samples import lighting_around, remembered
+from cellsieve.engine.agita.samples import class_numbers, lighting_around, remembered
 from cellsieve.engine.agita.select import best_disjoint
 from cellsieve.engine.agita.settings import AgitaSettings
-from cellsieve.engine.agita.sizes import typed_range, within
+from cellsieve.engine.agita.sizes import Sizes, within
 from cellsieve.engine.agita.stages import Descriptors, Nucleus
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.frame import Frame
 from cellsieve.engine.training.model import Model
+from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
 
-LO, HI = 0.7, 1.15
+# An object is dropped when it is this surely like the rejected ones; short of that it is doubtful.
+_REJECTED = 0.8
 
 
 class DefaultStages:
-    def __init__(self, settings: AgitaSettings, model: Model) -> None:
-        self._level, self._classes = settings.outline_level, model.classes
-        self._judge = Judge(model, settings.sensitivity)
-        self._convention = Convention(model.accepted)
-        self._typical = typical_radius(model)
-        self._taught = np.isin(
-            [k.name for k in model.classes], [s.class_name for s in model.accepted]
-        )
-        self._classifier = None
-        if len({sample.class_name for sample in model.samples}) > 1:
-            self._classifier = PhaseClassifier(*training_table(model), len(model.classes) + 1)
+    """Blobs, their rays, their log odds, the best disjoint set, and its voxels and classes."""
 
     classifier = PhaseClassifier
 
+    def __init__(self, settings: AgitaSettings, model: Model) -> None:
+        self._level, self._sizes = settings.outline_level, Sizes(model)
+        self._judge = Judge(model, settings.sensitivity)
+        self._convention = Convention(model.accepted)
+        self._typical = _typical_radius(model)
+        self._taught = np.isin(range(len(model.classes) + 1), class_numbers(model))
+        self._classifier = None
+        if self._taught.sum() > 1:
+            self._classifier = self.classifier(*self.training_table(model), len(self._taught))
+
     @staticmethod
-    def training_table(model):
-        return training_table(model)
+    def training_table(model: Model) -> tuple[Array, Array]:
+        """Return each sample's appearance and class number."""
+        typical = _typical_radius(model)
+        return np.array([_appearance(s, typical) for s in model.samples]), class_numbers(model)
 
     def propose(self, frame: Frame) -> Rays:
-        radii = scales(*self._judge.radii * [LO, HI])
+        radii = scales(*self._judge.searched(frame.progress))
         return propose(Grid.of(frame.image, frame.spacing), radii, lighting_of(frame))
 
     def describe(self, candidates: Rays, frame: Frame) -> Descriptors:
@@ -62,46 +67,40 @@ class DefaultStages:
     def outline(
         self, candidates: Rays, scores: Array, chosen: Array, frame: Frame
     ) -> list[Nucleus]:
-        grid, lighting, rays = (
-            Grid.of(frame.image, frame.spacing),
-            lighting_of(frame),
-            candidates[chosen],
-        )
-        levels = self._convention.levels(brightness(rays, lighting))
+        grid, rays = Grid.of(frame.image, frame.spacing), candidates[chosen]
+        levels = self._convention.levels(brightness(rays, lighting_of(frame)))
         if self._level is not None:
             levels[:] = self._level
-        outlines = share_out(frame.shape, list(trace(grid, rays, levels)))
-        votes = np.tile(np.append(self._taught, 0.0), (len(outlines), 1))
-        if self._classifier and outlines:
-            rows = [
-                list(appearance(grid.crop(o.box), o.mask, lighting, self._typical).values())
-                for o in outlines.values()
-            ]
-            votes = self._classifier.probabilities(np.array(rows))
+        by_index = share_out(frame.shape, list(trace(grid, rays, levels)))
+        outlines, gains = list(by_index.values()), scores[chosen[list(by_index)]]
+        votes = self._classify(outlines, grid, frame)
+        sizes = np.array([np.count_nonzero(o.mask) for o in outlines]) * math.prod(frame.spacing)
+        classes = votes[:, :-1] * within(sizes, self._sizes.typed(frame.progress))
+        beliefs = (1 - votes[:, -1]) / (1 + np.exp(-gains))
         return [
-            Nucleus(
-                outline,
-                vote[:-1] / vote[:-1].sum(),
-                (1 - vote[-1]) / (1 + np.exp(-scores[chosen[index]])),
+            Nucleus(outline, vote / vote.sum(), belief)
+            for outline, vote, belief, no in zip(
+                outlines, classes, beliefs, votes[:, -1], strict=True
             )
-            for (index, outline), vote in zip(outlines.items(), votes, strict=True)
-            if vote[-1] < 0.5
+            if vote.any() and no < _REJECTED
         ]
 
+    def _classify(self, outlines: list[Outline], grid: Grid, frame: Frame) -> Array:
+        """Return each object's probability of each class and, last, of being no nucleus."""
+        if self._classifier is None or not outlines:
+            return np.tile(self._taught.astype(float), (len(outlines), 1))
+        lighting = lighting_of(frame)
+        rows = [appearance(grid.crop(o.box), o.mask, lighting, self._typical) for o in outlines]
+        return self._classifier.probabilities(np.array(rows))
 
-def typical_radius(model: Model) -> float:
-    radius = np.median([radius_of(s.size, s.mask.ndim) for s in model.accepted])
+
+def _typical_radius(model: Model) -> float:
+    """Return the median radius to a third of an octave, so that a new sample seldom moves it."""
+    radius = np.median([radius_of(sample.size, sample.mask.ndim) for sample in model.accepted])
     return float(2 ** (np.round(3 * np.log2(radius)) / 3))
-
-
-def training_table(model: Model) -> tuple[Array, Array]:
-    names, typical = [*(kind.name for kind in model.classes), None], typical_radius(model)
-    rows = np.array([_appearance(sample, typical) for sample in model.samples])
-    return rows, np.array([names.index(sample.class_name) for sample in model.samples])
 
 
 @remembered
 def _appearance(sample: Sample, typical: float) -> Array:
-    grid = Grid.of(sample.crop, sample.spacing)
-    grid = Grid(grid.values, grid.step, grid.step * sample.origin, grid.blur)
-    return np.array(list(appearance(grid, sample.mask, lighting_around(sample), typical).values()))
+    grid = Grid.of(sample.crop, sample.spacing, sample.origin)
+    return appearance(grid, sample.mask, lighting_around(sample), typical)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.arrays import Array, Mask
@@ -54,10 +55,32 @@ class Ellipsoids:
     @classmethod
     def of_mask(cls, mask: Mask, spacing: Array) -> "Ellipsoids":
         """Return the one ellipsoid with a mask's centroid, proportions and size."""
-        points = np.array(np.nonzero(mask)) * spacing[:, None]
-        axes = np.linalg.cholesky(np.cov(points, bias=True) + np.diag(spacing**2) / 12)
-        shape = cls(points.mean(axis=1)[None], axes[None])
-        return shape.scaled(radius_of(points.shape[1] * spacing.prod(), mask.ndim) / shape.radii)
+        voxels = np.flatnonzero(mask)
+        return cls._of_voxels(voxels, np.zeros_like(voxels), Grid.of(mask, tuple(spacing)))
+
+    @classmethod
+    def of_pieces(cls, mask: Mask, grid: Grid, smallest: float, largest: float) -> "Ellipsoids":
+        """Return the like for each connected piece of a mask on `grid`, within a range of radii."""
+        voxels = np.flatnonzero(mask)
+        owners = ndimage.label(mask)[0].take(voxels)
+        radii = radius_of(np.bincount(owners) * grid.step.prod(), mask.ndim)
+        wanted = (radii > smallest) & (radii < largest)
+        if not wanted.any():
+            return cls.balls(np.empty((0, mask.ndim)), 1)
+        kept = wanted[owners]
+        return cls._of_voxels(voxels[kept], np.cumsum(wanted)[owners[kept]] - 1, grid)
+
+    @classmethod
+    def _of_voxels(cls, voxels: Array, owners: Array, grid: Grid) -> "Ellipsoids":
+        points = np.array(np.unravel_index(voxels, grid.values.shape)) * grid.step[:, None]
+        counts = np.bincount(owners)
+        centres = np.array([np.bincount(owners, x) / counts for x in points])
+        points -= centres[:, owners]
+        spread = np.array([[np.bincount(owners, x * y) / counts for x in points] for y in points])
+        # Each voxel's own extent keeps a plate one slice thick from being flat.
+        axes = np.linalg.cholesky(spread.T + np.diag(grid.step**2) / 12)
+        shapes = cls(centres.T + grid.origin, axes)
+        return shapes.scaled(radius_of(counts * grid.step.prod(), len(points)) / shapes.radii)
 
     @classmethod
     def joined(cls, parts: Sequence["Ellipsoids"]) -> "Ellipsoids":

@@ -31,9 +31,12 @@ class Grid:
     blur: Array
 
     @classmethod
-    def of(cls, image: Array, spacing: tuple[float, ...]) -> "Grid":
+    def of(
+        cls, image: Array, spacing: tuple[float, ...], corner: tuple[int, ...] | int = 0
+    ) -> "Grid":
+        """Place an image, or a crop of one that starts at the voxel `corner`."""
         step = np.array(spacing, float)
-        return cls(image, step, np.zeros_like(step), VOXEL_BLUR * step)
+        return cls(image, step, step * corner, VOXEL_BLUR * step)
 
     @property
     def end(self) -> Array:
@@ -68,14 +71,6 @@ class Grid:
                 values = _along(values, axis, *_taps(size, count, round(sigmas[axis], 2)))
         origin = self.origin + self.step * (strides - 1) / 2
         return Grid(values, self.step * strides, origin, np.maximum(blur, self.blur))
-
-    def curvature(self, axis: int) -> "Grid":
-        """Return minus the second derivative along an axis: positive on a bright ridge."""
-        size = self.values.shape[axis]
-        sources = (np.arange(size)[:, None] + [-1, 0, 1]).clip(0, size - 1)
-        weights = np.tile(np.array([-1, 2, -1]) / self.step[axis] ** 2, (size, 1))
-        values = _along(self.values, axis, sources, weights.astype(np.float32))
-        return Grid(values, self.step, self.origin, self.blur)
 
 
 @lru_cache(maxsize=1024)

@@ -5,17 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cellsieve.engine.agita.candidates import EDGE_BLUR, EDGE_STEP, blobs, pyramid, settle
+from cellsieve.engine.agita.candidates import seeds, settle
 from cellsieve.engine.agita.ellipsoids import Ellipsoids
-from cellsieve.engine.agita.evidence import Evidence, evidence, wholeness
+from cellsieve.engine.agita.evidence import evidence, wholeness
 from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.agita.outlines import LEVELS
 from cellsieve.engine.agita.samples import lighting_around, remembered
+from cellsieve.engine.agita.stages import Descriptors
 from cellsieve.engine.arrays import Array, Mask
 from cellsieve.engine.training.sample import Sample
 
 # Candidates are sought at these multiples of the sample's radius: its parts, itself, its unions.
 _SCALES = np.array([0.5, 0.68, 0.92, 1.25])
+_OWN_SCALE = 2
+# Seeds further than this from the sample's centre, in its radii, belong to its neighbours.
+_NEAR = 1.3
 # Above the first overlap (intersection over union) a candidate is the sample; below the second not.
 _SAME, _OTHER = 0.65, 0.45
 # A wrong candidate is the sample's business if this share of either lies in the other.
@@ -34,7 +38,7 @@ class Lesson:
         The outline level that gives the sample's own size.
     """
 
-    evidence: Evidence
+    evidence: Descriptors
     right: Mask
     level: float
 
@@ -44,30 +48,18 @@ def lesson(sample: Sample) -> Lesson:
     """Search a sample's crop as a run would, and mark what is found."""
     grid, lighting = Grid.of(sample.crop, sample.spacing), lighting_around(sample)
     drawn = Ellipsoids.of_mask(sample.mask, grid.step)
-    seeds = []
-    for radius, level in pyramid(grid, drawn.radii * _SCALES):
-        found = blobs(level, radius, grid.step, lighting)
-        seeds.append((level, found[drawn.depth(found.centres) < 1.3]))
-    # The sample itself is tried first as a run would meet it, as a ball, and then as it was drawn.
-    level = seeds[2][0]
-    rays = settle(
-        [
-            (level, Ellipsoids.balls(drawn.centres, drawn.radii[0] * _SCALES[2])),
-            (level, drawn),
-            *seeds,
-        ]
-    )
+    radii = drawn.radii * _SCALES
+    guesses = [
+        (level, found[drawn.depth(found.centres) < _NEAR])
+        for level, found in seeds(grid, radii, lighting)
+    ]
+    # Whatever the search finds, the sample is tried as it was drawn, and as a ball.
+    itself = Ellipsoids.joined([drawn, Ellipsoids.balls(drawn.centres, radii[_OWN_SCALE])])
+    rays = settle([(guesses[_OWN_SCALE][0], itself), *guesses])
     described = evidence(rays, lighting)
     # A loose or tight outline is still the same nucleus, so candidates are compared with its fit.
-    own = int(
-        np.argmax(
-            np.where(
-                _overlap(rays.shapes, rays.shapes[[1]])[0] > _SAME - 0.1,
-                wholeness(described),
-                -np.inf,
-            )
-        )
-    )
+    alike = _overlap(rays.shapes, rays.shapes[[0]])[0] > (_SAME + _OTHER) / 2
+    own = int(np.where(alike, wholeness(described), -np.inf).argmax())
     overlap, involved = _overlap(rays.shapes, rays.shapes[[own]])
     right = overlap > _SAME
     kept = np.flatnonzero(right | (overlap < _OTHER) & (involved > _INVOLVED))
@@ -80,7 +72,7 @@ def lesson(sample: Sample) -> Lesson:
     )
 
 
-def own_evidence(samples: Sequence[Sample]) -> Evidence:
+def own_evidence(samples: Sequence[Sample]) -> Descriptors:
     """Return the evidence of each sample's own candidate."""
     taught = [lesson(sample).evidence for sample in samples]
     return {name: np.array([each[name][0] for each in taught]) for name in taught[0]}

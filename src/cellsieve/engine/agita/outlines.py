@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from cellsieve.engine.agita.grid import Grid
-from cellsieve.engine.agita.rays import Rays, basis, regress, terms
+from cellsieve.engine.agita.rays import Rays, regress, terms
 from cellsieve.engine.arrays import Array, Mask
 from cellsieve.engine.training.outline import Outline
 

@@ -1,6 +1,7 @@
 """Brightness along rays from each candidate's centre, and the ellipsoid that their edges fit."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -24,6 +25,8 @@ _OUTLIER = 0.25
 _STIFFNESS = 0.003
 # The most that one fit may move or stretch an ellipsoid, in radii.
 _LARGEST_STEP = 0.45
+# Below the median, so that a prophase is as bright as its nucleoplasm and not its chromosomes.
+_BODY_QUANTILE = 0.35
 
 
 @cache
@@ -77,7 +80,8 @@ class Rays:
     @cached_property
     def inside(self) -> Array:
         """Each one's brightness."""
-        return known_mean(self.values[:, :, _BODY_START:_BODY_END], (1, 2))
+        body = self.values[:, :, _BODY_START:_BODY_END]
+        return known_quantiles(body.reshape(-1, math.prod(body.shape[1:])), [_BODY_QUANTILE])[:, 0]
 
     @cached_property
     def outside(self) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cellsieve.engine.agita.candidates import EDGE_BLUR, EDGE_STEP, scales, settle
+from cellsieve.engine.agita.candidates import at_scale, scales, settle
 from cellsieve.engine.agita.convention import Convention
 from cellsieve.engine.agita.ellipsoids import Ellipsoids, radius_of
 from cellsieve.engine.agita.evidence import evidence, wholeness
@@ -140,12 +140,8 @@ class ClickSampler:
 
     def _candidates(self, at: Array, radii: Array) -> Rays:
         """Grow a ball from the click at each radius, twice over, as the click may be off centre."""
-        grids = [
-            self._grid.crop(self._grid.box(at, _REACH * radius))
-            .thinned(_THINNING * radius)
-            .smoothed(EDGE_BLUR * radius, EDGE_STEP * radius)
-            for radius in radii
-        ]
+        crops = (self._grid.crop(self._grid.box(at, _REACH * radius)) for radius in radii)
+        grids = [at_scale(c.thinned(_THINNING * r), r) for c, r in zip(crops, radii, strict=True)]
         once = settle(
             [(g, Ellipsoids.balls(at[None], r)) for g, r in zip(grids, radii, strict=True)]
         )

@@ -41,6 +41,17 @@ class Sizes:
         ]
         return np.array(rows)
 
+    def typed(self, progress: float) -> Array:
+        """Return the ranges that the user gave: else no limits, and NaN for a class not taught."""
+        return np.array(
+            [
+                (typed_range(kind, progress) or (0, math.inf))
+                if kind.name in self._at_start
+                else (math.nan, math.nan)
+                for kind in self._classes
+            ]
+        )
+
     def _learnt(self, kind: ObjectClass, progress: float) -> tuple[float, float]:
         if kind.name not in self._at_start:
             return math.nan, math.nan

@@ -80,7 +80,7 @@ class Hierarchy:
         tree, inner = _tree(self.rooted), np.zeros(slots)
         for step, weight in zip(steps, weights, strict=True):
             ends = voxels + step[:, None]
-            seen = ((ends >= 0) & (ends.T < self.owners.shape).T).all(axis=0)
+            seen = ((ends >= 0) & (self.owners.shape > ends.T).T).all(axis=0)
             both = tree.lowest_common_ancestor(owners[seen], self.owners[*ends[:, seen]])
             inner += weight * np.bincount(both % slots, minlength=slots)
         totals = _accumulate(self.rooted, np.column_stack([*sums, inner]))[:-1]

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import pandas as pd
 
 from cellsieve.engine.agita.paper.branches import choose
 from cellsieve.engine.agita.paper.hierarchy import Hierarchy
