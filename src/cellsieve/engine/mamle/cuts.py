@@ -10,7 +10,7 @@ from cellsieve.engine.mamle.foreground import TINY
 from cellsieve.engine.mamle.optics import WIDTH
 from cellsieve.engine.mamle.survey import Survey
 
-SHALLOW = 0.5  # of the ridge: contacts with less valley than this show the texture inside cells
+SHALLOW = 0.3  # of the ridge: contacts with less valley than this show the texture inside cells
 
 
 class Cues(NamedTuple):

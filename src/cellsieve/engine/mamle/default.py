@@ -20,7 +20,7 @@ def find_cells(
     image: Array, settings: MamleSettings, known: Mapping[str, float], lesson: Lesson
 ) -> Found:
     """Segment a 2D image, starting from the `known` entries of its survey."""
-    scene = Scene(image, settings, known)
+    scene = Scene(image, settings, {**known, **lesson.known})
     packing = Packing(scene.candidates, lesson.gains(scene))
     chosen = packing.chosen()
     regions = scene.regions(chosen)

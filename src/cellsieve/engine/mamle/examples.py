@@ -1,6 +1,8 @@
 """Samples read again as scenes, so that a stored model outlives any change of descriptors."""
 
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -8,11 +10,20 @@ import numpy as np
 from cellsieve.engine.arrays import Array, Mask
 from cellsieve.engine.mamle import filters
 from cellsieve.engine.mamle.optics import OPTICS
-from cellsieve.engine.mamle.outlines import draw_outlines
+from cellsieve.engine.mamle.outlines import LOOSENESS, draw_outlines
+from cellsieve.engine.mamle.packing import Packing
 from cellsieve.engine.mamle.scene import Scene
 from cellsieve.engine.mamle.settings import MamleSettings, Modality
 from cellsieve.engine.mamle.width import NARROWEST
+from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.sample import Sample
+
+# Overlaps over union with a sample's outline.
+MATCH = 0.6  # a candidate above this is the same object...
+NEARLY = 0.15  # ...if it is also within this of the best one
+# Log-odds for each unit of seam, smallest first: positive ones keep constricted cells whole.
+LENIENCIES = np.array(sorted(range(-30, 31, 3), key=abs), float)
+REMEMBERED = 1024  # examples: the dock refits after every click, and only one of them is new
 
 
 class Example:
@@ -22,10 +33,12 @@ class Example:
     ----------
     width
         The outline's own width, in the image's pixels.
+    known
+        The survey of the frame that it came from, with `changes` made.
     """
 
-    def __init__(self, sample: Sample, modality: Modality) -> None:
-        self.sample, self._modality = sample, modality
+    def __init__(self, sample: Sample, modality: Modality, changes: Mapping[str, float]) -> None:
+        self.sample, self.modality = sample, modality
         self.accepted = sample.class_name is not None
         crop, mask = (array.reshape(-1, *array.shape[-2:]) for array in (sample.crop, sample.mask))
         plane = mask.sum(axis=(1, 2)).argmax()
@@ -34,6 +47,17 @@ class Example:
         self.width = max(2 * float(filters.depth(np.pad(self.mask, 1)).max()), NARROWEST)
         self.known = {"cell_width": self.width, **sample.context}
         self.known.setdefault("polarity", OPTICS[modality].sign or self.polarity)
+        # A survey holds only for the scale and polarity at which it was made.
+        basis = {name: self.known[name] for name in ("cell_width", "polarity")}
+        if any(changes.get(name, value) != value for name, value in basis.items()):
+            self.known = basis
+        self.known |= changes
+
+    def changed(self, changes: Mapping[str, float]) -> "Example":
+        """Return the example with some entries of its survey replaced."""
+        if all(self.known.get(name) == value for name, value in changes.items()):
+            return self
+        return _example(_Same(self.sample), self.modality, tuple(changes.items()))
 
     @cached_property
     def polarity(self) -> float:
@@ -44,8 +68,8 @@ class Example:
 
     @cached_property
     def scene(self) -> Scene:
-        """The crop's candidates, judged by the survey of the frame that it came from."""
-        return Scene(self.crop, MamleSettings(modality=self._modality), self.known)
+        """The crop's candidates, judged as they were in their frame."""
+        return Scene(self.crop, MamleSettings(modality=self.modality), self.known)
 
     @cached_property
     def overlaps(self) -> Array:
@@ -56,3 +80,52 @@ class Example:
         inside = scene.candidates.total(np.bincount(drawn[self.mask], minlength=count)[1:])
         areas = scene.candidates.total(np.bincount(drawn.ravel(), minlength=count)[1:])
         return np.asarray(inside / (areas + self.mask.sum() - inside))
+
+    @cached_property
+    def matches(self) -> Mask:
+        """The candidates that are this object."""
+        return np.asarray(self.overlaps > max(MATCH, self.overlaps.max(initial=0) - NEARLY))
+
+    def chosen(self, gains: Array) -> Array:
+        """Return the candidates that these gains would choose."""
+        return Packing(self.scene.candidates, gains).chosen()
+
+    @cached_property
+    def found_by_leniency(self) -> Mask:
+        """Whether the object is chosen at each of the `LENIENCIES`."""
+        gains, seam = self.scene.gains, self.scene.looks.seam
+        return np.array([self.matches[self.chosen(gains + k * seam)].any() for k in LENIENCIES])
+
+    @cached_property
+    def fit_by_looseness(self) -> Array:
+        """The best candidate's overlap over union with the outline, at each `LOOSENESS`."""
+        fits = np.zeros(len(LOOSENESS))
+        for place, looser in enumerate(LOOSENESS):
+            if outline := self.scene.outline(int(self.overlaps.argmax()), looser):
+                both = np.count_nonzero(self.mask[outline.box] & outline.mask)
+                fits[place] = both / (self.mask.sum() + outline.mask.sum() - both)
+        return fits
+
+
+def examples_of(model: Model) -> list[Example]:
+    """Return an example for each of a model's samples."""
+    assert model.settings.method == "mamle"
+    return [_example(_Same(sample), model.settings.modality, ()) for sample in model.samples]
+
+
+@dataclass(frozen=True, eq=False)
+class _Same:
+    """A sample as a cache key, by identity: its arrays cannot be hashed."""
+
+    sample: Sample
+
+    def __hash__(self) -> int:
+        return id(self.sample)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.sample is self.sample
+
+
+@lru_cache(REMEMBERED)
+def _example(key: _Same, modality: Modality, changes: tuple[tuple[str, float], ...]) -> Example:
+    return Example(key.sample, modality, dict(changes))

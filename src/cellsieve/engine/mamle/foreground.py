@@ -12,11 +12,11 @@ from cellsieve.engine.mamle.optics import OPTICS, WIDTH
 from cellsieve.engine.mamle.settings import Modality
 from cellsieve.engine.mamle.survey import Survey
 
-SMOOTHING = 0.1 * WIDTH  # sigma: calms pixel noise and leaves a septum
-NOISE_KEPT = 0.29  # the share of white noise that this smoothing lets through
-SIGNIFICANT = 7.0  # noise deviations: pure noise all but never has this much contrast
+SMOOTHING = 0.08 * WIDTH  # sigma: calms pixel noise and leaves a septum
+NOISE_KEPT = 0.35  # the share of white noise that this smoothing lets through
+SIGNIFICANT = 6.0  # noise deviations: pure noise all but never has this much contrast
 FAINTEST = 0.25  # of the typical contrast of cells: anything fainter is halo or debris
-DARKEST = 0.15  # of the background's brightness: keeps the logarithm of phase contrast finite
+DARKEST = 0.25  # of the background's brightness: keeps the logarithm of phase contrast finite
 KNEE = 0.5  # of the brightness range: above it, fluorescence is compressed
 PINHOLE = 0.15 * WIDTH**2  # holes smaller than this are noise
 LUMEN = 0.6 * WIDTH  # no point inside a cell is further than this from its membrane
@@ -55,14 +55,15 @@ def make_maps(image: Array, modality: Modality, survey: Survey) -> Maps:
         survey.once("working_noise", lambda: filters.noise_level(signal)),
     )
     signal, slope = _signal(signal, modality, survey)
-    faintest = SIGNIFICANT * NOISE_KEPT * noise * slope + 100 * TINY
+    floor = SIGNIFICANT * NOISE_KEPT * noise * slope + 100 * TINY
+    faintest = survey.get("faintest", FAINTEST)
     smoothed = smooth(signal, SMOOTHING)
     if modality == "brightfield":
         contrast = smoothed - smooth(smoothed, optics.background)
         peak = _peak(contrast, 0.6 * WIDTH)
         low, high = _two_levels(peak, survey)
         # A lawn has no background: its lower level is cells too, and must not be doubled.
-        mask = (contrast > 0) & (peak > max(FAINTEST * high, min(2 * low, 0.45 * high), faintest))
+        mask = (contrast > 0) & (peak > max(faintest * high, min(2 * low, 0.45 * high), floor))
         # The halo is as far below the background as the cell is above it.
         contrast += peak
         peak *= 2
@@ -70,7 +71,7 @@ def make_maps(image: Array, modality: Modality, survey: Survey) -> Maps:
         contrast = cv2.morphologyEx(smoothed, cv2.MORPH_TOPHAT, square(optics.background))
         peak = _peak(contrast, WIDTH)
         low, high = _two_levels(contrast, survey)
-        mask = contrast > max(FAINTEST * high, min(low, 0.5 * high), faintest)
+        mask = contrast > max(faintest * high, min(low, 0.5 * high), floor)
         mask &= contrast > optics.level * peak
         mask &= smoothed - smooth(smoothed, 0.45 * WIDTH) > -optics.trough * peak
     del smoothed

@@ -7,7 +7,7 @@ from cellsieve.engine.compiled import compiled
 from cellsieve.engine.mamle.foreground import Maps
 from cellsieve.engine.mamle.optics import WIDTH
 
-BOWL = 0.4 / WIDTH  # per pixel of depth: gives a flat cell a slope towards its middle
+BOWL = 0.2 / WIDTH  # per pixel of depth: gives a flat cell a slope towards its middle
 
 
 def make_fragments(maps: Maps) -> Array:

@@ -13,7 +13,7 @@ from cellsieve.engine.mamle import default
 from cellsieve.engine.mamle.calibrate import calibrate, planes, trial_images
 from cellsieve.engine.mamle.classify import brightness, cell_descriptors, training_table
 from cellsieve.engine.mamle.denoise import denoised
-from cellsieve.engine.mamle.examples import Example
+from cellsieve.engine.mamle.examples import examples_of
 from cellsieve.engine.mamle.filters import noise_level
 from cellsieve.engine.mamle.found import Found
 from cellsieve.engine.mamle.lesson import Lesson
@@ -33,7 +33,7 @@ class MamleSegmenter:
     def __init__(self, settings: MamleSettings, model: Model | None) -> None:
         model = model or Model(settings=settings)
         self._settings, self._shape = settings, model.shape or {}
-        examples = _examples(model)
+        examples = examples_of(model)
         self._lesson = Lesson(examples)
         self._names = [kind.name for kind in model.classes] or [UNCLASSIFIED]
         self._forest = None
@@ -98,14 +98,14 @@ def segmenter(settings: MamleSettings, model: Model | None) -> MamleSegmenter:
 
 def sampler(frame: Frame, model: Model) -> ClickSampler:
     assert model.settings.method == "mamle"
-    return ClickSampler(frame, model.settings, Lesson(_examples(model)), model.shape or {})
+    return ClickSampler(frame, model.settings, Lesson(examples_of(model)), model.shape or {})
 
 
 def confusion(model: Model) -> pd.DataFrame:
     """Cross-validate: counts of samples by true class (rows) and predicted class."""
     names: list[str | None] = [kind.name for kind in model.classes]
     names += [None] * (len(model.accepted) < len(model.samples))
-    table = training_table(_examples(model), names)
+    table = training_table(examples_of(model), names)
     return cross_validate(Forest, *table, [name or REJECTED for name in names])
 
 
@@ -134,8 +134,3 @@ def learn_shape(stack: Stack, settings: MamleSettings) -> Model:
         if len(found.confidence):
             return Model(settings=settings, shape=found.shape)
     raise InputError(f"{stack.name} shows no cells to learn a shape from")
-
-
-def _examples(model: Model) -> list[Example]:
-    assert model.settings.method == "mamle"
-    return [Example(sample, model.settings.modality) for sample in model.samples]

@@ -49,8 +49,8 @@ class Optics(NamedTuple):
 
 
 OPTICS: dict[Modality, Optics] = {
-    "fluorescence": Optics(1, 40, 0.4, 0.1, 1.5, core=0.81, edge=0.6, pull=4, margin=0.3),
-    "phase": Optics(-1, 25, 0.25, 0.2, 1.5, core=0.84, edge=0.4, pull=2, margin=0.6),
-    "membrane": Optics(1, 40, 0, 0, 1.2, core=0.82, edge=0, pull=0, margin=0),
-    "brightfield": Optics(0, 4, 0, 0, 1.9, core=0.7, edge=0, pull=0, margin=1),
+    "fluorescence": Optics(1, 40, 0.4, 0.1, 1.3, core=0.81, edge=0.65, pull=6, margin=0.55),
+    "phase": Optics(-1, 25, 0.25, 0.1, 1.5, core=0.84, edge=0.4, pull=2, margin=0.45),
+    "membrane": Optics(1, 40, 0, 0, 1.2, core=0.82, edge=0.8, pull=2, margin=0),
+    "brightfield": Optics(0, 4, 0, 0, 1.9, core=0.7, edge=0, pull=0, margin=0.7),
 }

@@ -9,6 +9,7 @@ from cellsieve.engine.mamle import filters
 from cellsieve.engine.mamle.optics import WIDTH, Optics
 
 GROWTH = 3  # px: the furthest that a cell reaches beyond its foreground
+LOOSENESS = (0.0, -0.5, 0.5, -1.0, 1.0, -1.5, 1.5)  # px: the outlines on offer, likeliest first
 LARGEST_PULL = 1.5  # px: so that a dark nucleolus is not a hole, nor a bright neighbour a bulge
 LARGEST_HOLE = 0.3 * WIDTH**2
 COARSE = 1.7  # from this enlargement on, the steps between neighbours need smoothing

@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from cellsieve.engine.arrays import Array
+from cellsieve.engine.mamle.boxes import around, corner
 from cellsieve.engine.mamle.candidates import make_candidates
 from cellsieve.engine.mamle.cuts import cut_cues
 from cellsieve.engine.mamle.describe import describe
 from cellsieve.engine.mamle.foreground import make_maps
 from cellsieve.engine.mamle.fragments import make_fragments
 from cellsieve.engine.mamle.graph import make_graph
-from cellsieve.engine.mamle.optics import OPTICS
+from cellsieve.engine.mamle.optics import OPTICS, WIDTH
+from cellsieve.engine.mamle.outlines import draw_outlines, largest_pieces
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.mamle.shape import Traits, gain_terms, roundness, traits
 from cellsieve.engine.mamle.survey import Survey
@@ -22,6 +24,7 @@ from cellsieve.engine.mamle.weights import (
     MODALITY_WEIGHTS,
     ROUND_WEIGHTS,
 )
+from cellsieve.engine.training.outline import Outline
 
 DIVISION_RANGE = 12.0  # log-odds of a cut from one end of the division setting to the other
 
@@ -51,6 +54,7 @@ class Scene:
         self.survey = Survey(known)
         self.maps = make_maps(image, self.modality, self.survey)
         self.fragments = make_fragments(self.maps)
+        self.zoom = np.divide(self.fragments.shape, self.shape)
         self.graph = make_graph(self.fragments, self.maps)
         self.cuts = cut_cues(self.graph, self.survey) @ np.array(CUT_WEIGHTS[self.modality])
         self.cuts += DIVISION_RANGE * (0.5 - settings.division)
@@ -78,3 +82,21 @@ class Scene:
     def regions(self, chosen: Array) -> Array:
         """Paint disjoint candidates at the working scale, labelled from 1 in the order given."""
         return np.asarray(np.insert(self.candidates.painted(chosen), 0, 0).take(self.fragments))
+
+    def outline(self, candidate: int, looser: float) -> Outline | None:
+        """Draw one candidate in the image's pixels; None if it is tightened to nothing."""
+        graph, (starts, members) = self.graph, self.candidates[:2]
+        members = members[starts[candidate] : starts[candidate + 1]]
+        pixels = np.vstack([graph.pixels[graph.starts[m] : graph.starts[m + 1]] for m in members])
+        small = around(pixels, WIDTH / 2, self.fragments.shape)
+        # Everything else is one neighbour, which keeps the outline from growing into it.
+        regions = np.where(self.fragments[small] > 0, 2, 0).astype(np.int32)
+        regions[tuple((pixels - corner(small)).T)] = 1
+        box = tuple(
+            slice(min(round(s.start / zoom), side - 1), max(round(s.stop / zoom), 1))
+            for s, zoom, side in zip(small, self.zoom, self.shape, strict=True)
+        )
+        shape = tuple(side.stop - side.start for side in box)
+        drawn = draw_outlines(regions, self.maps.contrast[small], self.optics, shape, looser)
+        mask = largest_pieces(drawn == 1)[0] > 0
+        return Outline(box, mask) if mask.any() else None

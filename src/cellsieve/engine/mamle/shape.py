@@ -42,9 +42,11 @@ class Terms(NamedTuple):
         How unlikely the area or the width is among the frame's cells, on either side.
     ragged
         How far the candidate is from filling its moment ellipse.
-    thick, blurred, flat
-        The area, times how much wider, less crisp or less ridged it is than a cell: these take
-        the reward back from pillars, halos and debris.
+    thick, blurred
+        The area, times how much wider or less crisp it is than a cell: these take the reward
+        back from pillars, halos and debris.
+    dim, slender
+        How much fainter, and how much more elongated, it is than the typical cell.
     sharp
         Crispness for its contrast, against the typical cell's.
     """
@@ -64,7 +66,8 @@ class Terms(NamedTuple):
     ragged: Array | float = 0.0
     thick: Array | float = 0.0
     blurred: Array | float = 0.0
-    flat: Array | float = 0.0
+    dim: Array | float = 0.0
+    slender: Array | float = 0.0
     sharp: Array | float = 0.0
 
 
@@ -130,7 +133,8 @@ def gain_terms(looks: Looks, excess: Traits, survey: Survey) -> Array:
         ragged=10 * np.clip(1 - looks.fill, 0, 0.4),
         thick=3 * area * np.maximum(excess.width - 0.25, 0),
         blurred=area * np.maximum(-excess.crispness, 0),
-        flat=area * np.clip(-excess.ridge, 0, 4),
+        dim=np.clip(-excess.contrast, 0, 3),
+        slender=3 * np.clip(excess.elongation, -1, 0.5),
         sharp=np.clip(excess.crispness - excess.contrast, -2, 0.5),
     )
     return np.array(terms, np.float32).T
