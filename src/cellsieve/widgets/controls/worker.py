@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
 
@@ -35,14 +36,14 @@ class Worker(QObject):
     """
 
     failed = Signal(str)
-    _arrived = Signal(object)
+    _arrived = Signal(object, bool)
 
     def __init__(self) -> None:
         super().__init__()
         self._pool = ThreadPoolExecutor(1, "cellsieve")
         self._newest: dict[str, object] = {}
         self._waiting = 0
-        self._closed = False
+        self.is_closed = False
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -78,7 +79,7 @@ class Worker(QObject):
                 answer = partial(reply, done, job() if wanted() else None)
             except Exception as error:
                 answer = partial(reply, failed or self.failed.emit, explain(error))
-            self._arrived.emit(answer)
+            self._arrived.emit(answer, True)
 
         self._waiting += 1
         try:
@@ -98,17 +99,21 @@ class Worker(QObject):
 
     def close(self) -> None:
         """Stop answering."""
-        self._closed = True
+        self.is_closed = True
         self._newest.clear()
 
-    def _deliver(self, answer: Callable[[], None]) -> None:
-        self._waiting -= 1
-        if not self._closed:
-            answer()
+    def tell(self, action: Callable[[], object]) -> None:
+        """Have the viewer's thread call `action`; for use within a job."""
+        self._arrived.emit(action, False)
+
+    def _deliver(self, action: Callable[[], object], job_is_over: bool) -> None:
+        self._waiting -= job_is_over
+        if not self.is_closed:
+            action()
 
 
 class Stream:
-    """A generator that a worker advances only as fast as the viewer takes its values.
+    """A generator that a worker runs, while the viewer's thread takes each of its values.
 
     `ended` is called once, with None or with what went wrong.
     """
@@ -120,32 +125,28 @@ class Stream:
         each: Callable[[Value], object],
         ended: Callable[[str | None], object],
     ) -> None:
-        self._worker, self._values, self._each, self._ended = worker, values, each, ended
+        self._ended = ended
         self.cancelled = False
-        self._advance()
+
+        def run() -> None:
+            with closing(values):
+                for value in values:
+                    if self.cancelled or worker.is_closed:
+                        break
+                    worker.tell(partial(self._unless_cancelled, each, value))
+
+        end = partial(self._unless_cancelled, ended)
+        worker.submit(run, end, failed=end)
 
     def cancel(self) -> None:
         """End now. The step under way runs out unseen."""
         if not self.cancelled:
             self.cancelled = True
-            self._worker.submit(self._values.close)
             self._ended(None)
 
-    def _advance(self) -> None:
-        self._worker.submit(partial(next, self._values, _END), self._take, failed=self._fail)
-
-    def _take(self, value: Any) -> None:
-        if self.cancelled:
-            return
-        if value is _END:
-            self._ended(None)
-        else:
-            self._advance()
-            self._each(value)
-
-    def _fail(self, message: str) -> None:
+    def _unless_cancelled(self, callback: Callable[[Any], object], value: Any) -> None:
         if not self.cancelled:
-            self._ended(message)
+            callback(value)
 
 
 class Steps:

@@ -2,15 +2,18 @@
 
 from functools import lru_cache
 from threading import Lock
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.frame import Frame
-from cellsieve.engine.methods import Sampler, method_of
 from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
+
+if TYPE_CHECKING:
+    from cellsieve.engine.methods import Sampler
 
 # Along a ray, brightness is averaged over this many voxels, so that one hot pixel is not picked.
 RAY_SMOOTHING = 5
@@ -28,7 +31,9 @@ class Samplers:
         with self._reading:
             return self._read(stack, t)
 
-    def sampler(self, stack: Stack, t: int, model: Model) -> Sampler:
+    def sampler(self, stack: Stack, t: int, model: Model) -> "Sampler":
+        from cellsieve.engine.methods import method_of
+
         frame = self.frame(stack, t)
         if self._latest is None or self._latest[0] is not frame or self._latest[1] is not model:
             self._latest = frame, model, method_of(model.settings).sampler(frame, model)

@@ -4,7 +4,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.methods import method_of
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.figure import FigureView
@@ -28,6 +27,7 @@ class Accuracy(FigureView):
 def _draw(model: Model, axes: "Axes") -> None:
     import pandas as pd
 
+    from cellsieve.engine.methods import method_of
     from cellsieve.plots.confusion import plot_confusion
 
     try:

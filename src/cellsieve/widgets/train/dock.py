@@ -35,7 +35,7 @@ from cellsieve.widgets.layers.outlining import Samplers
 from cellsieve.widgets.train.accuracy import Accuracy
 from cellsieve.widgets.train.class_list import ClassList
 from cellsieve.widgets.train.gallery import Gallery, size_unit
-from cellsieve.widgets.train.layers import TrainLayers, is_from
+from cellsieve.widgets.train.layers import TrainLayers, is_from, prepare_first_layers
 from cellsieve.widgets.train.live import LivePreview
 from cellsieve.widgets.train.model_files import ModelFiles
 from cellsieve.widgets.train.outliner import Outliner
@@ -70,7 +70,7 @@ class TrainDock(Dock):
         self._make_controls()
         self._connect()
         self._on_model()
-        self._on_image()
+        self.worker.submit(prepare_first_layers, lambda _: self._on_image())
 
     def _make_controls(self) -> None:
         outliner, files = self.outliner, self.files
@@ -227,7 +227,7 @@ class TrainDock(Dock):
         self._settings_tab.setWidget(panel(column(self.settings, None)))
 
     def _on_outline(self) -> None:
-        outliner, image = self.outliner, self.picker.image
+        outliner, image = self.outliner, self.layers.image
         self.accept.setEnabled(outliner.is_open)
         self.reject.setEnabled(outliner.is_open)
         self.tighten.setEnabled(outliner.can_step(-1))

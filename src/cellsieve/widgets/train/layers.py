@@ -199,6 +199,12 @@ class TrainLayers:
             self.clicks.data = positions
 
 
+def prepare_first_layers() -> None:
+    """Have napari load what its first Labels and Points layers need. Slow: call it on a worker."""
+    Labels(np.zeros((1, 1), np.uint8))
+    Points()
+
+
 def is_from(sample: Sample, image: LayerImage) -> bool:
     geometry = image.stack.geometry
     return (

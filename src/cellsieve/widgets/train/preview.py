@@ -7,7 +7,6 @@ import numpy as np
 
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.memory import require_memory
-from cellsieve.engine.methods import Segmentation, Segmenter, method_of
 from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.layers.outlining import Samplers
@@ -15,13 +14,15 @@ from cellsieve.widgets.layers.outlining import Samplers
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cellsieve.engine.methods import Segmentation, Segmenter
+
 
 @dataclass(frozen=True, eq=False)
 class Preview:
     """One segmented frame. `rims` holds the edge of each object, numbered by its class."""
 
     t: int
-    found: Segmentation
+    found: "Segmentation"
     rims: Array
 
     def least_sure(self, settled: list[tuple[int, ...]]) -> "tuple[int, pd.Series] | None":
@@ -42,6 +43,8 @@ class Previewer:
         self._fitted: tuple[Stack, Model, Segmenter, dict[str, float]] | None = None
 
     def preview(self, stack: Stack, t: int, model: Model) -> Preview:
+        from cellsieve.engine.methods import method_of
+
         if self._fitted is None or self._fitted[0] is not stack or self._fitted[1] is not model:
             require_memory(stack, model.settings)
             segmenter = method_of(model.settings).segmenter(model.settings, model)
