@@ -11,7 +11,7 @@ from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.frame import Frame
 from cellsieve.engine.lineage.columns import rows_by_frame
-from cellsieve.engine.lineage.links import rebuild_lineage
+from cellsieve.engine.lineage.links import rebuild_lineage, with_typed_links
 from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import decode_phases
 from cellsieve.engine.measure.spans import Spans
@@ -29,7 +29,7 @@ def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> None
     _check_table(result.objects)
     if labels_changed and stack is None:
         raise InputError("its image is needed to measure the labels again")
-    table = _with_typed_classes(result)
+    table = with_typed_links(_with_typed_classes(result))
     if stack is not None and labels_changed:
         table = _follow_labels(result, table, as_measured(stack, result))
     else:
