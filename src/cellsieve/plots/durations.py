@@ -48,8 +48,9 @@ def plot_groups(
     jitter = np.random.default_rng(0)
     for place, (values, colour) in enumerate(zip(groups, colours, strict=True)):
         shown = jitter.permutation(values)[:MOST_DOTS]
+        size = 6 if len(shown) < 30 else 3.5
         heights = place + jitter.uniform(-0.25, 0.25, len(shown))
-        ax.plot(shown, heights, "o", color=colour, ms=3.5, mew=0, alpha=0.6)
+        ax.plot(shown, heights, "o", color=colour, ms=size, mew=0, alpha=0.65)
     line = {"color": ink(ax), "linewidth": 0.8}
     ax.boxplot(
         list(groups),
@@ -60,7 +61,7 @@ def plot_groups(
         showcaps=False,
         boxprops=line,
         whiskerprops=line,
-        medianprops=line | {"linewidth": 2},
+        medianprops=line | {"linewidth": 1.5},
     )
     titles = [f"{name}\nn = {len(values):,}" for name, values in zip(names, groups, strict=True)]
     ax.set_yticks(range(len(groups)), titles, parse_math=False)

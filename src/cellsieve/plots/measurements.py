@@ -20,6 +20,10 @@ def measurement_columns(objects: pd.DataFrame) -> list[str]:
 
 def bin_edges(values: Array) -> Array:
     """Return at most 60 equal bins over finite values; whole numbers get whole bins."""
+    # A few clumps or specks must not squeeze everything else into one bin.
+    low, high = np.percentile(values, (1, 99))
+    reach = 2 * (high - low) or np.inf
+    values = values[(values >= low - reach) & (values <= high + reach)]
     low, high = values.min(), values.max()
     count = int(np.clip(np.sqrt(len(values)), 8, 60))
     if (values == values.round()).all():
@@ -30,18 +34,15 @@ def bin_edges(values: Array) -> Array:
     return np.linspace(low - margin, high + margin, count + 1)
 
 
-def plot_histogram(ax: Axes, result: Result, column: str) -> None:
-    """Draw a column's histogram, stacked by class."""
+def plot_histogram(ax: Axes, result: Result, column: str, edges: Array | None = None) -> None:
+    """Draw a column's histogram, stacked by class. Give bin `edges` to compare several."""
     values = _values(result, column)
     finite = np.isfinite(values)
     if not finite.any():
         note(ax, "No objects to plot")
         return
-    # A few clumps or specks must not squeeze everything else into one bin.
-    low, high = np.percentile(values[finite], (1, 99))
-    reach = 2 * (high - low) or np.inf
-    shown = finite & (values >= low - reach) & (values <= high + reach)
-    edges, colours = bin_edges(values[shown]), class_colours(result)
+    edges, colours = bin_edges(values[finite]) if edges is None else edges, class_colours(result)
+    shown = (values >= edges[0]) & (values <= edges[-1])
     below = np.zeros(len(edges) - 1)
     for name, colour in colours.items():
         chosen = shown & (result.objects["class"] == name).to_numpy()

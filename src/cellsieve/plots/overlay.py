@@ -19,8 +19,8 @@ def plot_overlay(ax: Axes, result: Result, t: int, image: Array | None = None) -
     A volume is seen from above, as its maximum projection.
     """
     geometry = result.run.geometry
-    # Outlines are one pixel of the picture wide, which is to be a little over one of the screen.
-    picture = overlay_picture(result, result.movie.frame(t), image, int(0.7 * max(ax.bbox.size)))
+    # Outlines are one pixel of the picture wide, which is to be about two of the figure.
+    picture = overlay_picture(result, result.movie.frame(t), image, int(0.55 * max(ax.bbox.size)))
     height, width = np.multiply(geometry.frame_shape, geometry.spacing)[-2:]
     ax.imshow(picture, extent=(0, width, height, 0))
     ax.set_axis_off()

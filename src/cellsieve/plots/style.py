@@ -59,7 +59,7 @@ def legend(ax: Axes, colours: Mapping[str, str]) -> None:
     if len(colours) < 2:
         return
     inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
-    entry_inches = 0.3 + 0.065 * max(map(len, colours))
+    entry_inches = 0.25 + 0.06 * sum(map(len, colours)) / len(colours)
     key = ax.legend(
         [Patch(color=colour) for colour in colours.values()],
         list(colours),

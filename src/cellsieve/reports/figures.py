@@ -16,7 +16,7 @@ from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.plots.counts import mitotic_index, plot_class_counts, plot_mitotic_index
 from cellsieve.plots.demograph import plot_demograph
 from cellsieve.plots.durations import plot_groups, plot_phase_durations
-from cellsieve.plots.measurements import plot_histogram
+from cellsieve.plots.measurements import bin_edges, plot_histogram
 from cellsieve.plots.overlay import plot_overlay
 from cellsieve.plots.style import column_title, dress
 from cellsieve.plots.tree import plot_lineage_tree
@@ -65,12 +65,12 @@ def _address(figure: Figure, kind: str, **options: int) -> str:
 
 def overlays(subjects: Sequence[Subject]) -> Section:
     """Show a movie's first, middle and last frame with objects, or a still's only one."""
-    pictures = []
+    pictures, movies = [], any(subject.is_movie for subject in subjects)
     for subject in subjects:
         geometry = subject.result.run.geometry
         frames = np.unique(subject.objects["t"]) if len(subject.objects) else np.zeros(1, int)
         height, width = np.multiply(geometry.frame_shape, geometry.spacing)[-2:]
-        across = 3.8 if subject.is_movie else 5.4
+        across = 3.8 if movies else 5.4
         inches = across, across * float(np.clip(height / width, 0.2, 1.5))
         step, unit = Clock.of(geometry)
         for t in np.unique(frames[[0, len(frames) // 2, -1]]).tolist():
@@ -85,7 +85,7 @@ def overlays(subjects: Sequence[Subject]) -> Section:
     explanation = "Outlines are coloured by class."
     if any(subject.result.run.geometry.size("Z") > 1 for subject in subjects):
         explanation += " Volumes are shown as maximum projections."
-    return Section("Segmentation", explanation, pictures, 2 if len(pictures) < 3 else 3)
+    return Section("Segmentation", explanation, pictures, 3 if movies else 2)
 
 
 def comparison(subjects: Sequence[Subject]) -> Section:
@@ -144,7 +144,7 @@ def topics(subjects: Sequence[Subject]) -> list[Section]:
             _timing,
         ),
         section("Lineage", "Each line is a cell, and each fork a division.", _tree, wide=alone),
-        section("Size", "", _sizes),
+        section("Size", "", partial(_sizes, peers=filled)),
     ]
 
 
@@ -183,7 +183,7 @@ def _plot_cycles(ax: Axes, subject: Subject) -> None:
     groups = complete.groupby("generation")[f"duration_{unit}"]
     names = [f"generation {generation}" for generation, _ in groups]
     plot_groups(ax, names, [values.to_numpy() for _, values in groups], PALETTE[:1] * len(names))
-    ax.set_xlim(left=0)
+    ax.set_xlim(0, 1.05 * complete[f"duration_{unit}"].max())
     dress(ax, f"Birth to division ({unit})")
 
 
@@ -192,12 +192,14 @@ def _tree(subject: Subject) -> dict[str, Callable[[Axes], object]]:
     return {"Lineage tree": draw} if subject.has_lineage else {}
 
 
-def _sizes(subject: Subject) -> dict[str, Callable[[Axes], object]]:
-    result = subject.result
-    plots: dict[str, Callable[[Axes], object]] = {
-        column_title(column): partial(plot_histogram, result=result, column=column)
-        for column in subject.size_columns
-    }
+def _sizes(subject: Subject, peers: Sequence[Subject]) -> dict[str, Callable[[Axes], object]]:
+    """Draw histograms on bins that all the `peers` share."""
+    result, plots = subject.result, dict[str, Callable[[Axes], object]]()
+    for column in subject.size_columns:
+        pooled = [peer.measures[column] for peer in peers if column in peer.measures]
+        plots[column_title(column)] = partial(
+            plot_histogram, result=subject.whole, column=column, edges=bin_edges(np.hstack(pooled))
+        )
     if subject.has_rods:
         plots["Demograph"] = partial(plot_demograph, result=result, stack=subject.stack)
     return plots

@@ -66,12 +66,17 @@ class Subject:
         return cell_cycles(self.result) if self.has_lineage else pd.DataFrame()
 
     @cached_property
+    def whole(self) -> Result:
+        """The objects that the border does not cut, whose sizes therefore mean something."""
+        inside = self.objects[~marked(self.objects, "touches_border")]
+        # In a thin volume every nucleus reaches the first or the last slice.
+        return self.result if inside.empty else Result(self.result.run, self.result.movie, inside)
+
+    @cached_property
     def measures(self) -> dict[str, Array]:
         """The values that images are compared by, under their column's name."""
         time = Clock.of(self.result.run.geometry).unit
-        whole = self.objects[~marked(self.objects, "touches_border")]
-        # In a thin volume every nucleus reaches the first or the last slice.
-        whole = self.objects if whole.empty else whole
+        whole = self.whole.objects
         timing = [f"duration_{time}", f"growth_rate_per_{time.removesuffix('s')}"]
         table = {name: whole[name] for name in self.size_columns if name in whole}
         table |= {

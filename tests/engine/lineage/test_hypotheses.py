@@ -22,3 +22,13 @@ def test_the_chosen_set_equals_brute_force(seed):
     chosen = best_set(offered)
     assert disjoint(chosen)
     assert chosen.gains.sum() == pytest.approx(max(s.gains.sum() for s in subsets if disjoint(s)))
+
+
+def test_a_large_tangle_gets_a_disjoint_and_full_answer():
+    # Each three divisions dispute three daughters, which the relaxed programme shares in halves.
+    first = np.arange(900)
+    targets = np.column_stack([first, first - first % 3 + (first + 1) % 3])
+    sources = np.column_stack([first, np.full(900, NONE)])
+    chosen = best_set(Hypotheses(sources, targets, np.where(first % 9 == 0, 3.0, 1.0)))
+    assert disjoint(chosen)
+    assert chosen.gains.sum() == 100 * 3 + 200

@@ -98,7 +98,7 @@ def test_rois_cover_exactly_their_pixels_whatever_the_shape(tmp_path):
     assert [int(roi.name) for roi in rois] == [*WIDE, 1, 2]
     for roi in rois:
         np.testing.assert_array_equal(
-            filled(roi, (24, 24)), labels[roi.t_position - 1] == int(roi.name)
+            filled(roi, (24, 24)), labels[roi.position - 1] == int(roi.name)
         )
         assert roi.stroke_color == bytes.fromhex("ff56b4e9")
 

@@ -51,7 +51,7 @@ def cell_cycles(result: Result) -> pd.DataFrame:
         sizes = objects.reindex(columns=[size])[size].to_numpy(float)
         rates = _slopes(objects["t"].to_numpy(float) * step, np.log(sizes), ids)
         cycles[f"growth_rate_per_{unit.removesuffix('s')}"] = rates
-    return cycles.reset_index()
+    return cycles.round(9).reset_index()
 
 
 def phase_spells(result: Result) -> pd.DataFrame:

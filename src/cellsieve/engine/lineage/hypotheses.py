@@ -18,6 +18,9 @@ START_COST, END_COST, BORDER_RELIEF = 7.0, 5.0, 2.0
 GAP_COST = 1.0
 # Frames, and nats: a newborn cell rarely divides, and sisters that fuse soon never really parted.
 INFANCY, INFANT_DIVISION_COST, FUSION_COST = 4, 4.0, 3.0
+# Hypotheses. Beyond this an exact search can take minutes on frames that barely resemble each
+# other, so what the relaxed programme chose outright is kept and only the rest is searched.
+LARGEST_EXACT = 500
 
 
 class Hypotheses(NamedTuple):
@@ -166,13 +169,12 @@ def best_set(hypotheses: Hypotheses) -> Hypotheses:
     uses = sparse.csc_array((np.ones(len(which)), (objects, which)))
     once = LinearConstraint(uses, ub=1)
     # Nearly always the relaxed programme already has a whole-number answer, in far less time.
-    for integral in False, True:
-        chosen = milp(
-            -hypotheses.gains, constraints=once, bounds=Bounds(0, 1), integrality=integral
-        ).x
-        if np.allclose(chosen, chosen.round(), atol=1e-4):
-            break
-    return hypotheses.take(chosen > 0.5)
+    shares = milp(-hypotheses.gains, constraints=once, bounds=Bounds(0, 1)).x
+    if not np.allclose(shares, shares.round(), atol=1e-4):
+        settled = (shares > 0.999) & (len(shares) > LARGEST_EXACT)
+        bounds = Bounds(settled, 1)
+        shares = milp(-hypotheses.gains, constraints=once, bounds=bounds, integrality=True).x
+    return hypotheses.take(shares > 0.5)
 
 
 def _alone(indices: Array) -> Array:

@@ -10,6 +10,7 @@ from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi, roiwrite
 
 from cellsieve.engine.arrays import Array, Mask
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.lineage.columns import rows_by_frame
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.result import Result
 from cellsieve.io.atomic import atomic_path
@@ -35,18 +36,21 @@ def _rois(result: Result) -> Iterator[ImagejRoi]:
     geometry, objects = result.run.geometry, result.objects
     colours = {kind.name: kind.colour for kind in result.run.classes}
     classes = dict(zip(objects["label"], objects["class"], strict=True))
-    depth = geometry.size("Z")
-    for t in np.unique(objects["t"]).tolist():
+    depth, channels = geometry.size("Z"), objects.filter(regex=r"^mean_intensity_c\d+$").shape[1]
+    hyperstack = sum(size > 1 for size in (geometry.frame_count, depth, channels)) > 1
+    for t, rows in rows_by_frame(objects).items():
         for z, plane in enumerate(result.movie.frame(t).reshape(depth, *geometry.frame_shape[-2:])):
-            spans = Spans.of(plane)
+            spans = Spans.of(plane, objects["label"].to_numpy()[rows])
             for label, low, high in zip(spans.labels, spans.low.T, spans.high.T, strict=True):
                 mask = plane[tuple(map(slice, low, high + 1))] == label
                 roi = _roi([outline + low[::-1] for outline in _outlines(mask)])
                 roi.name = f"{label}" if depth == 1 else f"{label}-z{z}"
                 roi.stroke_color = bytes.fromhex("ff" + colours.get(classes[label], "#ffff00")[1:])
                 # ImageJ places ROIs by one number in a plain stack, and by axis in a hyperstack.
-                roi.position = t * depth + z + 1
-                roi.z_position, roi.t_position = z + 1, t + 1
+                if hyperstack:
+                    roi.z_position, roi.t_position = z + 1, t + 1
+                elif geometry.frame_count * depth > 1:
+                    roi.position = t * depth + z + 1
                 yield roi
 
 
