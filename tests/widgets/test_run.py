@@ -38,7 +38,9 @@ def held(monkeypatch):
 
 def run_two_frames(user, dock):
     user.press(dock.run, settle=False)
-    user.wait_until(lambda: dock.progress.bar.format().startswith("2 of") and not user.result.busy)
+    user.wait_until(
+        lambda: dock.progress.bar.format().startswith("2 of") and not dock.job.view.busy
+    )
 
 
 def frames_done(user):

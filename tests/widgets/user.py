@@ -71,11 +71,13 @@ class User:
         self.wait_until(lambda: not any(part.busy for part in self._parts()))
 
     def _parts(self):
-        train, _, mamle, results = docks = [find_dock(self.viewer, name) for name in DOCKS]
+        train, agita, mamle, results = docks = [find_dock(self.viewer, name) for name in DOCKS]
         yield from (worker for dock in docks if dock for worker in dock.workers)
         yield from (train.preview, train.layers.steps) if train else ()
         yield from (mamle.stages.steps,) if mamle else ()
         yield from (results.steps,) if results else ()
+        runs = [dock.latest for dock in (agita, mamle) if dock and dock.latest]
+        yield from (run.view for run in runs if run.view)  # Its layers may be yet to come.
         yield from views_in(self.viewer)
 
     def press(self, button, *, settle=True):

@@ -46,7 +46,7 @@ class RunDock(Dock):
         super().__init__(viewer)
         self._method = method
         self.job: LayerRun | Stream | None = None
-        self._latest: LayerRun | None = None
+        self.latest: LayerRun | None = None
         self._model_settings = SETTINGS[method]()
         self.picker = ImagePicker(viewer, self.cleanup)
         self.settings = SettingsForm(SETTINGS[method]())
@@ -133,7 +133,7 @@ class RunDock(Dock):
             return
         self._begin(f"Running on {image.layer.name}. You can keep using the viewer.")
         times = self._chosen_frames(image) or range(image.stack.geometry.frame_count)
-        self.job = self._latest = LayerRun(
+        self.job = self.latest = LayerRun(
             self.viewer,
             self.worker,
             self.progress,
@@ -152,7 +152,7 @@ class RunDock(Dock):
         reading = self._reading()
         told = ", ".join(f"{name.split('_')[0]} {value}" for name, value in reading.items())
         self._begin(f"Running on {folder.name}" + (f", with {told} as above." if told else "."))
-        self._latest, self._news = None, FolderNews(0, 0, 0, ())
+        self.latest, self._news = None, FolderNews(0, 0, 0, ())
         self.progress.begin("Looking at the folder…")
         model, track = self.models.choice.model, self.frames.track.isChecked()
         news = segment_folder(folder, out, reading, self.settings.get(), model, track)
@@ -197,11 +197,11 @@ class RunDock(Dock):
         self._choices.setEnabled(True)
         self._starters.setEnabled(True)
         self.progress.hide()
-        self.inspect.setVisible(self._latest is not None and self._latest.view is not None)
+        self.inspect.setVisible(self.latest is not None and self.latest.view is not None)
         (self.hint.fail if failed else self.hint.say)(text)
 
     def _inspect(self) -> None:
-        show_dock(self.viewer, "Results").choose(self._latest and self._latest.view)
+        show_dock(self.viewer, "Results").choose(self.latest and self.latest.view)
 
     def _copy(self) -> None:
         if (image := self.picker.image) is None:
