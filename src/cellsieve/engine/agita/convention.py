@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cellsieve.engine.agita.lessons import lesson, own_evidence
-from cellsieve.engine.agita.outlines import LEVELS
+from cellsieve.engine.agita.outlines import LEVELS, USUAL_LEVEL
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.training.sample import Sample
 
@@ -13,6 +13,8 @@ from cellsieve.engine.training.sample import Sample
 _STIFFNESS = 0.3
 # A sample whose log level is this far from the line counts half.
 _OUTLIER = 0.8
+# A log level within this of the usual one is the usual one, give or take.
+_AS_PROPOSED = 0.15
 
 
 class Convention:
@@ -25,6 +27,10 @@ class Convention:
     def __init__(self, samples: Sequence[Sample]) -> None:
         levels = np.log([lesson(sample).level for sample in samples])
         brightness = own_evidence(samples)["brightness"]
+        # Reading a level back from an outline is rough. Accepted proposals teach the next ones, so
+        # its errors would add up if samples that are mostly as proposed were taken at their word.
+        if np.quantile(abs(levels - np.log(USUAL_LEVEL)), 0.6) < _AS_PROPOSED:
+            levels[:] = np.log(USUAL_LEVEL)
         errors = levels - np.median(levels)
         for _ in range(4):
             weights = 1 / (1 + (errors / _OUTLIER) ** 2)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cellsieve.engine.agita.appearance import appearance
+from cellsieve.engine.agita.appearance import appearances
 from cellsieve.engine.agita.candidates import propose, scales
 from cellsieve.engine.agita.convention import Convention
 from cellsieve.engine.agita.ellipsoids import radius_of
@@ -89,9 +89,8 @@ class DefaultStages:
         """Return each object's probability of each class and, last, of being no nucleus."""
         if self._classifier is None or not outlines:
             return np.tile(self._taught.astype(float), (len(outlines), 1))
-        lighting = lighting_of(frame)
-        rows = [appearance(grid.crop(o.box), o.mask, lighting, self._typical) for o in outlines]
-        return self._classifier.probabilities(np.array(rows))
+        rows = appearances(grid, outlines, lighting_of(frame), self._typical)
+        return self._classifier.probabilities(rows)
 
 
 def _typical_radius(model: Model) -> float:
@@ -103,4 +102,5 @@ def _typical_radius(model: Model) -> float:
 @remembered
 def _appearance(sample: Sample, typical: float) -> Array:
     grid = Grid.of(sample.crop, sample.spacing, sample.origin)
-    return appearance(grid, sample.mask, lighting_around(sample), typical)
+    outline = Outline(tuple(slice(0, size) for size in sample.mask.shape), sample.mask)
+    return np.asarray(appearances(grid, [outline], lighting_around(sample), typical)[0])

@@ -55,8 +55,13 @@ class Ellipsoids:
     @classmethod
     def of_mask(cls, mask: Mask, spacing: Array) -> "Ellipsoids":
         """Return the one ellipsoid with a mask's centroid, proportions and size."""
-        voxels = np.flatnonzero(mask)
-        return cls._of_voxels(voxels, np.zeros_like(voxels), Grid.of(mask, tuple(spacing)))
+        return cls.of_labels(mask, Grid.of(mask, tuple(spacing)))
+
+    @classmethod
+    def of_labels(cls, labels: Array, grid: Grid) -> "Ellipsoids":
+        """Return the like for each of the labels 1 to n on `grid`."""
+        voxels = np.flatnonzero(labels != 0)
+        return cls._of_voxels(voxels, labels.take(voxels).astype(int) - 1, grid)
 
     @classmethod
     def of_pieces(cls, mask: Mask, grid: Grid, smallest: float, largest: float) -> "Ellipsoids":

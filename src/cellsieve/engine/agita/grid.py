@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from cellsieve.engine.arrays import Array, Box
@@ -67,8 +68,16 @@ class Grid:
         for axis, size in enumerate(self.values.shape):
             count = min(size, math.ceil(size * self.step[axis] / step)) if step else size
             strides[axis] = size / count
-            if count < size or sigmas[axis] > 0:
-                values = _along(values, axis, *_taps(size, count, round(sigmas[axis], 2)))
+            if count == size and sigmas[axis] == 0:
+                continue
+            sources, weights = _taps(size, count, round(float(sigmas[axis]), 2))
+            if count == size and axis == values.ndim - 1:
+                # OpenCV is several times quicker along rows, but cannot also resample.
+                rows = np.ascontiguousarray(values, np.float32).reshape(-1, size)
+                rows = cv2.filter2D(rows, -1, weights[:1], borderType=cv2.BORDER_REFLECT)
+                values = rows.reshape(values.shape)
+            else:
+                values = _along(values, axis, sources, weights)
         origin = self.origin + self.step * (strides - 1) / 2
         return Grid(values, self.step * strides, origin, np.maximum(blur, self.blur))
 

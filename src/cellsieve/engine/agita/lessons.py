@@ -64,11 +64,12 @@ def lesson(sample: Sample) -> Lesson:
     right = overlap > _SAME
     kept = np.flatnonzero(right | (overlap < _OTHER) & (involved > _INVOLVED))
     kept = np.append(own, kept[kept != own])
-    ladder = rays[np.full(len(LEVELS), own)].fitted(LEVELS)
+    ladder = rays[[own] * len(LEVELS)].fitted(LEVELS)
     sizes = np.maximum.accumulate(ladder.radii**ladder.ndim * ladder.share_on(grid))
-    level = np.interp(drawn.radii[0] ** drawn.ndim, sizes, LEVELS)
     return Lesson(
-        {name: values[kept] for name, values in described.items()}, right[kept], float(level)
+        {name: values[kept] for name, values in described.items()},
+        right[kept],
+        float(np.interp(drawn.radii[0] ** drawn.ndim, sizes, LEVELS)),
     )
 
 

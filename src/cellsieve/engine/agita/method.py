@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cellsieve.engine.agita.default import DefaultStages
-from cellsieve.engine.agita.sampler import ClickSampler, require_alike
+from cellsieve.engine.agita.sampler import ClickSampler
+from cellsieve.engine.agita.samples import require_alike
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.stages import AgitaSegmenter
 from cellsieve.engine.errors import InputError
@@ -20,10 +21,13 @@ REJECTED = "not a nucleus"
 
 
 def sampler(frame: Frame, model: Model) -> ClickSampler:
-    return ClickSampler(frame, model)
+    """Prepare to turn clicks on `frame` into samples for `model`."""
+    assert model.settings.method == "agita"
+    return ClickSampler(frame, model.settings, model)
 
 
 def segmenter(settings: AgitaSettings, model: Model | None) -> AgitaSegmenter:
+    """Fit the chosen preset to a model's samples."""
     model = _usable(model)
     return AgitaSegmenter(_preset(settings)(settings, model), settings, model)
 

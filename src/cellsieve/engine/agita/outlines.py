@@ -27,7 +27,7 @@ def trace(grid: Grid, rays: Rays, levels: Array) -> Iterator[tuple[Outline, Arra
     _, heights, falls = rays.edges(levels)
     typical = rays.outside + levels * rays.contrast
     # Haze and neighbours lift the edge on some sides, so its brightness varies with direction.
-    slopes = regress(heights - typical[:, None], falls, ndim).astype(np.float32)
+    slopes = regress((heights - typical[:, None]) / rays.contrast[:, None], falls, ndim)
     for index, (centre, radius) in enumerate(zip(shapes.centres, shapes.radii, strict=True)):
         box = grid.box(centre, (1 + _LEEWAY) * shapes.reach[index])
         crop = grid.crop(box).smoothed(_BLUR * radius)
@@ -44,8 +44,9 @@ def trace(grid: Grid, rays: Rays, levels: Array) -> Iterator[tuple[Outline, Arra
         mask = depth < 1 - _LEEWAY
         rim = np.flatnonzero(~mask & (depth < 1 + _LEEWAY))
         far = depth.take(rim)
-        edge = typical[index] + slopes[index] @ terms(np.array([u.take(rim) / far for u in unit]))
-        pull = (crop.values.take(rim) - edge) / (_PULL * rays.contrast[index])
+        lift = slopes[index] @ terms(np.array([part.take(rim) / far for part in unit]))
+        above = (crop.values.take(rim) - typical[index]) / rays.contrast[index]
+        pull = (above - lift) / _PULL
         mask.put(rim, far < 1 + _LEEWAY * pull)
         mask.put(depth.argmin(), True)
         yield Outline(box, mask), depth

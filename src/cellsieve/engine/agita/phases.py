@@ -8,9 +8,11 @@ from cellsieve.engine.training.forest import Forest
 # Descriptors are cut off this many deviations out, so that no strange one decides alone.
 _WILDEST = 4.0
 # The share of the covariance between descriptors that is distrusted, with few samples to show it.
-_SHRINKAGE = 0.2
+_SHRINKAGE = 0.1
 # The discriminant is far surer of itself than the forest, so its evidence is scaled down.
-_LINEAR_WEIGHT = 0.3
+_LINEAR_WEIGHT = 0.2
+# Few descriptors tell any two phases apart, so each split tries this large a share of them.
+_TRIED = 0.4
 
 
 class PhaseClassifier:
@@ -24,7 +26,7 @@ class PhaseClassifier:
     def __init__(self, features: Array, targets: Array, class_count: int) -> None:
         self._mean, self._spread = features.mean(axis=0), features.std(axis=0) + 1e-3
         rows = self._standard(features)
-        self._forest = Forest(rows, targets, class_count)
+        self._forest = Forest(rows, targets, class_count, tried=_TRIED)
         members = targets == np.arange(class_count)[:, None]
         self._taught = members.any(axis=1)
         means = members @ rows / np.maximum(members.sum(axis=1, keepdims=True), 1)

@@ -17,14 +17,19 @@ from cellsieve.engine.compiled import compiled
 STOPS_PER_RADIUS, STOPS = 10, 17
 # The stops that give the brightness inside: clear of both the nucleolus and the blurred rim.
 _BODY_START, _BODY_END = 3, 7
-# Past this stop, a ray that climbs by this share of the contrast has entered a neighbour.
+# Past this stop, a ray that climbs by the first share of the contrast has entered a neighbour,
+# provided that it fell by the second: a shallower valley is only texture.
 _RIM, _CLIMB, _VALLEY = 8, 0.05, 0.3
+# The stop that gives the brightness around: past the blur of the edge.
+_AROUND = 14
 # An edge this far from the ellipsoid, in radii, counts half: it is probably a neighbour's.
 _OUTLIER = 0.25
 # Holds the shape where rays say nothing about it, as beyond the image's border.
 _STIFFNESS = 0.003
 # The most that one fit may move or stretch an ellipsoid, in radii.
 _LARGEST_STEP = 0.45
+# A bound on all stretches together, which could otherwise turn an ellipsoid inside out.
+_LARGEST_STRETCH = 0.8
 # Below the median, so that a prophase is as bright as its nucleoplasm and not its chromosomes.
 _BODY_QUANTILE = 0.35
 
@@ -86,23 +91,23 @@ class Rays:
     @cached_property
     def outside(self) -> Array:
         """The brightness of each one's darker surroundings, where no neighbour is."""
-        darkest = np.fmin.reduce(self.values[:, :, _RIM:], axis=2)
-        seen = (self.values[:, :, 14] == self.values[:, :, 14]).mean(axis=1) > 0.5
-        return np.where(
-            seen,
-            known_quantiles(self.beyond(14), [0.25])[:, 0],
-            known_quantiles(darkest, [0.1])[:, 0],
-        )
+        around = known_quantiles(self.beyond(_AROUND), [0.25])[:, 0]
+        # One that fills the image shows its surroundings only in the corners.
+        hemmed = np.isnan(self.values[:, :, _AROUND]).mean(axis=1) >= 0.5
+        darkest = np.fmin.reduce(self.values[hemmed, :, _RIM:], axis=2)
+        around[hemmed] = known_quantiles(darkest, [0.1])[:, 0]
+        return around
 
     def beyond(self, stop: int) -> Array:
         """Return the brightness at a stop outside; at the border for rays that get just outside."""
         values = self.values[:, :, stop]
         for nearer in range(stop - 1, STOPS_PER_RADIUS, -1):
-            values = np.where(values == values, values, self.values[:, :, nearer])
+            values = np.where(~np.isnan(values), values, self.values[:, :, nearer])
         return values
 
     @cached_property
     def contrast(self) -> Array:
+        """Each one's height above its surroundings; kept positive, for it divides."""
         return np.asarray(np.maximum(self.inside - self.outside, 1e-4 * self.inside + 1e-30))
 
     def edges(self, level: Array | float) -> tuple[Array, Array, Array]:
@@ -126,23 +131,24 @@ class Rays:
         change = change.clip(-_LARGEST_STEP, _LARGEST_STEP)
         stretch, (rows, columns) = np.zeros_like(axes), np.triu_indices(ndim)
         stretch[:, rows, columns] = stretch[:, columns, rows] = change[:, ndim:]
-        # The whole stretch is bounded too, or it could turn an ellipsoid inside out.
-        stretch /= np.maximum(np.linalg.norm(stretch, axis=(1, 2), keepdims=True) / 0.8, 1)
+        stretch /= np.maximum(
+            np.linalg.norm(stretch, axis=(1, 2), keepdims=True) / _LARGEST_STRETCH, 1
+        )
         centres = self.shapes.centres + np.einsum("nij,nj->ni", axes, change[:, :ndim])
         return Ellipsoids(centres, axes + axes @ stretch)
 
 
 def known_mean(values: Array, axis: int | tuple[int, ...] = 1) -> Array:
     """Return the mean of the values that are not NaN; 0 where all are."""
-    known = values == values
+    known = ~np.isnan(values)
     return np.asarray(np.where(known, values, 0).sum(axis) / np.maximum(known.sum(axis), 1), float)
 
 
 def known_quantiles(values: Array, shares: list[float]) -> Array:
     """Return quantiles of each row's values that are not NaN; 0 where all are."""
-    last = np.maximum((values == values).sum(axis=1, keepdims=True) - 1, 0)
+    last = np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True) - 1, 0)
     picked = np.take_along_axis(np.sort(values, axis=1), np.rint(last * shares).astype(int), 1)
-    return np.where(picked == picked, picked, 0).astype(float)
+    return np.where(np.isnan(picked), 0, picked).astype(float)
 
 
 @compiled
@@ -177,7 +183,7 @@ def _find_edges(values: Array, inside: Array, outside: Array, levels: Array, fou
         for ray in range(values.shape[1]):
             line, highest, lowest, cut = values[shape, ray], 0, 0, False
             for stop in range(STOPS):
-                if line[stop] != line[stop]:
+                if np.isnan(line[stop]):
                     cut = True
                     break
                 if stop < _BODY_END and line[stop] >= line[highest]:

@@ -1,14 +1,14 @@
 """Samples as AGITA cuts them out of a frame, and reads them back."""
 
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import asdict
 from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from cellsieve.engine.agita.ellipsoids import Ellipsoids
+from cellsieve.engine.agita.ellipsoids import radius_of
 from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.agita.lighting import Lighting, lighting_of
 from cellsieve.engine.arrays import Array
@@ -19,7 +19,7 @@ from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
 
-# A crop reaches this many radii past the ellipsoid: far enough to show its touching neighbours.
+# A crop reaches this many radii past the outline: far enough to show its touching neighbours.
 _MARGIN = 1.2
 
 Study = TypeVar("Study", bound=Callable[..., Any])
@@ -34,7 +34,7 @@ def cut_sample(
     grid = Grid.of(frame.image, frame.spacing)
     voxels = np.argwhere(outline.mask) + [side.start for side in outline.box]
     low, high = voxels.min(axis=0) * grid.step, voxels.max(axis=0) * grid.step
-    radius = Ellipsoids.of_mask(outline.mask, grid.step).radii[0]
+    radius = radius_of(len(voxels) * grid.step.prod(), frame.ndim)
     box = grid.box((low + high) / 2, (high - low) / 2 + _MARGIN * radius)
     origin = tuple(side.start for side in box)
     mask = np.zeros(frame.image[box].shape, bool)
@@ -53,6 +53,17 @@ def cut_sample(
         context=asdict(lighting_of(frame)),
         descriptors=describe_mask(mask, frame.spacing),
     )
+
+
+def require_alike(samples: Sequence[Sample]) -> None:
+    """Refuse samples whose sizes cannot be compared."""
+    if len({sample.mask.ndim for sample in samples}) > 1:
+        raise InputError("one model cannot hold samples from both 2D and 3D images")
+    if len({sample.unit for sample in samples}) > 1:
+        raise InputError(
+            "one model cannot hold samples from images with and without a voxel size: "
+            "give every image its voxel size"
+        )
 
 
 def lighting_around(sample: Sample) -> Lighting:

@@ -11,19 +11,22 @@ _MOST_OVERLAP = 0.3
 
 
 def best_disjoint(shapes: Ellipsoids, gains: Array) -> Array:
-    """Return the indices of candidates with a positive gain, taken best first."""
+    """Return the indices of candidates with a positive gain, taken best first.
+
+    Gains are odds of being the one right outline, not amounts to be added: two passable halves
+    must not outvote a good whole.
+    """
     order = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]
     shapes = shapes[order]
-    near = KDTree(shapes.centres).query_ball_point(
-        shapes.centres, 2 * shapes.reach.max(axis=1, initial=0)
-    )
-    first = np.repeat(np.arange(len(order)), [len(others) for others in near])
-    second = np.concatenate([[], *near]).astype(int)
-    a, b = shapes[first], shapes[second]
-    clash = np.maximum(a.share_inside(b), b.share_inside(a)) > _MOST_OVERLAP
-    pairs = np.unique(np.sort([first[clash], second[clash]], axis=0), axis=1)
-    kept = np.ones(len(order), bool)
-    for better, worse in pairs.T.tolist():
-        if better != worse and kept[better]:
-            kept[worse] = False
-    return np.asarray(order[kept])
+    widest = 2 * shapes.reach.max(initial=0)
+    better, worse = KDTree(shapes.centres).query_pairs(widest, output_type="ndarray").T
+    apart = abs(shapes.centres[better] - shapes.centres[worse])
+    near = (apart < shapes.reach[better] + shapes.reach[worse]).all(axis=1)
+    better, worse = better[near], worse[near]
+    first_smaller = shapes.radii[better] < shapes.radii[worse]
+    small, large = np.where(first_smaller, [better, worse], [worse, better])
+    clash = shapes[small].share_inside(shapes[large]) > _MOST_OVERLAP
+    kept = [True] * len(order)
+    for winner, loser in sorted(zip(better[clash].tolist(), worse[clash].tolist(), strict=True)):
+        kept[loser] &= not kept[winner]
+    return np.asarray(order[np.array(kept, bool)])

@@ -16,7 +16,7 @@ from cellsieve.engine.frame import Frame
 from cellsieve.engine.methods import Segmentation
 from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
-from cellsieve.engine.training.outline import Outline
+from cellsieve.engine.training.outline import Outline, painted
 
 # Nuclei that seem larger or smaller by less than this factor are just other nuclei.
 _SAME_PIXEL = 1.4
@@ -84,9 +84,7 @@ class AgitaSegmenter:
         candidates = stages.propose(frame)
         scores = stages.score(candidates, stages.describe(candidates, frame), frame)
         nuclei = stages.outline(candidates, scores, stages.select(candidates, scores), frame)
-        labels = np.zeros(frame.shape, np.uint32)
-        for label, nucleus in enumerate(nuclei, 1):
-            labels[nucleus.outline.box][nucleus.outline.mask] = label
+        labels = painted(frame.shape, (nucleus.outline for nucleus in nuclei))
         return Segmentation(labels, self._verdicts(nuclei))
 
     def _verdicts(self, nuclei: list[Nucleus]) -> pd.DataFrame:

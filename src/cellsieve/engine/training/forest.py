@@ -30,6 +30,8 @@ class Forest:
         How much each row counts.
     leaf
         The fewest rows in a leaf; more gives smoother probabilities and a quicker fit.
+    tried
+        The share of the descriptors tried at each split; by default the root of their number.
     bagged
         Breiman's random forest, instead of extremely randomised trees, which fit faster and
         draw smoother boundaries between few examples.
@@ -44,6 +46,7 @@ class Forest:
         weights: Array | None = None,
         trees: int = 100,
         leaf: int = 1,
+        tried: float | None = None,
         bagged: bool = False,
     ) -> None:
         self.class_count = class_count
@@ -53,7 +56,9 @@ class Forest:
             from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
             kind = RandomForestClassifier if bagged else ExtraTreesClassifier
-            forest = kind(trees, min_samples_leaf=leaf, random_state=SEED)
+            forest = kind(
+                trees, min_samples_leaf=leaf, max_features=tried or "sqrt", random_state=SEED
+            )
             self._trees = forest.fit(_rows(features), targets, weights).estimators_
 
     def probabilities(self, features: Array) -> Array:

@@ -1,8 +1,11 @@
 """Outlines proposed for a click."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from cellsieve.engine.arrays import Box, Mask
+import numpy as np
+
+from cellsieve.engine.arrays import Box, Labels, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,3 +26,11 @@ class Proposal:
     @property
     def outline(self) -> Outline:
         return self.outlines[self.best]
+
+
+def painted(shape: tuple[int, ...], outlines: Iterable[Outline]) -> Labels:
+    """Label disjoint outlines 1 to n in a frame of `shape`."""
+    labels = np.zeros(shape, np.uint32)
+    for label, outline in enumerate(outlines, 1):
+        labels[outline.box][outline.mask] = label
+    return labels
