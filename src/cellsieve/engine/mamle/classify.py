@@ -42,7 +42,7 @@ def cell_descriptors(image: Array, labels: Array, known: Mapping[str, float]) ->
         return np.asarray(np.bincount(owners, values[inside]) / area)
 
     signal = filters.smooth(image * np.float32(known["polarity"]), width / WIDTH)
-    contrast = cv2.morphologyEx(signal, cv2.MORPH_TOPHAT, filters.square(3 * width))
+    contrast = filters.top_hat(signal, 3 * width)
     level = np.maximum(mean(contrast), np.finfo(np.float32).tiny)
     textures = [
         np.sqrt(mean(cv2.Laplacian(filters.smooth(image, scale * width), -1) ** 2)) * width**2

@@ -20,6 +20,15 @@ def square(side: float) -> Array:
     return np.ones((2 * max(int(side / 2), 1) + 1,) * 2, np.uint8)
 
 
+def top_hat(image: Array, side: float) -> Array:
+    """Subtract the background: whatever a square of this side fits under."""
+    footprint = square(side)
+    # Without the margin, shading that rises towards the edge would be left as a rim of contrast.
+    margin = len(footprint) // 2
+    opened = cv2.morphologyEx(np.pad(image, margin, mode="edge"), cv2.MORPH_OPEN, footprint)
+    return np.asarray(image - opened[margin:-margin, margin:-margin])
+
+
 def resized(image: Array, shape: tuple[int, ...]) -> Array:
     """Resample: by averaging when shrinking, by interpolation when enlarging."""
     if image.shape == shape:

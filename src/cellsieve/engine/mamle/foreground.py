@@ -16,8 +16,10 @@ SMOOTHING = 0.08 * WIDTH  # sigma: calms pixel noise and leaves a septum
 NOISE_KEPT = 0.35  # the share of white noise that this smoothing lets through
 SIGNIFICANT = 6.0  # noise deviations: pure noise all but never has this much contrast
 FAINTEST = 0.25  # of the typical contrast of cells: anything fainter is halo or debris
+ABOVE_TEXTURE = 2.5  # of the same, where what looked like cells is the background's own texture
 DARKEST = 0.25  # of the background's brightness: keeps the logarithm of phase contrast finite
 KNEE = 0.5  # of the brightness range: above it, fluorescence is compressed
+STRAIGHT = 6.0  # noise deviations over which either curve stays nearly straight
 PINHOLE = 0.15 * WIDTH**2  # holes smaller than this are noise
 LUMEN = 0.6 * WIDTH  # no point inside a cell is further than this from its membrane
 TINY = 1e-6  # of the image's range: the rounding error of float32 filters
@@ -54,9 +56,9 @@ def make_maps(image: Array, modality: Modality, survey: Survey) -> Maps:
         survey.once("noise", lambda: filters.noise_level(image)) * zoom,
         survey.once("working_noise", lambda: filters.noise_level(signal)),
     )
-    signal, slope = _signal(signal, modality, survey)
+    signal, slope = _signal(signal, modality, noise, survey)
     floor = SIGNIFICANT * NOISE_KEPT * noise * slope + 100 * TINY
-    faintest = survey.get("faintest", FAINTEST)
+    faintest = ABOVE_TEXTURE if survey.get("texture") else survey.get("faintest", FAINTEST)
     smoothed = smooth(signal, SMOOTHING)
     if modality == "brightfield":
         contrast = smoothed - smooth(smoothed, optics.background)
@@ -68,12 +70,14 @@ def make_maps(image: Array, modality: Modality, survey: Survey) -> Maps:
         contrast += peak
         peak *= 2
     else:
-        contrast = cv2.morphologyEx(smoothed, cv2.MORPH_TOPHAT, square(optics.background))
+        contrast = filters.top_hat(smoothed, optics.background)
         peak = _peak(contrast, WIDTH)
         low, high = _two_levels(contrast, survey)
-        mask = contrast > max(faintest * high, min(low, 0.5 * high), floor)
+        mask = contrast > max(faintest * high, min(low, 0.5 * high))
         mask &= contrast > optics.level * peak
         mask &= smoothed - smooth(smoothed, 0.45 * WIDTH) > -optics.trough * peak
+        # Phase contrast's logarithm magnifies the noise as far as the background is dark.
+        mask &= contrast > (floor * np.exp(smoothed - contrast) if modality == "phase" else floor)
     del smoothed
     if modality == "membrane":
         mask = filters.morphed(_enclosed(mask), cv2.MORPH_ERODE)
@@ -88,26 +92,27 @@ def make_maps(image: Array, modality: Modality, survey: Survey) -> Maps:
     return Maps(contrast, peak, depth, valley, ridge)
 
 
-def _signal(image: Array, modality: Modality, survey: Survey) -> tuple[Array, float]:
-    """Return the image with cells bright and near 1, and the gain at the background's level."""
+def _signal(image: Array, modality: Modality, noise: float, survey: Survey) -> tuple[Array, float]:
+    """Return the image with cells bright and near 1, and the factor that scaled its noise."""
     signal = image * np.float32(survey["polarity"])
     low = survey.once("lowest", lambda: np.quantile(thinned(signal), 0.01))
     top = survey.once("highest", lambda: cv2.blur(signal, (3, 3)).max())
-    span = max(top - low, TINY * abs(top)) or 1.0
+    span = max(top - low, TINY * abs(top), noise) or 1.0
     signal -= low
     signal /= span
+    # Noise must see a straight line, or an empty frame's would be bent into cells.
+    least_bend = max(STRAIGHT * noise / span, 0.01)
     if modality == "phase":
         # Cells absorb: the logarithm opens up the dim gaps inside a colony.
-        ground = survey.once("ground", lambda: max(1 - np.median(thinned(signal)), 0.01))
+        ground = survey.once("ground", lambda: 1 - np.median(thinned(signal)))
+        offset = max(DARKEST * ground, least_bend)
         signal = np.maximum(np.subtract(1, signal, out=signal), 0, out=signal)
-        signal += DARKEST * ground
-        return np.negative(np.log(signal, out=signal), out=signal), 1 / (
-            (1 + DARKEST) * ground * span
-        )
+        signal += offset
+        return np.negative(np.log(signal, out=signal), out=signal), 1 / span
     if modality == "fluorescence":
-        # Compression lets a dim cell show beside a bright one. In a nearly empty field the
-        # brightest hundredth is still noise, which must not be stretched.
-        knee = KNEE * survey.once("bright", lambda: max(np.quantile(thinned(signal), 0.99), 0.1))
+        # Compression lets a dim cell show beside a bright one.
+        bright = survey.once("bright", lambda: max(np.quantile(thinned(signal), 0.99), 0.1))
+        knee = max(KNEE * bright, least_bend)
         signal /= knee
         return np.arcsinh(signal, out=signal), 1 / (knee * span)
     return signal, 1 / span

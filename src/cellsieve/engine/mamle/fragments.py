@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.arrays import Array
 from cellsieve.engine.compiled import compiled
 from cellsieve.engine.mamle.foreground import Maps
 from cellsieve.engine.mamle.optics import WIDTH
 
 BOWL = 0.2 / WIDTH  # per pixel of depth: gives a flat cell a slope towards its middle
+DIAGONAL = np.float32(0.5**0.5)
 
 
 def make_fragments(maps: Maps) -> Array:
@@ -16,37 +17,43 @@ def make_fragments(maps: Maps) -> Array:
     relief -= maps.ridge
     relief /= maps.peak
     relief -= BOWL * maps.depth
-    return basins(relief, maps.depth > 0)
+    # A wall around the foreground and the image spares the kernel all its tests.
+    np.putmask(relief, maps.depth == 0, np.inf)
+    return np.ascontiguousarray(_basins(np.pad(relief, 1, constant_values=np.inf))[1:-1, 1:-1])
 
 
 @compiled
-def basins(relief: Array, mask: Mask) -> Array:
-    """Label each pixel of `mask` by the minimum of `relief` that it drains to, from 1."""
-    height, width = relief.shape
-    # Until it has its label, a pixel holds minus one more than the index of the pixel below it.
-    labels = np.zeros(height * width, np.int32)
+def _basins(walled: Array) -> Array:
+    """Label each finite pixel by the minimum that it drains to, from 1."""
+    relief, width = walled.ravel(), walled.shape[1]
+    # Until it has its label, a pixel holds minus the index of the pixel below it.
+    labels = np.zeros(relief.size, np.int32)
     count = 0
-    for y in range(height):
-        for x in range(width):
-            if not mask[y, x]:
-                continue
-            steepest, lower = 0.0, -1
-            for v in range(max(y - 1, 0), min(y + 2, height)):
-                for u in range(max(x - 1, 0), min(x + 2, width)):
-                    if mask[v, u] and (mask[y, u] or mask[v, x]):
-                        drop = (relief[y, x] - relief[v, u]) * (1.0 if v == y or u == x else 0.707)
-                        # A plateau drains towards its first pixel.
-                        if drop > steepest or (drop == steepest and v * width + u < y * width + x):
-                            steepest, lower = drop, v * width + u
-            if lower < 0:
-                count += 1
-            labels[y * width + x] = count if lower < 0 else -lower - 1
+    for pixel in range(relief.size):
+        here = relief[pixel]
+        if here == np.inf:
+            continue
+        steepest, lower = np.float32(0), 0
+        for step in (-width, -1, 1, width):
+            drop = here - relief[pixel + step]
+            # A plateau drains towards its first pixel.
+            if drop > steepest or (drop == steepest and step < 0):
+                steepest, lower = drop, pixel + step
+        for down in (-width, width):
+            for right in (-1, 1):
+                drop = (here - relief[pixel + down + right]) * DIAGONAL
+                # Not across a corner of the wall, or a fragment would not be connected.
+                if drop > steepest and min(relief[pixel + down], relief[pixel + right]) < np.inf:
+                    steepest, lower = drop, pixel + down + right
+        if not lower:
+            count += 1
+        labels[pixel] = -lower if lower else count
     for pixel in range(labels.size):
         label = labels[pixel]
         while label < 0:
-            label = labels[-label - 1]
+            label = labels[-label]
         while labels[pixel] < 0:
-            lower = -labels[pixel] - 1
+            lower = -labels[pixel]
             labels[pixel] = label
             pixel = lower
-    return labels.reshape(height, width)
+    return labels.reshape(walled.shape)

@@ -20,6 +20,7 @@ FAINT_SHARE = 0.1  # of the accepted cells: how many it must bring back
 LENIENCY_TOLL, LENIENCY_PRICE = 2.0, 0.2
 # In overlap over union, for each pixel: for all samples together, and for each of them.
 LOOSENESS_TOLL, LOOSENESS_PRICE = 0.15, 0.04
+CAUTION = 0.5  # the best looseness for the typical sample is too much for those on its other side
 
 
 class Lesson:
@@ -47,7 +48,9 @@ class Lesson:
         prices = LENIENCY_TOLL * (LENIENCIES != 0) + LENIENCY_PRICE * np.abs(LENIENCIES)
         self._leniency = LENIENCIES[np.argmax(sum(e.found_by_leniency for e in cells) - prices)]
         prices = (LOOSENESS_TOLL + LOOSENESS_PRICE * len(cells)) * np.abs(LOOSENESS)
-        self.looser = LOOSENESS[np.argmax(sum(e.fit_by_looseness for e in cells) - prices)]
+        self.looser = (
+            CAUTION * LOOSENESS[np.argmax(sum(e.fit_by_looseness for e in cells) - prices)]
+        )
         self._precedents = Precedents(usable, self._leniency)
 
     def gains(self, scene: Scene) -> Array:

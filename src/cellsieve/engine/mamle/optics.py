@@ -35,6 +35,8 @@ class Optics(NamedTuple):
         ...which moves it by this many pixels for each unit of difference...
     margin
         ...from this many pixels outside the foreground.
+    maze
+        Clusters that typically fill less of their moment ellipse than this are not a lawn.
     """
 
     sign: int
@@ -46,11 +48,12 @@ class Optics(NamedTuple):
     edge: float
     pull: float
     margin: float
+    maze: float = 0.87
 
 
 OPTICS: dict[Modality, Optics] = {
     "fluorescence": Optics(1, 40, 0.4, 0.1, 1.3, core=0.81, edge=0.65, pull=6, margin=0.55),
     "phase": Optics(-1, 25, 0.25, 0.1, 1.5, core=0.84, edge=0.4, pull=2, margin=0.45),
-    "membrane": Optics(1, 40, 0, 0, 1.2, core=0.82, edge=0.8, pull=2, margin=0),
+    "membrane": Optics(1, 40, 0, 0, 1.2, core=0.82, edge=0.8, pull=2, margin=0, maze=0.8),
     "brightfield": Optics(0, 4, 0, 0, 1.9, core=0.7, edge=0, pull=0, margin=0.7),
 }

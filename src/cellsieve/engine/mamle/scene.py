@@ -17,7 +17,7 @@ from cellsieve.engine.mamle.optics import OPTICS, WIDTH
 from cellsieve.engine.mamle.outlines import draw_outlines, largest_pieces
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.mamle.shape import Traits, gain_terms, roundness, traits
-from cellsieve.engine.mamle.survey import Survey
+from cellsieve.engine.mamle.survey import Survey, weighted_median
 from cellsieve.engine.mamle.weights import (
     CUT_WEIGHTS,
     GAIN_WEIGHTS,
@@ -26,7 +26,11 @@ from cellsieve.engine.mamle.weights import (
 )
 from cellsieve.engine.training.outline import Outline
 
-DIVISION_RANGE = 12.0  # log-odds of a cut from one end of the division setting to the other
+SMOOTH = -8.0  # the cut evidence across a smooth cell, which the division setting leaves alone
+DIVISIONS = (-2.5, 0.0, 5.0)  # the evidence at which a cell is two, at the settings 0, 0.5 and 1
+# A background's texture has at least so many clusters, at most this contrast over its own lower
+# level, and at least this kink in pixels; `Optics.maze` bounds its fill.
+MAZE_CLUSTERS, MAZE_CONTRAST, MAZE_KINK = 15, 4.0, 1.9
 
 
 class Scene:
@@ -52,14 +56,33 @@ class Scene:
         self.modality = settings.modality
         self.optics = OPTICS[self.modality]
         self.survey = Survey(known)
+        self._analyse(image, settings.division, only_plain)
+        if "texture" not in known and self.survey.once("texture", self._is_texture):
+            self.survey = Survey({**known, "texture": 1.0})
+            self._analyse(image, settings.division, only_plain)
+
+    def _analyse(self, image: Array, division: float, only_plain: bool) -> None:
         self.maps = make_maps(image, self.modality, self.survey)
         self.fragments = make_fragments(self.maps)
         self.zoom = np.divide(self.fragments.shape, self.shape)
         self.graph = make_graph(self.fragments, self.maps)
-        self.cuts = cut_cues(self.graph, self.survey) @ np.array(CUT_WEIGHTS[self.modality])
-        self.cuts += DIVISION_RANGE * (0.5 - settings.division)
+        cuts = cut_cues(self.graph, self.survey) @ np.array(CUT_WEIGHTS[self.modality])
+        parting = np.interp(division, (0, 0.5, 1), DIVISIONS)
+        self.cuts = (cuts - parting) * SMOOTH / (SMOOTH - parting)
         self.candidates = make_candidates(self.graph, self.cuts, only_plain=only_plain)
         self.looks = describe(self.candidates, self.graph, self.cuts, self.maps.contrast)
+
+    def _is_texture(self) -> bool:
+        """Tell a mottled, empty background from a lawn: neither stands out, but it is a maze."""
+        looks, plain = self.looks, self.candidates.plain
+        levels = self.survey["foreground_root"] ** 2, self.survey["background_root"] ** 2
+        weights = looks.area * plain * (1 - looks.border) ** 4
+        return (
+            np.count_nonzero(plain) >= MAZE_CLUSTERS
+            and levels[0] < MAZE_CONTRAST * levels[1]
+            and weighted_median(looks.kink, weights) > MAZE_KINK
+            and weighted_median(looks.fill, weights) < self.optics.maze
+        )
 
     @cached_property
     def traits(self) -> Traits:

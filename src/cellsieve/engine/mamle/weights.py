@@ -9,39 +9,44 @@ from cellsieve.engine.mamle.settings import Modality
 from cellsieve.engine.mamle.shape import Terms
 
 CUT_WEIGHTS: dict[Modality, Cues] = {
-    "fluorescence": Cues(prior=-7.5, odd_saddle=2.8, odd_valley=2.2, valley=1.8, gap=1.0, neck=0.6),
-    "phase": Cues(prior=-8.9, saddle=2.2, odd_saddle=2.0, odd_valley=2.6, valley=3.6, neck=0.4),
-    "membrane": Cues(prior=-7.3, saddle=1.5, valley=0.2, gap=6.6, neck=2.8),
+    "fluorescence": Cues(prior=-7.5, odd_saddle=2.7, odd_valley=2.4, valley=1.8, gap=1.0, neck=0.5),
+    "phase": Cues(prior=-9.5, saddle=2.1, odd_saddle=2.4, odd_valley=2.3, valley=4.6, gap=0.1),
+    "membrane": Cues(
+        prior=-8.1, saddle=1.2, odd_saddle=0.1, odd_valley=0.2, valley=0.6, gap=6.5, neck=2.9
+    ),
     "brightfield": Cues(
-        prior=-9.0, saddle=1.3, odd_saddle=1.7, odd_valley=1.4, valley=1.6, neck=0.9
+        prior=-9.1, saddle=1.3, odd_saddle=1.7, odd_valley=1.4, valley=1.5, neck=1.0
     ),
 }
 
 # A frame's gain weights are the sum of three: the common ones, ...
 GAIN_WEIGHTS = Terms(
-    cell=7.2,
+    cell=7.7,
     area=4.5,
-    seam=0.5,
+    seam=0.4,
     cut=-1.8,
-    tear=-2.2,
-    kink=-1.8,
-    border=-0.5,
-    small=-7.4,
-    wide=-9.8,
-    thin=-5.8,
-    ragged=-2.8,
-    thick=-0.5,
+    tear=-2.4,
+    kink=-1.3,
+    small=-5.0,
+    wide=-6.6,
+    thin=-2.3,
+    ragged=-2.2,
+    thick=-1.5,
     blurred=-3.8,
-    dim=-5.5,
-    slender=2.1,
-    sharp=6.3,
+    dim=-5.6,
+    slender=2.9,
+    sharp=6.2,
 )
 # ...these as far as its cells are round, ...
-ROUND_WEIGHTS = Terms(cell=14.9, waist=-4.2, kink=-1.7, large=-9.6, dim=-3.8, slender=-6.5)
+ROUND_WEIGHTS = Terms(
+    cell=12.7, cut=-1.6, waist=-4.5, large=-10.6, ragged=-5.0, thick=1.5, slender=-6.0, sharp=-4.4
+)
 # ...and its modality's.
 MODALITY_WEIGHTS: dict[Modality, Terms] = {
-    "fluorescence": Terms(cell=5.2, tear=-0.7, wide=6.2),
-    "phase": Terms(cell=6.8, tear=-0.5, waist=-1.7, thin=5.7, dim=2.4, sharp=9.6),
-    "membrane": Terms(tear=0.7, kink=-1.1, slender=1.8, sharp=-5.3),
-    "brightfield": Terms(border=-8.7, ragged=2.8, blurred=-3.2, dim=-3.0, slender=2.9),
+    "fluorescence": Terms(cell=4.0, tear=-0.6, wide=4.9, blurred=3.0, dim=-6.8),
+    "phase": Terms(cell=6.1, waist=-1.5, small=-4.8, slender=-1.8, sharp=7.8),
+    "membrane": Terms(tear=0.5, kink=-1.7, small=-8.2, blurred=3.8, dim=3.9, sharp=-7.0),
+    "brightfield": Terms(
+        kink=-0.9, border=-7.6, thin=-4.5, ragged=2.2, blurred=-4.3, dim=-4.3, slender=2.5
+    ),
 }

@@ -15,11 +15,18 @@ from cellsieve.engine.mamle.shape import votes
 from cellsieve.engine.mamle.survey import weighted_median
 
 NARROWEST = 4.0  # px: anything thinner cannot be told from noise
-WINDOW = 36  # cell widths: the side of the busiest part of the image, which is all that is tried
+WINDOW = 30  # cell widths: the side of the busiest part of the image, which is all that is tried
 BLOCK = 16  # px: the side of the blocks in which busyness is judged
+RARE, RARE_WEIGHT = 2.0, 20.0  # a block this many times busier than most counts as this many
+FEWEST_CELLS = 0.1  # clusters inside the image and of the width tried: less is shading
 SETTLED = 0.06  # a width that moves by less than this share is final
 MOST_STEPS = 6
-TOLERANCE = 0.4  # of the log width: how far from the scale tried a cluster still speaks for it
+TOLERANCE = 0.3  # of the log width: how far from the scale tried a cluster still speaks for it
+FILLS = 0.85, 0.98  # of its moment ellipse: from a clump, which hardly counts, to a clear cell
+KINK_COST = 0.3  # of a cluster's log support, for each pixel of kink
+# The power of the width in the support. At 2 it would be the area covered, and a colony seen from
+# afar would win as one fine blob; at 0 it would be the count, and a nucleus's speckles might.
+COARSENESS = 0.3
 
 
 class Estimate(NamedTuple):
@@ -36,8 +43,10 @@ def estimate_width(
 ) -> Estimate | None:
     """Refine `guess`, or the best of widths an octave apart; None if nothing is there."""
     busy = _busy_blocks(image)
-    octaves = max(int(np.log2(min(image.shape) / (2.5 * WIDTH))), 0) + 1
-    widths = [guess] if guess else WIDTH * 2.0 ** np.arange(octaves)
+    # At half the working width, membranes and bright field's fringes would pass for thin cells.
+    first = -1 if modality in ("fluorescence", "phase") else 0
+    last = max(int(np.log2(min(image.shape) / (2.5 * WIDTH))), 0)
+    widths = [guess] if guess else WIDTH * 2.0 ** np.arange(first, last + 1)
     settings = MamleSettings(modality=modality)
     trials = [
         (_measure(image, busy, settings, width, polarity), width)
@@ -63,23 +72,27 @@ def _measure(
     weights = votes(looks, scene.candidates.plain)
     found = max(width * weighted_median(ratios, weights), NARROWEST)
     area = weighted_median(looks.area, weights) * (width / WIDTH) ** 2
-    cell_like = np.interp(looks.fill, (0.8, 0.95), (0, 1)) * (1 - looks.border) ** 4
-    cell_like *= np.exp(-((np.log(ratios) / TOLERANCE) ** 2) / 2)
-    # By length rather than area: a colony seen from afar is itself a fine large blob.
-    support = np.sum(cell_like * looks.ridge**2 * np.sqrt(looks.area)) * width / share
-    return Estimate(found, area, polarity, float(support))
+    fitting = (1 - looks.border) ** 4 * np.exp(-((np.log(ratios) / TOLERANCE) ** 2) / 2)
+    if fitting.sum() < FEWEST_CELLS:
+        return Estimate(found, area, polarity, 0.0)
+    regular = np.interp(looks.fill, FILLS, (0.01, 1)) * np.exp(-KINK_COST * looks.kink)
+    support = np.sum(fitting * regular * looks.ridge * looks.crispness * looks.area**1.5) / share
+    return Estimate(found, area, polarity, float(support) * width**COARSENESS)
 
 
 def _busy_blocks(image: Array) -> Array:
-    """Mark with 1 the blocks whose brightness varies more than the background's."""
+    """Weigh the blocks by whether their brightness varies more than the background's."""
     shape = tuple(max(side // BLOCK, 1) for side in image.shape)
     means, squares = filters.resized(image, shape), filters.resized(image * image, shape)
-    variation = np.maximum(squares - means**2, 0) ** 0.25
-    return np.asarray(variation >= min(filters.otsu(variation), variation.max()), np.float32)
+    spread = np.sqrt(np.maximum(squares - means**2, 0))
+    roots = np.sqrt(spread)
+    busy = roots >= min(filters.otsu(roots), roots.max())
+    # In a nearly empty field Otsu's threshold only halves the noise.
+    return np.asarray(busy + RARE_WEIGHT * (spread > RARE * np.median(spread)), np.float32)
 
 
 def _busiest_window(image: Array, busy: Array, side: float) -> tuple[Array, float]:
-    """Return the square with the most busy blocks, and its share of them all."""
+    """Return the square with the greatest weight of blocks, and its share of the whole."""
     blocks = [min(int(side / BLOCK), count) for count in busy.shape]
     sums = cv2.integral(busy)
     rows, columns = blocks
