@@ -73,3 +73,14 @@ def test_phases_briefer_than_a_frame_are_not_invented():
     embryo = simulate_embryo(2, shape=(128, 128), frames=14, cells=(4, 40))
     truth = embryo.truth.objects
     assert decode_phases(truth, PHASES)["class"].tolist() == truth["class"].tolist()
+
+
+@pytest.mark.parametrize(("vote", "phase"), [(0.7, "metaphase"), (1.0, "anaphase")])
+def test_before_a_division_only_a_sure_anaphase_stands(vote, phase):
+    truth = simulate_embryo(2, shape=(128, 128), frames=90, cells=(2, 16)).truth.objects
+    last = (truth["class"] == "metaphase") & (
+        truth.groupby("track_id").cumcount(ascending=False) < 2
+    )
+    votes = pd.get_dummies(truth["class"], prefix="p", dtype=float)
+    votes.loc[last, ["p_metaphase", "p_anaphase"]] = 1 - vote, vote
+    assert decode_phases(truth.join(votes), PHASES)["class"][last].mode().item() == phase

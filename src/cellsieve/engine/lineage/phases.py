@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.arrays import Array, Mask
 from cellsieve.engine.lineage.columns import marked, rows_by_frame
-from cellsieve.engine.lineage.forest import child_counts, parent_rows
+from cellsieve.engine.lineage.forest import child_counts, parent_rows, track_starts
 from cellsieve.engine.lineage.phase_order import (
     ANAPHASE,
     INTERPHASE,
@@ -18,6 +18,9 @@ from cellsieve.engine.lineage.phase_order import (
 
 # Added to every probability: a classifier that is sure can still be wrong.
 DOUBT = 0.02
+# A metaphase plate looks much like one half of an anaphase. Where the division is still to come,
+# this share of the votes for anaphase goes to metaphase; under half, so that a sure vote stands.
+UNPARTED_SHARE = 0.3
 # Odds of each phase that a change of phase passes over.
 SKIP_ODDS = 0.05
 # Links: how much the prior weighs against the transitions counted in the movie.
@@ -70,10 +73,13 @@ def decode_phases(objects: pd.DataFrame, phases: Sequence[str]) -> pd.DataFrame:
     """
     by_user, verdicts = marked(objects, "class_by_user"), frame_classes(objects)
     given = objects["class"].where(by_user, verdicts)
-    costs = -np.log(phase_evidence(objects, phases))
+    parents = parent_rows(objects)
+    evidence = phase_evidence(objects, phases)
+    costs = -np.log(
+        _doubting_early_anaphase(evidence, phases, _dividing_soon(objects, parents) & ~by_user)
+    )
     costs[by_user] = OVERRULE_COST * (costs[by_user] > costs[by_user].min(axis=1, keepdims=True))
 
-    parents = parent_rows(objects)
     linked = parents >= 0
     divided = (child_counts(parents)[parents] > 1).astype(int)
     frames, priors = list(rows_by_frame(objects).values()), transition_priors(phases)
@@ -86,6 +92,24 @@ def decode_phases(objects: pd.DataFrame, phases: Sequence[str]) -> pd.DataFrame:
         states = _viterbi(costs, _transition_costs(priors, counts), parents, divided, frames)
     decoded = given.mask(given.isin(phases) & ~by_user, np.array(phases, object)[states])
     return objects.assign(**{"class": decoded, "frame_class": verdicts})
+
+
+def _dividing_soon(objects: pd.DataFrame, parents: Array) -> Mask:
+    """Say which objects are in the later half of a track that ends in a division."""
+    times, starts = objects["t"].to_numpy(np.int64), track_starts(parents)
+    mothers, division = np.flatnonzero(child_counts(parents) > 1), np.full(len(times), np.inf)
+    division[starts[mothers]] = times[mothers]
+    return np.asarray(2 * times > times[starts] + division[starts])
+
+
+def _doubting_early_anaphase(evidence: Array, phases: Sequence[str], mothers: Mask) -> Array:
+    ranks, shifted = phase_ranks(list(phases)), evidence.copy()
+    if METAPHASE in ranks and ANAPHASE in ranks:
+        metaphase, anaphase = np.argmax(ranks == METAPHASE), np.argmax(ranks == ANAPHASE)
+        moved = UNPARTED_SHARE * evidence[:, anaphase] * mothers
+        shifted[:, metaphase] += moved
+        shifted[:, anaphase] -= moved
+    return shifted
 
 
 def _transition_costs(priors: Array, counts: Array) -> Array:
