@@ -13,7 +13,7 @@ from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.agita.lighting import Lighting, lighting_of
 from cellsieve.engine.agita.outlines import LEVELS, USUAL_LEVEL, solid, trace
 from cellsieve.engine.agita.rays import Rays
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.arrays import Array, Mask
 from cellsieve.engine.classes import SizeRange
 from cellsieve.engine.frame import Frame
 from cellsieve.engine.training.outline import Outline, Proposal
@@ -33,11 +33,16 @@ _FEW_PIXELS = 6
 # Log odds against a radius: per squared e-fold from the size asked for, and per e-fold from the
 # nearest sample's, which must stay weak enough for a nucleus of a new size to win.
 _ASKED, _UNLIKE = 12.0, 3.0
-# A candidate needs this many times the noise averaged over it, and this share of the frame's
+# A candidate needs this many times the noise that is left at its scale, and this share of the frame's
 # brightness, to be anything at all.
-_LEAST_SIGNIFICANCE, _FAINTEST = 25.0, 0.01
+_LEAST_SIGNIFICANCE, _FAINTEST = 2.4, 0.01
+# A click may miss its nucleus, but only to this many radii from the centre.
+_FURTHEST = 1.5
 # The latest samples set how tight a proposal is: enough to be steady, few enough to be quick.
 _RECENT = 8
+# Samples whose level reads in this range were accepted as proposed, give or take. Following them
+# would add up the errors of reading a level back from an outline, click after click.
+_AS_PROPOSED = 0.28, 0.56
 # In case the scale is wrong, the best rivals with these multiples of the radius are offered too.
 _RIVALS = (0.3, 0.7), (1.3, 2.0)
 
@@ -55,22 +60,27 @@ def fitted_outlines(
     `level`, or else the one as tight as the accepted `samples`.
     """
     grid, lighting = Grid.of(frame.image, frame.spacing), lighting_of(frame)
+    at = grid.step * point
     asked = None if sizes is None else radius_of(np.array(sizes), frame.ndim)
-    rays = _candidates(grid, point * grid.step, asked)
-    radii, odds = rays.shapes.radii, _odds(rays, grid, point * grid.step, lighting)
+    rays = _candidates(grid, at, asked)
+    radii, odds = rays.shapes.radii, _odds(rays, grid, at, lighting)
     if asked is not None:
         odds -= _ASKED * np.log(radii / radii.clip(*asked)) ** 2
     elif samples:
         known = radius_of(np.array([sample.size for sample in samples]), frame.ndim)
         odds -= _UNLIKE * np.abs(np.log(radii[:, None] / known)).min(axis=1)
+    odds[~_stand_out(rays, grid, at, lighting)] = -np.inf
     best = int(odds.argmax())
-    if not _stands_out(rays[[best]], grid, lighting):
+    if odds[best] == -np.inf:
         return None
 
     if level is None and samples:
-        level = Convention(samples[-_RECENT:]).levels(brightness(rays, lighting))[best]
+        convention = Convention(samples[-_RECENT:])
+        if not _AS_PROPOSED[0] < convention.usual < _AS_PROPOSED[1]:
+            level = convention.levels(brightness(rays, lighting))[best]
     rung = int(np.abs(np.log(LEVELS / (level or USUAL_LEVEL))).argmin())
-    bands = [(radii > low * radii[best]) & (radii < high * radii[best]) for low, high in _RIVALS]
+    ratios = np.where(np.isfinite(odds), radii / radii[best], 0)
+    bands = [(ratios > low) & (ratios < high) for low, high in _RIVALS]
     rivals = [int(np.where(band, odds, -np.inf).argmax()) for band in bands if band.any()]
     levels = np.append(LEVELS, [LEVELS[rung]] * len(rivals))
     traced = trace(grid, rays[[best] * len(LEVELS) + rivals], levels)
@@ -109,9 +119,11 @@ def _odds(rays: Rays, grid: Grid, at: Array, lighting: Lighting) -> Array:
     )
 
 
-def _stands_out(one: Rays, grid: Grid, lighting: Lighting) -> bool:
-    voxels = (2 * one.shapes.radii / grid.step).clip(1, 3 / _THINNING).prod()
-    noise = lighting.noise / math.sqrt(voxels)
-    return bool(
-        one.inside - one.outside > max(_LEAST_SIGNIFICANCE * noise, _FAINTEST * lighting.bright)
+def _stand_out(rays: Rays, grid: Grid, at: Array, lighting: Lighting) -> Mask:
+    """Tell which candidates reach the click, and are more than noise."""
+    # Edges are read through a blur about half a radius wide.
+    averaged = (rays.shapes.radii[:, None] / 2 / grid.step).clip(1, 0.5 / _THINNING).prod(axis=1)
+    least = np.maximum(
+        _LEAST_SIGNIFICANCE * lighting.noise / np.sqrt(averaged), _FAINTEST * lighting.bright
     )
+    return np.asarray((rays.inside - rays.outside > least) & (rays.shapes.depth(at) < _FURTHEST))

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from cellsieve.engine.agita.lessons import lesson, own_evidence
-from cellsieve.engine.agita.outlines import LEVELS, USUAL_LEVEL
+from cellsieve.engine.agita.outlines import LEVELS
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.training.sample import Sample
 
 # Keeps the level the same for bright and dim nuclei until samples of both say otherwise.
 _STIFFNESS = 0.3
-# A sample whose log level is this far from the line counts half.
-_OUTLIER = 0.8
-# A log level within this of the usual one is the usual one, give or take.
-_AS_PROPOSED = 0.15
+# A sample counts half if its log level is this many median errors from the line, plus this much.
+_OUTLIER, _ROUGHNESS = 2.0, 0.03
+# The line is not followed to tighter levels than this, unless the samples are tighter.
+_TIGHTEST = 0.7
 
 
 class Convention:
@@ -22,18 +22,21 @@ class Convention:
 
     People who outline by eye, at one display contrast, draw bright nuclei loosely and dim ones
     tightly. A robust line through the samples' log levels follows that, or stays level.
+
+    Attributes
+    ----------
+    usual
+        The samples' median level.
     """
 
     def __init__(self, samples: Sequence[Sample]) -> None:
         levels = np.log([lesson(sample).level for sample in samples])
         brightness = own_evidence(samples)["brightness"]
-        # Reading a level back from an outline is rough. Accepted proposals teach the next ones, so
-        # its errors would add up if samples that are mostly as proposed were taken at their word.
-        if np.quantile(abs(levels - np.log(USUAL_LEVEL)), 0.6) < _AS_PROPOSED:
-            levels[:] = np.log(USUAL_LEVEL)
+        self.usual = float(np.exp(np.median(levels)))
         errors = levels - np.median(levels)
+        outlier = _OUTLIER * np.median(abs(errors)) + _ROUGHNESS
         for _ in range(4):
-            weights = 1 / (1 + (errors / _OUTLIER) ** 2)
+            weights = 1 / (1 + (errors / outlier) ** 2)
             self._brightness = np.average(brightness, weights=weights)
             self._level = np.average(levels, weights=weights)
             offsets = brightness - self._brightness
@@ -43,4 +46,4 @@ class Convention:
     def levels(self, brightness: Array) -> Array:
         """Return the level at which to outline candidates of the given `evidence` brightness."""
         levels = np.exp(self._level + self._slope * (brightness - self._brightness))
-        return np.asarray(levels.clip(LEVELS.min(), 0.7))
+        return np.asarray(levels.clip(LEVELS.min(), max(_TIGHTEST, self.usual)))

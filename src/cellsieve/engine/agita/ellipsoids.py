@@ -80,7 +80,7 @@ class Ellipsoids:
         points = np.array(np.unravel_index(voxels, grid.values.shape)) * grid.step[:, None]
         counts = np.bincount(owners)
         centres = np.array([np.bincount(owners, x) / counts for x in points])
-        points -= centres[:, owners]
+        points = points - centres[:, owners]
         spread = np.array([[np.bincount(owners, x * y) / counts for x in points] for y in points])
         # Each voxel's own extent keeps a plate one slice thick from being flat.
         axes = np.linalg.cholesky(spread.T + np.diag(grid.step**2) / 12)

@@ -74,8 +74,8 @@ class Grid:
             if count == size and axis == values.ndim - 1:
                 # OpenCV is several times quicker along rows, but cannot also resample.
                 rows = np.ascontiguousarray(values, np.float32).reshape(-1, size)
-                rows = cv2.filter2D(rows, -1, weights[:1], borderType=cv2.BORDER_REFLECT)
-                values = rows.reshape(values.shape)
+                mixed = cv2.filter2D(rows, -1, weights[:1], borderType=cv2.BORDER_REFLECT)
+                values = mixed.reshape(values.shape)
             else:
                 values = _along(values, axis, sources, weights)
         origin = self.origin + self.step * (strides - 1) / 2

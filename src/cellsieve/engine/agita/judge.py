@@ -22,7 +22,7 @@ _ORDINARY = 3.0
 _VOTE = 0.5
 # Per e-fold dimmer than the dim samples, and less clear of the noise than the least clear, each
 # past an allowance in e-folds. What has e times the noise's contrast is always clear enough.
-_DIM, _MURKY, _ALLOWANCE, _CLEAR = 3.0, 8.0, 0.3, 1.0
+_DIM, _MURKY, _ALLOWANCE, _CLEAR = 3.0, 5.0, 0.3, 0.5
 # Per unit of pedestal above the samples'.
 _RAISED = 6.0
 # Per deviation too small and e-fold too dim at once: chromatin that condenses grows brighter,

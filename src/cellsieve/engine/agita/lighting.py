@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 from weakref import WeakKeyDictionary
 
 import cv2
@@ -62,12 +63,22 @@ class Lighting:
             bright = np.median(means[foreground])
         rims = sum(np.count_nonzero(np.diff(foreground, axis=axis)) for axis in (1, 2))
         grain = 4 * np.count_nonzero(foreground) / (rims + 1) * patch * spacing[-1]
-        # A chequerboard of four squares cancels any slope, and sees noise that spans two pixels.
-        signs = np.sign(np.arange(patch) - (patch - 1) / 2)
-        patches = planes.reshape(len(planes), high, patch, wide, patch)[:, ::stride, :, ::stride]
-        chequer = signs @ (patches @ signs).swapaxes(2, 3)[..., None] / patch
-        noise = np.quantile(np.abs(chequer), 0.9) / 1.645
-        return cls(float(floor), float(bright), float(noise), float(grain), len(image))
+        # Noise that interpolation has spread over pixels shows only on the wider board. That one
+        # also sees nuclei, so it is read at a low quantile; sparse photons need a high one.
+        noise = max(_noise(planes, 4, 0.9), _noise(means, 2, 0.3) * patch)
+        return cls(float(floor), float(bright), noise, float(grain), len(image))
+
+
+def _noise(planes: Array, side: int, share: float) -> float:
+    """Estimate a pixel's noise with a chequerboard of four squares, which cancels any slope."""
+    high, wide = (size // side for size in planes.shape[1:])
+    if not high * wide:
+        return 0.0
+    stride = math.ceil(math.sqrt(len(planes) * high * wide / _PROBES))
+    boards = planes[:, : high * side, : wide * side].reshape(len(planes), high, side, wide, side)
+    signs = np.repeat([1, -1], side // 2)
+    sums = np.einsum("zyixj,i,j->zyx", boards[:, ::stride, :, ::stride], signs, signs)
+    return float(np.quantile(abs(sums), share) / side / NormalDist().inv_cdf((1 + share) / 2))
 
 
 _MEASURED: WeakKeyDictionary[Frame, Lighting] = WeakKeyDictionary()

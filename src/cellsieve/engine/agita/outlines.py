@@ -37,7 +37,7 @@ def trace(grid: Grid, rays: Rays, levels: Array) -> Iterator[tuple[Outline, Arra
             for place, step, start in zip(places, crop.step, crop.origin - centre, strict=True)
         ]
         unit = [
-            sum(factor * offset for factor, offset in zip(row, offsets, strict=True))
+            np.asarray(sum(factor * offset for factor, offset in zip(row, offsets, strict=True)))
             for row in shapes.inverse[index].astype(np.float32)
         ]
         depth = np.sqrt(sum(np.square(part) for part in unit))
@@ -53,7 +53,7 @@ def trace(grid: Grid, rays: Rays, levels: Array) -> Iterator[tuple[Outline, Arra
 
 
 def solid(mask: Mask, free: Mask | bool = True) -> Mask:
-    """Keep the largest piece of a mask that has a voxel, and fill those of its holes that are `free`."""
+    """Keep the largest piece of a mask, and fill its holes where they are `free`."""
     pieces, count = ndimage.label(mask)
     if count > 1:
         mask = pieces == np.bincount(pieces[mask]).argmax()

@@ -43,4 +43,4 @@ def _steadiest(branch: list[int], hierarchy: Hierarchy, probabilities: Array) ->
     by_class = itertools.groupby(branch, lambda node: probabilities[node].argmax())
     runs = [list(run) for _, run in by_class]
     run = max(runs, key=lambda run: np.sum(hierarchy.highest[run] - hierarchy.lowest[run] + 1))
-    return run[probabilities[run].max(axis=1).argmax()]
+    return run[int(probabilities[run].max(axis=1).argmax())]

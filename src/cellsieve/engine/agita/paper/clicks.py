@@ -27,7 +27,7 @@ def threshold_outlines(
     range as the object parts from a neighbour, the nearest to it.
     """
     grid, (smallest, largest) = Grid.of(frame.image, frame.spacing), sizes
-    box = grid.box(point * grid.step, _BOX * radius_of(largest, frame.ndim))
+    box = grid.box(grid.step * point, _BOX * radius_of(largest, frame.ndim))
     size = math.sqrt(smallest * largest) if filtered else None
     levels = grey_levels(frame.image[box], frame.spacing, size)
     offsets = zip(np.ogrid[box], point, frame.spacing, strict=True)

@@ -15,7 +15,7 @@ GREY_LEVELS = 256
 
 def footprint(size: float, spacing: tuple[float, ...]) -> Array:
     """Return the filter's ball for nuclei of a volume (area in 2D), round in physical space."""
-    radius = min(RADIUS_SHARE * radius_of(size, len(spacing)), LARGEST_RADIUS * spacing[-1])
+    radius = min(RADIUS_SHARE * float(radius_of(size, len(spacing))), LARGEST_RADIUS * spacing[-1])
     places = np.ogrid[tuple(slice(-int(radius / s), int(radius / s) + 1) for s in spacing)]
     squared = sum(np.square(place * step) for place, step in zip(places, spacing, strict=True))
     return np.asarray(squared <= radius**2)
@@ -25,7 +25,7 @@ def grey_levels(image: Array, spacing: tuple[float, ...], size: float | None) ->
     """Quantise an image to `GREY_LEVELS`, and filter it for nuclei of `size` if one is given."""
     # Steps even in the square root follow shot noise, and keep dim nuclei beside bright ones.
     roots = np.sqrt(image - image.min())
-    levels = np.rint(roots * ((GREY_LEVELS - 1) / (roots.max() or 1))).astype(np.uint8)
+    levels: Array = np.rint(roots * ((GREY_LEVELS - 1) / (roots.max() or 1))).astype(np.uint8)
     if size is None:
         return levels
     from skimage.filters import rank
