@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from cellsieve.engine.agita.candidates import at_scale, scales, settle
-from cellsieve.engine.agita.convention import Convention
 from cellsieve.engine.agita.ellipsoids import Ellipsoids, radius_of
-from cellsieve.engine.agita.evidence import brightness, evidence, wholeness
+from cellsieve.engine.agita.evidence import evidence, wholeness
 from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.agita.lighting import Lighting, lighting_of
 from cellsieve.engine.agita.outlines import LEVELS, USUAL_LEVEL, solid, trace
@@ -38,13 +38,20 @@ _ASKED, _UNLIKE = 12.0, 3.0
 _LEAST_SIGNIFICANCE, _FAINTEST = 2.4, 0.01
 # A click may miss its nucleus, but only to this many radii from the centre.
 _FURTHEST = 1.5
-# The latest samples set how tight a proposal is: enough to be steady, few enough to be quick.
-_RECENT = 8
-# Samples whose level reads in this range were accepted as proposed, give or take. Following them
-# would add up the errors of reading a level back from an outline, click after click.
-_AS_PROPOSED = 0.28, 0.56
 # In case the scale is wrong, the best rivals with these multiples of the radius are offered too.
 _RIVALS = (0.3, 0.7), (1.3, 2.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Ladder(Proposal):
+    """A proposal that knows the level of each of its outlines."""
+
+    levels: Array
+
+    def level_of(self, outline: Outline) -> float:
+        """Return the level of the outline nearest in size to one that the user settled on."""
+        sizes = np.array([np.count_nonzero(offered.mask) for offered in self.outlines])
+        return float(self.levels[abs(sizes - np.count_nonzero(outline.mask)).argmin()])
 
 
 def fitted_outlines(
@@ -52,12 +59,12 @@ def fitted_outlines(
     point: tuple[int, ...],
     samples: Sequence[Sample],
     sizes: SizeRange | None = None,
-    level: float | None = None,
-) -> Proposal | None:
+    level: float = USUAL_LEVEL,
+) -> Ladder | None:
     """Outline the likeliest ellipsoid around a click, at every level.
 
     The likeliest outline is the one whose size is nearest to `sizes`, or else the one at
-    `level`, or else the one as tight as the accepted `samples`.
+    `level`. Without `sizes`, nuclei as large as one of `samples` are preferred.
     """
     grid, lighting = Grid.of(frame.image, frame.spacing), lighting_of(frame)
     at = grid.step * point
@@ -74,11 +81,7 @@ def fitted_outlines(
     if odds[best] == -np.inf:
         return None
 
-    if level is None and samples:
-        convention = Convention(samples[-_RECENT:])
-        if not _AS_PROPOSED[0] < convention.usual < _AS_PROPOSED[1]:
-            level = convention.levels(brightness(rays, lighting))[best]
-    rung = int(np.abs(np.log(LEVELS / (level or USUAL_LEVEL))).argmin())
+    rung = int(np.abs(np.log(LEVELS / level)).argmin())
     ratios = np.where(np.isfinite(odds), radii / radii[best], 0)
     bands = [(ratios > low) & (ratios < high) for low, high in _RIVALS]
     rivals = [int(np.where(band, odds, -np.inf).argmax()) for band in bands if band.any()]
@@ -86,12 +89,14 @@ def fitted_outlines(
     traced = trace(grid, rays[[best] * len(LEVELS) + rivals], levels)
     outlines = [Outline(outline.box, solid(outline.mask)) for outline, _ in traced]
     found = np.array([np.count_nonzero(outline.mask) for outline in outlines]) * grid.step.prod()
+    own = found[: len(LEVELS)]
     if sizes is not None:
-        rung = int(np.abs(np.log(found[: len(LEVELS)] / found[rung].clip(*sizes))).argmin())
+        rung = int(np.abs(np.log(own / found[rung].clip(*sizes))).argmin())
     # Of outlines with one size, the likeliest is kept, or else the first.
-    order = np.append(rung, np.arange(len(found)))
+    beyond = np.flatnonzero((found < own.min()) | (found > own.max()))
+    order = np.hstack([rung, np.arange(len(LEVELS)), beyond])
     kept = order[np.unique(found[order], return_index=True)[1]].tolist()
-    return Proposal(tuple(outlines[index] for index in kept), kept.index(rung))
+    return Ladder(tuple(outlines[index] for index in kept), kept.index(rung), levels[kept])
 
 
 def _candidates(grid: Grid, at: Array, asked: Array | None) -> Rays:

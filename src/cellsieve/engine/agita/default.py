@@ -8,7 +8,7 @@ from cellsieve.engine.agita.appearance import appearances
 from cellsieve.engine.agita.candidates import propose, scales
 from cellsieve.engine.agita.convention import Convention
 from cellsieve.engine.agita.ellipsoids import radius_of
-from cellsieve.engine.agita.evidence import brightness, evidence
+from cellsieve.engine.agita.evidence import evidence
 from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.agita.judge import Judge
 from cellsieve.engine.agita.lighting import lighting_of
@@ -68,7 +68,7 @@ class DefaultStages:
         self, candidates: Rays, scores: Array, chosen: Array, frame: Frame
     ) -> list[Nucleus]:
         grid, rays = Grid.of(frame.image, frame.spacing), candidates[chosen]
-        levels = self._convention.levels(brightness(rays, lighting_of(frame)))
+        levels = self._convention.levels(evidence(rays, lighting_of(frame)))
         if self._level is not None:
             levels[:] = self._level
         by_index = share_out(frame.shape, list(trace(grid, rays, levels)))

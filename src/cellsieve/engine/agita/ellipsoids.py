@@ -122,12 +122,6 @@ class Ellipsoids:
         """Bring back to the border any centre that has left the image."""
         return Ellipsoids(self.centres.clip(grid.origin, grid.end), self.axes)
 
-    def share_on(self, grid: Grid) -> Array:
-        """Return the share of each one's volume that lies in the image."""
-        points = self.centres[:, None] + _probes(self.ndim) @ self.axes.mT
-        seen = (points >= grid.origin - grid.step / 2) & (points <= grid.end + grid.step / 2)
-        return np.asarray(seen.all(axis=2).mean(axis=1))
-
     def depth(self, point: Array) -> Array:
         """Return how far out a point lies in each: 0 at the centre and 1 on the surface."""
         offsets = (self.inverse @ (point - self.centres)[..., None])[..., 0]

@@ -62,7 +62,7 @@ def evidence(rays: Rays, lighting: Lighting) -> Descriptors:
         "size": np.log(rays.shapes.radii),
         "elongation": lengths[:, 0] - lengths[:, 1],
         "flatness": lengths[:, -2] - lengths[:, -1],
-        "brightness": brightness(rays, lighting),
+        "brightness": np.log(contrast / np.maximum(lighting.bright, contrast / _BRIGHTEST)),
         "clarity": np.log(contrast / np.maximum(lighting.noise, contrast / _CLEAREST)),
         "pedestal": raised / (contrast + abs(raised)),
         "misfit": known_mean(misfits),
@@ -74,12 +74,6 @@ def evidence(rays: Rays, lighting: Lighting) -> Descriptors:
         mean = described[f"profile_{stop}"] = known_mean(values[:, :, stop])
         described[f"spread_{stop}"] = np.sqrt(known_mean((values[:, :, stop] - mean[:, None]) ** 2))
     return described
-
-
-def brightness(rays: Rays, lighting: Lighting) -> Array:
-    """Return the log of each candidate's contrast over that of the frame's typical object."""
-    typical = np.maximum(lighting.bright, rays.contrast / _BRIGHTEST)
-    return np.asarray(np.log(rays.contrast / typical))
 
 
 def wholeness(described: Descriptors) -> Array:

@@ -9,7 +9,8 @@ from cellsieve.engine.agita.candidates import seeds, settle
 from cellsieve.engine.agita.ellipsoids import Ellipsoids
 from cellsieve.engine.agita.evidence import evidence, wholeness
 from cellsieve.engine.agita.grid import Grid
-from cellsieve.engine.agita.outlines import LEVELS
+from cellsieve.engine.agita.outlines import LEVELS, trace
+from cellsieve.engine.agita.rays import Rays
 from cellsieve.engine.agita.samples import lighting_around, remembered
 from cellsieve.engine.agita.stages import Descriptors
 from cellsieve.engine.arrays import Array, Mask
@@ -24,6 +25,8 @@ _NEAR = 1.3
 _SAME, _OTHER = 0.65, 0.45
 # A wrong candidate is the sample's business if this share of either lies in the other.
 _INVOLVED = 0.4
+# Size changes smoothly with the level, so a few are enough to interpolate between.
+_TRIED_LEVELS = LEVELS[[0, 2, 5, 8, -1]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +67,18 @@ def lesson(sample: Sample) -> Lesson:
     right = overlap > _SAME
     kept = np.flatnonzero(right | (overlap < _OTHER) & (involved > _INVOLVED))
     kept = np.append(own, kept[kept != own])
-    ladder = rays[[own] * len(LEVELS)].fitted(LEVELS)
-    sizes = np.maximum.accumulate(ladder.radii**ladder.ndim * ladder.share_on(grid))
     return Lesson(
         {name: values[kept] for name, values in described.items()},
         right[kept],
-        float(np.interp(drawn.radii[0] ** drawn.ndim, sizes, LEVELS)),
+        _level(grid, rays[[own]], sample.size),
     )
+
+
+def _level(grid: Grid, rays: Rays, size: float) -> float:
+    """Return the level at which one candidate's outline has a given size."""
+    traced = trace(grid, rays[[0] * len(_TRIED_LEVELS)], _TRIED_LEVELS)
+    sizes = [np.count_nonzero(outline.mask) * grid.step.prod() for outline, _ in traced]
+    return float(np.exp(np.interp(size, np.maximum.accumulate(sizes), np.log(_TRIED_LEVELS))))
 
 
 def own_evidence(samples: Sequence[Sample]) -> Descriptors:

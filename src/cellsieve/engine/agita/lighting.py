@@ -66,6 +66,8 @@ class Lighting:
         # Noise that interpolation has spread over pixels shows only on the wider board. That one
         # also sees nuclei, so it is read at a low quantile; sparse photons need a high one.
         noise = max(_noise(planes, 4, 0.9), _noise(means, 2, 0.3) * patch)
+        if patch < _PATCH:  # Too thin for a board, and for telling a nucleus from noise.
+            noise = float(image.std())
         return cls(float(floor), float(bright), noise, float(grain), len(image))
 
 

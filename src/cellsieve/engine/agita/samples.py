@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -68,10 +68,10 @@ def require_alike(samples: Sequence[Sample]) -> None:
 
 def lighting_around(sample: Sample) -> Lighting:
     """Return the yardsticks of a sample's frame; its crop stands in for any that it lacks."""
-    if sample.context.keys() != Lighting.__annotations__.keys():
-        own = asdict(Lighting.of(sample.crop, sample.spacing))
-        return Lighting(**{name: sample.context.get(name, own[name]) for name in own})
-    return Lighting(**sample.context)
+    names, known = {field.name for field in fields(Lighting)}, sample.context
+    if not names <= known.keys():
+        known = asdict(Lighting.of(sample.crop, sample.spacing)) | known
+    return Lighting(**{name: known[name] for name in names})
 
 
 def class_numbers(model: Model) -> Array:

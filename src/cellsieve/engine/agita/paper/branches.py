@@ -43,4 +43,7 @@ def _steadiest(branch: list[int], hierarchy: Hierarchy, probabilities: Array) ->
     by_class = itertools.groupby(branch, lambda node: probabilities[node].argmax())
     runs = [list(run) for _, run in by_class]
     run = max(runs, key=lambda run: np.sum(hierarchy.highest[run] - hierarchy.lowest[run] + 1))
-    return run[int(probabilities[run].max(axis=1).argmax())]
+    certainty = probabilities[run].max(axis=1)
+    # Where several tie, as all do with one class, the middle one is neither a core nor a halo.
+    tied = np.flatnonzero(certainty == certainty.max())
+    return run[int(tied[len(tied) // 2])]
