@@ -87,9 +87,8 @@ def _narrator(bars: "Progress") -> Callable[["Event"], None]:
         elif event.source in tasks:
             bars.remove_task(tasks.pop(event.source))
         if isinstance(event, Finished):
-            notes = [
-                f"{name.replace('_', ' ')} {value:.3g}" for name, value in event.learnt.items()
-            ]
+            width = event.learnt.get("cell_width")
+            notes = [f"cell width {width:.1f} px"] if width else []
             notes += ["kept from an earlier run"] * event.kept
             print(", ".join([f"{event.folder}: {event.objects} objects", *notes]))
 

@@ -12,6 +12,7 @@ from skimage.measure import points_in_poly
 
 from cellsieve.engine.errors import InputError
 from cellsieve.io.export.ctc import write_ctc
+from cellsieve.io.export.formats import EXPORTS
 from cellsieve.io.export.geff import write_geff
 from cellsieve.io.export.imagej_rois import write_imagej_rois
 
@@ -73,8 +74,9 @@ def test_geff_holds_the_graph_the_table_and_the_labels(tmp_path, make):
     np.testing.assert_array_equal(labels[:], result.labels)
 
 
-@pytest.mark.parametrize("write", [write_ctc, write_geff])
-def test_lineage_exports_need_tracks_and_never_overwrite(tmp_path, write):
+@pytest.mark.parametrize("name", ["ctc", "geff"])
+def test_lineage_exports_need_tracks_and_never_overwrite(tmp_path, name):
+    write = EXPORTS[name].write
     with pytest.raises(InputError, match="track them first"):
         write(discs([{1: (50, 50, 5)}]), tmp_path / "out")
     write(with_parents(discs([{}]), {}), tmp_path / "out")

@@ -13,7 +13,7 @@ from cellsieve.engine.lineage.columns import require_lineage, rows_by_frame
 from cellsieve.engine.lineage.forest import NO_PARENT, child_counts, parent_rows, track_ids
 from cellsieve.engine.result import Result
 from cellsieve.engine.runs import Runs
-from cellsieve.io.export.target import new_folder
+from cellsieve.io.atomic import atomic_path
 
 MOST_TRACKS = int(np.iinfo(np.uint16).max)
 
@@ -30,7 +30,7 @@ def write_ctc(result: Result, path: str | PathLike[str]) -> None:
         )
     digits, frames = max(3, len(str(geometry.frame_count - 1))), rows_by_frame(objects)
     labels = objects["label"].to_numpy(np.uint32)
-    with new_folder(Path(path)) as folder:
+    with atomic_path(Path(path)) as folder:
         folder.mkdir()
         np.savetxt(folder / "res_track.txt", tracks, fmt="%d")
         for t in range(geometry.frame_count):

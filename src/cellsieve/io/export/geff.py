@@ -14,8 +14,8 @@ from cellsieve.engine.geometry import Geometry
 from cellsieve.engine.lineage.columns import require_lineage
 from cellsieve.engine.lineage.forest import parent_rows, roots
 from cellsieve.engine.result import Result
+from cellsieve.io.atomic import atomic_path
 from cellsieve.io.export.ome_zarr import write_ome_zarr
-from cellsieve.io.export.target import new_folder
 
 LABELS = "labels.ome.zarr"
 
@@ -41,7 +41,7 @@ def write_geff(result: Result, path: str | PathLike[str]) -> None:
         related_objects=[RelatedObject(type="labels", path=f"{LABELS}/0", node_prop="label")],
     )
     edges = np.column_stack([labels[parents], labels])[parents >= 0]
-    with new_folder(Path(path)) as folder:
+    with atomic_path(Path(path)) as folder:
         write_arrays(folder, labels, properties, edges, {}, metadata)
         write_ome_zarr(result, folder / LABELS)
 
