@@ -103,6 +103,7 @@ def _claimed(out: Path) -> Iterator[None]:
     except Timeout as error:
         raise InputError(f"another run is writing to {out}") from error
     with claim:
+        (out / UNFINISHED).mkdir(exist_ok=True)
         try:
             yield
         finally:
@@ -141,8 +142,8 @@ class _Image:
         else:
             kept = not self.plan.total
             return Finished(job.source, job.folder, outcome.object_count, outcome.learnt, kept), []
-        total = self.plan.total
-        return Progress(job.source, total - self.left, total), steps if self.left else [job.finish]
+        done = self.plan.done + len(self.plan.missing) - self.left
+        return Progress(job.source, done, self.plan.total), steps if self.left else [job.finish]
 
 
 def _execute(jobs: Sequence[Job], workers: Workers) -> Iterator[Event]:

@@ -22,7 +22,7 @@ from cellsieve.engine.arrays import Labels
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.memory import frames_that_fit
 from cellsieve.engine.pipeline import Pipeline
-from cellsieve.engine.result import Run
+from cellsieve.engine.result import Result, Run
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.source import Source
 from cellsieve.engine.stack import Stack
@@ -41,13 +41,16 @@ class Plan(NamedTuple):
 
     Attributes
     ----------
-    total
-        The number of frames in the run; 0 where a finished result is already there.
+    missing
+        The frames to `process` before the job can `finish`.
+    done, total
+        The frames on disk and in the run; both 0 where a finished result is already there.
     at_once
         How many of its frames fit in a worker's memory.
     """
 
     missing: list[int]
+    done: int
     total: int
     at_once: int = 1
 
@@ -73,16 +76,17 @@ class Job:
 
     def plan(self) -> Plan:
         if self._is_done():
-            return Plan([], 0)
+            return Plan([], 0, 0)
         stack = _opened(self.source, self.recipe)
-        times = chosen_frames(stack, self.frames)
+        times, at_once = chosen_frames(stack, self.frames), frames_that_fit(stack, self.settings)
+        if len(times) == 1:
+            return Plan([], 0, 1, at_once)  # Nothing to resume, so `finish` does it all in memory.
         if not (self.parts / RECORD).exists():
-            run = fitted_pipeline(self.settings, self.model).start(stack)
-            run = run.model_copy(update={"recipe": dict(self.recipe)})
+            run = self._start(stack)
             with atomic_path(self.parts / RECORD) as draft:
                 draft.write_text(run.model_dump_json(), encoding="utf-8")
         missing = [t for t in times if not part_path(self.parts, t).exists()]
-        return Plan(missing, len(times), frames_that_fit(stack, self.settings))
+        return Plan(missing, len(times) - len(missing), len(times), at_once)
 
     def process(self, t: int) -> None:
         frame = _opened(self.source, self.recipe).frame(t)
@@ -92,15 +96,23 @@ class Job:
     def finish(self) -> Record:
         """Join the frames into the result folder."""
         if not self._is_done():
-            # Drafted among the parts, so that what a killed run leaves behind goes with them.
-            with replacing_files(self.folder, self.parts) as draft:
-                self._assemble(draft)
+            stack = _opened(self.source, self.recipe)
+            times = chosen_frames(stack, self.frames)
+            with replacing_files(self.folder, self.folder.parent / UNFINISHED) as draft:
+                if len(times) == 1:
+                    self._write_single(draft, stack, times[0])
+                else:
+                    self._assemble(draft, sorted(times))
                 if self.track:
                     track_stored(draft, self.folder)
         elif self.track and "track_id" not in read_record(self.folder).columns:
             track_stored(self.folder, self.folder)
         shutil.rmtree(self.parts.parent, ignore_errors=True)
         return read_record(self.folder)
+
+    def _start(self, stack: Stack) -> Run:
+        run = fitted_pipeline(self.settings, self.model).start(stack)
+        return run.model_copy(update={"recipe": dict(self.recipe)})
 
     def _run(self) -> Run:
         return Run.model_validate_json((self.parts / RECORD).read_bytes())
@@ -123,9 +135,13 @@ class Job:
             raise InputError(f"{error}: choose another folder, or pass --overwrite") from error
         return not (self.overwrite and (record.edited or record.changed_files(self.folder)))
 
-    def _assemble(self, draft: Path) -> None:
+    def _write_single(self, draft: Path, stack: Stack, t: int) -> None:
+        result, pipeline = Result(self._start(stack)), fitted_pipeline(self.settings, self.model)
+        result.add(pipeline.process(stack.frame(t), result.run.learnt))
+        write_files(draft, self.folder, result.run, result.movie.frame, [result.objects])
+
+    def _assemble(self, draft: Path, times: list[int]) -> None:
         run = self._run()
-        times = sorted(self.frames or range(run.geometry.frame_count))
         offsets: dict[int, int] = {}
 
         def tables() -> Iterator[pd.DataFrame]:

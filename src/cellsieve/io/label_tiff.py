@@ -1,8 +1,11 @@
 """``labels.tif``: a compressed uint32 OME-TIFF, written and read a frame at a time."""
 
 import math
+import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +22,8 @@ from cellsieve.io.images import open_image
 
 # Labels compress more than tenfold, so below this many voxels a file stays under TIFF's 4 GB.
 BIGTIFF_VOXELS = 2**31
+# Strips of a megabyte, and enough of them at a time to keep a few threads busy.
+STRIP_PIXELS, STRIPS_AT_ONCE, COMPRESSING_THREADS = 2**18, 32, 4
 # A fixed identifier, so that the same labels always make the same bytes.
 _UUID = "00000000-0000-0000-0000-000000000000"
 
@@ -27,16 +32,13 @@ def write_labels(path: Path, geometry: Geometry, frame: Callable[[int], Labels])
     """Write the labels that `frame` gives for each time point."""
     rows, columns = geometry.size("Y"), geometry.size("X")
     frame = lru_cache(maxsize=1)(frame)
+    strip_rows = min(max(STRIP_PIXELS // columns, 1), rows)
 
-    def strips() -> Iterator[bytes]:
-        blank = None
+    def strips() -> Iterator[Labels]:
         for position in np.ndindex(geometry.shape[:-2]):
             at = dict(zip(geometry.axes, position, strict=False))
             plane = frame(at.get("T", 0)).reshape(-1, rows, columns)[at.get("Z", 0)]
-            if plane.any():
-                yield _deflated(plane)
-            else:
-                yield (blank := blank or _deflated(plane))
+            yield from (plane[top : top + strip_rows] for top in range(0, rows, strip_rows))
 
     calibration: dict[str, Any] = {}
     if geometry.voxel_um:
@@ -45,13 +47,13 @@ def write_labels(path: Path, geometry: Geometry, frame: Callable[[int], Labels])
     # The OME description serves Fiji; tifffile's own, after it, keeps axes of length one.
     tifffile.imwrite(
         path,
-        strips(),
+        _compressed(strips()),
         shape=geometry.shape,
         dtype="<u4",
         bigtiff=math.prod(geometry.shape) > BIGTIFF_VOXELS,
         photometric="minisblack",
         compression="zlib",
-        rowsperstrip=rows,
+        rowsperstrip=strip_rows,
         description=_ome_description(geometry),
         metadata={"axes": geometry.axes},
         **calibration,
@@ -68,9 +70,22 @@ def read_labels(path: Path, geometry: Geometry) -> LabelMovie:
     return LabelMovie(geometry, lambda t: data[tuple(t if a == "T" else slice(None) for a in axes)])
 
 
-def _deflated(plane: Labels) -> bytes:
-    pixels: Any = np.ascontiguousarray(plane, "<u4")
+def _compressed(strips: Iterator[Labels]) -> Iterator[bytes]:
+    with ThreadPoolExecutor(COMPRESSING_THREADS) as pool:
+        while batch := list(islice(strips, STRIPS_AT_ONCE)):
+            yield from pool.map(_deflated, batch)
+
+
+def _deflated(strip: Labels) -> bytes:
+    if not strip.any():
+        return _deflated_blank(strip.nbytes)
+    pixels: Any = np.ascontiguousarray(strip, "<u4")
     return bytes(imagecodecs.deflate_encode(pixels, level=1))
+
+
+@lru_cache(maxsize=2)
+def _deflated_blank(size: int) -> bytes:
+    return zlib.compress(bytes(size))
 
 
 def _ome_description(geometry: Geometry) -> str:
