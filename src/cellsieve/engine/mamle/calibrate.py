@@ -40,12 +40,12 @@ def calibrate(images: Iterable[Array], settings: MamleSettings, lesson: Lesson) 
     chosen = {"bright": 1, "dark": -1}.get(settings.polarity)
     sign = chosen or OPTICS[settings.modality].sign or lesson.polarity
     paper = settings.preset == "paper"
-    if sign and settings.cell_width and not paper:
-        return {"cell_width": settings.cell_width, "polarity": float(sign)}
+    given = settings.cell_width or lesson.width
+    if sign and given and not paper:
+        return {"cell_width": given, "polarity": float(sign)}
     estimates: list[Estimate] = []
-    guess = settings.cell_width or lesson.width
     for image in images:
-        if estimate := estimate_width(image, settings.modality, [sign] if sign else [1, -1], guess):
+        if estimate := estimate_width(image, settings.modality, [sign] if sign else [1, -1], given):
             estimates.append(estimate)
         if len(estimates) == ENOUGH:
             break
@@ -54,7 +54,7 @@ def calibrate(images: Iterable[Array], settings: MamleSettings, lesson: Lesson) 
     widths, areas, signs, support = np.array(estimates).T
     # The root, so that no single bright frame decides.
     width, area, sign = (weighted_median(row, np.sqrt(support)) for row in (widths, areas, signs))
-    learnt = {"cell_width": settings.cell_width or round(width, 1), "polarity": sign}
+    learnt = {"cell_width": given or round(width, 1), "polarity": sign}
     return learnt | {"cell_area": float(round(area))} if paper else learnt
 
 

@@ -152,9 +152,9 @@ def _cluster(
         inner[place] = strongest[place]
         for k in range(g.BORDER + 1):
             sums[place, k] = fragment_sums[place, k] if a < 0 else sums[a, k] + sums[b, k]
-    for place in at_zero:
-        if place >= 0:
-            plain[place] = True
+    for cluster in at_zero:
+        if cluster >= 0:
+            plain[cluster] = True
     return table, sums, inner, plain
 
 

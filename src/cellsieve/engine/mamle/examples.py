@@ -8,21 +8,21 @@ import cv2
 import numpy as np
 
 from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle import filters
-from cellsieve.engine.mamle.optics import OPTICS
+from cellsieve.engine.mamle.optics import NARROWEST, OPTICS
 from cellsieve.engine.mamle.outlines import LOOSENESS, draw_outlines
 from cellsieve.engine.mamle.packing import Packing
 from cellsieve.engine.mamle.scene import Scene
 from cellsieve.engine.mamle.settings import MamleSettings, Modality
-from cellsieve.engine.mamle.width import NARROWEST
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.sample import Sample
 
 # Overlaps over union with a sample's outline.
 MATCH = 0.6  # a candidate above this is the same object...
 NEARLY = 0.15  # ...if it is also within this of the best one
-# Log-odds for each unit of seam, smallest first: positive ones keep constricted cells whole.
-LENIENCIES = np.array(sorted(range(-30, 31, 3), key=abs), float)
+# The cut evidence at which a cell might count as two, the likeliest first.
+PARTINGS = np.array([0.0, -1, 1, -2, 2, -3, 3, -4, 4.5, 6, 8, 11])
 REMEMBERED = 1024  # examples: the dock refits after every click, and only one of them is new
 
 
@@ -38,7 +38,7 @@ class Example:
     """
 
     def __init__(self, sample: Sample, modality: Modality, changes: Mapping[str, float]) -> None:
-        self.sample, self.modality = sample, modality
+        self.sample, self.modality, self._changes = sample, modality, changes
         self.accepted = sample.class_name is not None
         crop, mask = (array.reshape(-1, *array.shape[-2:]) for array in (sample.crop, sample.mask))
         plane = mask.sum(axis=(1, 2)).argmax()
@@ -91,10 +91,15 @@ class Example:
         return Packing(self.scene.candidates, gains).chosen()
 
     @cached_property
-    def found_by_leniency(self) -> Mask:
-        """Whether the object is chosen at each of the `LENIENCIES`."""
-        gains, seam = self.scene.gains, self.scene.looks.seam
-        return np.array([self.matches[self.chosen(gains + k * seam)].any() for k in LENIENCIES])
+    def found(self) -> bool:
+        """Whether the object is chosen as things are."""
+        return bool(self.matches[self.chosen(self.scene.gains)].any())
+
+    @cached_property
+    def found_by_parting(self) -> Mask:
+        """Whether it is at each of the `PARTINGS`."""
+        trials = ({**self._changes, "parting": float(parting)} for parting in PARTINGS)
+        return np.array([Example(self.sample, self.modality, trial).found for trial in trials])
 
     @cached_property
     def fit_by_looseness(self) -> Array:
@@ -108,8 +113,12 @@ class Example:
 
 
 def examples_of(model: Model) -> list[Example]:
-    """Return an example for each of a model's samples."""
+    """Return an example for each of a model's samples, once its stored numbers are checked."""
     assert model.settings.method == "mamle"
+    stored = [model.shape or {}, *(sample.context for sample in model.samples)]
+    for entries in stored:
+        if not np.isfinite([*entries.values()]).all() or entries.get("cell_width", 1) <= 0:
+            raise InputError("the model is damaged: it holds an impossible measurement")
     return [_example(_Same(sample), model.settings.modality, ()) for sample in model.samples]
 
 

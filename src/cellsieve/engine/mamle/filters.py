@@ -51,12 +51,18 @@ def curvatures(image: Array, sigma: float) -> tuple[Array, Array]:
     return np.add(spread, mean, out=xx), np.subtract(spread, mean, out=yy)
 
 
+def components(mask: Mask) -> tuple[Array, Array]:
+    """Label the 4-connected parts of a mask from 1; also return the area of each label from 0."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
+    return labels, stats[:, cv2.CC_STAT_AREA]
+
+
 def fill_holes(mask: Mask, largest: float) -> Mask:
     """Fill the holes of fewer than `largest` pixels."""
-    _, holes, stats, _ = cv2.connectedComponentsWithStats((~mask).view(np.uint8), connectivity=4)
-    filled = stats[:, cv2.CC_STAT_AREA] < largest
+    holes, areas = components(~mask)
+    filled = areas < largest
     filled[0] = True
-    return np.asarray(filled.take(holes))
+    return np.asarray(filled[holes])
 
 
 def otsu(values: Array) -> float:

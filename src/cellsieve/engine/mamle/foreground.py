@@ -8,7 +8,7 @@ import numpy as np
 from cellsieve.engine.arrays import Array, Mask
 from cellsieve.engine.mamle import filters
 from cellsieve.engine.mamle.filters import smooth, square, thinned
-from cellsieve.engine.mamle.optics import OPTICS, WIDTH
+from cellsieve.engine.mamle.optics import NARROWEST, OPTICS, WIDTH
 from cellsieve.engine.mamle.settings import Modality
 from cellsieve.engine.mamle.survey import Survey
 
@@ -21,6 +21,7 @@ DARKEST = 0.25  # of the background's brightness: keeps the logarithm of phase c
 KNEE = 0.5  # of the brightness range: above it, fluorescence is compressed
 STRAIGHT = 6.0  # noise deviations over which either curve stays nearly straight
 PINHOLE = 0.15 * WIDTH**2  # holes smaller than this are noise
+SPECK = 0.45 * WIDTH**2  # less than the foreground of any whole cell
 LUMEN = 0.6 * WIDTH  # no point inside a cell is further than this from its membrane
 TINY = 1e-6  # of the image's range: the rounding error of float32 filters
 
@@ -49,7 +50,7 @@ class Maps(NamedTuple):
 
 def make_maps(image: Array, modality: Modality, survey: Survey) -> Maps:
     """Resample an image by the survey's ``cell_width`` and find its foreground."""
-    optics, zoom = OPTICS[modality], WIDTH / survey["cell_width"]
+    optics, zoom = OPTICS[modality], WIDTH / max(survey["cell_width"], NARROWEST)
     signal = filters.resized(image, tuple(max(round(side * zoom), 1) for side in image.shape))
     # Enlarging hides noise from the second estimate, and correlated noise escapes the first.
     noise = max(
@@ -82,6 +83,9 @@ def make_maps(image: Array, modality: Modality, survey: Survey) -> Maps:
     if modality == "membrane":
         mask = filters.morphed(_enclosed(mask), cv2.MORPH_ERODE)
     mask = filters.fill_holes(filters.morphed(mask, cv2.MORPH_OPEN), PINHOLE)
+    if survey.get("texture"):
+        # The highest peaks of a texture still clear the floor, but only as specks.
+        mask = ~filters.fill_holes(~mask, SPECK)
     depth = np.minimum(filters.depth(mask), 4 * WIDTH)
     valley, ridge = filters.curvatures(signal, optics.detail)
     if modality == "membrane":
@@ -100,8 +104,8 @@ def _signal(image: Array, modality: Modality, noise: float, survey: Survey) -> t
     span = max(top - low, TINY * abs(top), noise) or 1.0
     signal -= low
     signal /= span
-    # Noise must see a straight line, or an empty frame's would be bent into cells.
-    least_bend = max(STRAIGHT * noise / span, 0.01)
+    # Noise and texture must see a straight line, or an empty frame's are bent into cells.
+    least_bend = 1.0 if survey.get("texture") else max(STRAIGHT * noise / span, 0.01)
     if modality == "phase":
         # Cells absorb: the logarithm opens up the dim gaps inside a colony.
         ground = survey.once("ground", lambda: 1 - np.median(thinned(signal)))
@@ -136,7 +140,7 @@ def _two_levels(contrast: Array, survey: Survey) -> tuple[float, float]:
 
 def _enclosed(membranes: Mask) -> Mask:
     """Add the spaces between membranes that are narrow enough to be a cell's inside."""
-    count, spaces = cv2.connectedComponents((~membranes).view(np.uint8), connectivity=4)
-    narrow = np.ones(count, bool)
+    spaces, areas = filters.components(~membranes)
+    narrow = np.ones(len(areas), bool)
     narrow[spaces[filters.depth(~membranes) > LUMEN]] = False
-    return np.asarray(narrow.take(spaces))
+    return np.asarray(narrow[spaces])

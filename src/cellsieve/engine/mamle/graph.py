@@ -1,5 +1,6 @@
 """Fragments and the contacts between them, as sums that add up when fragments are joined."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -42,17 +43,17 @@ def make_graph(labels: Array, maps: Maps) -> Graph:
     return Graph(*_tabulate(labels, int(labels.max()), *maps))
 
 
-def pixel_moments(y: Array, x: Array) -> Array:
-    """Return each pixel's row of the first six columns of `Graph.sums`."""
-    y, x = y.astype(float), x.astype(float)
-    return np.column_stack([np.ones_like(y), y, x, y * y, x * x, y * x])
+def pixel_moments(y: Array, x: Array) -> Iterator[Array]:
+    """Yield each pixel's share of the first six columns of `Graph.sums`, a column at a time."""
+    for of_y, of_x in ((0, 0), (1, 0), (0, 1), (2, 0), (0, 2), (1, 1)):
+        yield y**of_y * x**of_x
 
 
 def region_moments(labels: Array) -> Array:
     """Return those sums for the labels 1 to n."""
     y, x = np.nonzero(labels)
     owners = labels[y, x] - 1
-    return np.column_stack([np.bincount(owners, column) for column in pixel_moments(y, x).T])
+    return np.column_stack([np.bincount(owners, column) for column in pixel_moments(y, x)])
 
 
 def ellipses(sums: Array) -> tuple[Array, Array, Array]:

@@ -17,6 +17,7 @@ from cellsieve.engine.mamle.examples import examples_of
 from cellsieve.engine.mamle.filters import noise_level
 from cellsieve.engine.mamle.found import Found
 from cellsieve.engine.mamle.lesson import Lesson
+from cellsieve.engine.mamle.optics import NARROWEST
 from cellsieve.engine.mamle.sampler import ClickSampler
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.methods import Segmentation
@@ -59,7 +60,7 @@ class MamleSegmenter:
 
     def find(self, image: Array, learnt: Mapping[str, float]) -> Found:
         """Denoise a 2D image and take it through the preset's stages."""
-        if not learnt:
+        if not learnt or min(image.shape) < NARROWEST:
             return Found(np.zeros(image.shape, np.uint32), np.empty(0), {}, dict)
         settings = self._settings
         # Measured first: what a denoiser leaves of pure noise must not pass for cells.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cellsieve.engine.mamle.settings import Modality
 
 WIDTH = 10.0  # px: the coarsest sampling at which a septum is still a clear valley
+NARROWEST = 4.0  # px of the image: a thinner cell cannot be told from noise
 
 
 class Optics(NamedTuple):
@@ -48,12 +49,12 @@ class Optics(NamedTuple):
     edge: float
     pull: float
     margin: float
-    maze: float = 0.87
+    maze: float = 0.89
 
 
 OPTICS: dict[Modality, Optics] = {
     "fluorescence": Optics(1, 40, 0.4, 0.1, 1.3, core=0.81, edge=0.65, pull=6, margin=0.55),
-    "phase": Optics(-1, 25, 0.25, 0.1, 1.5, core=0.84, edge=0.4, pull=2, margin=0.45),
+    "phase": Optics(-1, 25, 0.25, 0.1, 1.5, core=0.8, edge=0.4, pull=2, margin=0.45),
     "membrane": Optics(1, 40, 0, 0, 1.2, core=0.82, edge=0.8, pull=2, margin=0, maze=0.8),
     "brightfield": Optics(0, 4, 0, 0, 1.9, core=0.7, edge=0, pull=0, margin=0.7),
 }

@@ -33,7 +33,7 @@ def draw_outlines(
         own = regions[within]
         means = np.bincount(own, contrast[within], 1) / np.maximum(np.bincount(own, None, 1), 1)
         gains = (optics.pull / np.where(means > 0, means, np.inf)).astype(np.float32)
-        pull = gains.take(territory.astype(np.int32))
+        pull = gains[territory.astype(np.int32)]
         pull *= contrast
         pull -= optics.pull * optics.edge
         height += np.clip(pull, -LARGEST_PULL, LARGEST_PULL, out=pull)

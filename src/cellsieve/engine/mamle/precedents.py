@@ -31,16 +31,14 @@ CHUNK = 20_000  # candidates compared at once, to bound the memory
 class Precedents:
     """A kernel perceptron over the gains: samples that are already right change nothing."""
 
-    def __init__(self, examples: Sequence[Example], leniency: float) -> None:
+    def __init__(self, examples: Sequence[Example]) -> None:
         self._centres = np.empty((0, len(TRAIT_SPREADS) + 3))
         self._reaches, self._amounts = np.empty(0), np.empty(0)
-        cases = [
-            (e, _places(e.scene), e.scene.gains + leniency * e.scene.looks.seam) for e in examples
-        ]
+        cases = [(example, _places(example.scene)) for example in examples]
         for _ in range(PASSES):
             before = len(self._amounts)
-            for example, places, gains in cases:
-                self._learn(example, places, gains + self._at(places))
+            for example, places in cases:
+                self._learn(example, places, example.scene.gains + self._at(places))
             if len(self._amounts) == before:
                 break
 

@@ -46,10 +46,9 @@ class Choices:
             return None
         rivals = self._users[self._starts[fragment] : self._starts[fragment + 1]]
         scores = TRUST * self._odds[rivals]
-        if area:
-            # Outlines are about as much wider than the foreground as a cell is.
-            expected = area * self.scene.zoom.prod() * self.scene.optics.core
-            misfit = np.abs(np.log(self.scene.looks.area[rivals] / expected))
+        if area and (usual := self.scene.outline(rivals[scores.argmax()], self._looser)):
+            areas = self.scene.looks.area[rivals]
+            misfit = np.abs(np.log(areas / areas[scores.argmax()] * usual.mask.sum() / area))
             scores -= (np.maximum(misfit - SLACK, 0) / SIZE_SPREAD) ** 2 / 2
         best, *others = rivals[np.argsort(-scores, kind="stable")[:RIVALS]]
         drawn = (self.scene.outline(best, self._looser + step) for step in LOOSENESS)
@@ -64,8 +63,8 @@ class Choices:
                 offered.append(size)
                 outlines += filter(None, [self.scene.outline(rival, self._looser)])
         by_area = {int(o.mask.sum()): o for o in [*outlines, likeliest]}
-        areas = sorted(by_area)
-        return Proposal(tuple(map(by_area.__getitem__, areas)), areas.index(likeliest.mask.sum()))
+        sizes = sorted(by_area)
+        return Proposal(tuple(map(by_area.__getitem__, sizes)), sizes.index(likeliest.mask.sum()))
 
     def _fragment_near(self, point: Array) -> int | None:
         box = around(point, REACH, self.scene.fragments.shape)
@@ -90,7 +89,7 @@ class ClickSampler:
         sign = OPTICS[settings.modality].sign
         self._learnt = {"cell_width": settings.cell_width or WIDTH, "polarity": sign or 1.0}
         self._learnt |= calibrate([slices[clearest]], self._settings, lesson)
-        self._shape = {**shape, **lesson.known}
+        self._shape = {**shape, **lesson.known} | ({"taught_width": 1.0} if lesson.width else {})
         self._either_polarity = not sign and settings.polarity == "auto" and not lesson.polarity
         self._choices: dict[int, Choices] = {}
         self._slice(clearest)

@@ -16,7 +16,7 @@ from cellsieve.engine.mamle.graph import make_graph
 from cellsieve.engine.mamle.optics import OPTICS, WIDTH
 from cellsieve.engine.mamle.outlines import draw_outlines, largest_pieces
 from cellsieve.engine.mamle.settings import MamleSettings
-from cellsieve.engine.mamle.shape import Traits, gain_terms, roundness, traits
+from cellsieve.engine.mamle.shape import Terms, Traits, gain_terms, roundness, traits
 from cellsieve.engine.mamle.survey import Survey, weighted_median
 from cellsieve.engine.mamle.weights import (
     CUT_WEIGHTS,
@@ -28,6 +28,7 @@ from cellsieve.engine.training.outline import Outline
 
 SMOOTH = -8.0  # the cut evidence across a smooth cell, which the division setting leaves alone
 DIVISIONS = (-2.5, 0.0, 5.0)  # the evidence at which a cell is two, at the settings 0, 0.5 and 1
+EARLIEST = -5.0  # the setting and the clicks together stop here, short of cutting smooth cells
 # A background's texture has at least so many clusters, at most this contrast over its own lower
 # level, and at least this kink in pixels; `Optics.maze` bounds its fill.
 MAZE_CLUSTERS, MAZE_CONTRAST, MAZE_KINK = 15, 4.0, 1.9
@@ -67,7 +68,8 @@ class Scene:
         self.zoom = np.divide(self.fragments.shape, self.shape)
         self.graph = make_graph(self.fragments, self.maps)
         cuts = cut_cues(self.graph, self.survey) @ np.array(CUT_WEIGHTS[self.modality])
-        parting = np.interp(division, (0, 0.5, 1), DIVISIONS)
+        parting = np.interp(division, (0, 0.5, 1), DIVISIONS) + self.survey.get("parting", 0)
+        parting = max(parting, EARLIEST)
         self.cuts = (cuts - parting) * SMOOTH / (SMOOTH - parting)
         self.candidates = make_candidates(self.graph, self.cuts, only_plain=only_plain)
         self.looks = describe(self.candidates, self.graph, self.cuts, self.maps.contrast)
@@ -77,7 +79,7 @@ class Scene:
         looks, plain = self.looks, self.candidates.plain
         levels = self.survey["foreground_root"] ** 2, self.survey["background_root"] ** 2
         weights = looks.area * plain * (1 - looks.border) ** 4
-        return (
+        return bool(
             np.count_nonzero(plain) >= MAZE_CLUSTERS
             and levels[0] < MAZE_CONTRAST * levels[1]
             and weighted_median(looks.kink, weights) > MAZE_KINK
@@ -97,14 +99,16 @@ class Scene:
     @cached_property
     def gains(self) -> Array:
         """What each candidate is worth before any clicks, in log-odds."""
-        terms = self.terms
-        weights = np.add(GAIN_WEIGHTS, MODALITY_WEIGHTS[self.modality])
+        terms = self.terms  # first, since it completes the survey
+        weights = np.array(GAIN_WEIGHTS) + np.array(MODALITY_WEIGHTS[self.modality])
         weights += roundness(self.survey) * np.array(ROUND_WEIGHTS)
+        if "faintest" in self.survey:  # faint cells have been asked for
+            weights[Terms._fields.index("dim")] = 0
         return np.asarray(terms @ weights.astype(np.float32), np.float64)
 
     def regions(self, chosen: Array) -> Array:
         """Paint disjoint candidates at the working scale, labelled from 1 in the order given."""
-        return np.asarray(np.insert(self.candidates.painted(chosen), 0, 0).take(self.fragments))
+        return np.asarray(np.insert(self.candidates.painted(chosen), 0, 0)[self.fragments])
 
     def outline(self, candidate: int, looser: float) -> Outline | None:
         """Draw one candidate in the image's pixels; None if it is tightened to nothing."""

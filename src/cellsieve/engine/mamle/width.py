@@ -8,13 +8,12 @@ import numpy as np
 
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.mamle import filters
-from cellsieve.engine.mamle.optics import WIDTH
+from cellsieve.engine.mamle.optics import NARROWEST, WIDTH
 from cellsieve.engine.mamle.scene import Scene
 from cellsieve.engine.mamle.settings import MamleSettings, Modality
 from cellsieve.engine.mamle.shape import votes
 from cellsieve.engine.mamle.survey import weighted_median
 
-NARROWEST = 4.0  # px: anything thinner cannot be told from noise
 WINDOW = 30  # cell widths: the side of the busiest part of the image, which is all that is tried
 BLOCK = 16  # px: the side of the blocks in which busyness is judged
 RARE, RARE_WEIGHT = 2.0, 20.0  # a block this many times busier than most counts as this many

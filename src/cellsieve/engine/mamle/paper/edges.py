@@ -1,9 +1,9 @@
 """Steps iii and iv: the multi-scale morphological edge, and its threshold decomposition."""
 
-import cv2
 import numpy as np
 
 from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.mamle.filters import components
 from cellsieve.engine.mamle.outlines import grown
 
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))  # eq. 3-6
@@ -37,14 +37,11 @@ def decompose(
     labels, count = np.zeros(edges.shape, np.int32), 0
     undecided = foreground
     for threshold in thresholds:
-        found, regions, stats, _ = cv2.connectedComponentsWithStats(
-            (undecided & (edges < threshold)).view(np.uint8), connectivity=4
-        )
-        areas = stats[:, cv2.CC_STAT_AREA]
+        regions, areas = components(undecided & (edges < threshold))
         areas[0] = 0
         again = (areas > largest) & (threshold != thresholds[-1])
         done = (areas >= smallest) & ~again
-        numbers = np.zeros(found, np.int32)
+        numbers = np.zeros(len(areas), np.int32)
         numbers[done] = count + np.arange(1, done.sum() + 1)
         labels += numbers[regions]
         count += int(done.sum())

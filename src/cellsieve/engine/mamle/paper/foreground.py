@@ -12,6 +12,7 @@ from cellsieve.engine.mamle import filters
 # share of the way from the whole image's threshold to the mean of either class.
 BLOCK_FREEDOM = 0.5
 RANGE_DEVIATIONS = 4.0  # of the background's range: more than this is a colony
+RANGE_WINDOW = 3  # cell widths: a window inside a packed colony still holds a gap between cells
 MOST_ROUNDS = 10
 
 
@@ -39,9 +40,10 @@ def range_filtered(image: Array, cell_width: float) -> Mask:
     The threshold on the range starts at Otsu's and is re-estimated from what is left as
     background until it no longer falls.
     """
-    footprint = filters.square(cell_width)
+    footprint = filters.square(RANGE_WINDOW * cell_width)
     ranges = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, footprint)
-    level = filters.otsu(ranges)
+    # By the root: the halo has a far greater range than the cells inside a colony.
+    level = filters.otsu(np.sqrt(ranges)) ** 2
     for _ in range(MOST_ROUNDS):
         quiet = ranges[ranges <= level]
         lower = float(quiet.mean() + RANGE_DEVIATIONS * quiet.std())

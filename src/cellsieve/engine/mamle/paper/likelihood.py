@@ -35,7 +35,7 @@ class Gaussian(NamedTuple):
     def distance(self, moments: Array) -> Array:
         """Return D, the squared Mahalanobis distance of each row of sums (eq. 12)."""
         offsets = shape_features(moments) - self.mean
-        return np.asarray(np.sum(offsets @ np.linalg.inv(self.covariance) * offsets, axis=1))
+        return np.asarray(np.sum(offsets @ np.linalg.pinv(self.covariance) * offsets, axis=1))
 
     def entries(self, cell_width: float) -> dict[str, float]:
         """Name the parameters, in cell widths so that they hold at any magnification."""

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 from ortools.linear_solver import pywraplp
-from scipy import sparse
+from scipy.sparse import coo_array, csgraph
 
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.mamle.graph import region_moments
@@ -28,7 +28,7 @@ def adjacent_pairs(labels: Array) -> Array:
     first = np.concatenate([labels[1:].ravel(), labels[:, 1:].ravel()])
     second = np.concatenate([labels[:-1].ravel(), labels[:, :-1].ravel()])
     touch = (first != second) & (first > 0) & (second > 0)
-    return np.unique(np.sort(np.column_stack([first[touch], second[touch]])), axis=0) - 1
+    return np.unique(np.sort(np.column_stack([first[touch], second[touch]]) - 1), axis=0)
 
 
 def hypotheses(moments: Array, pairs: Array, shape: Gaussian) -> dict[Hypothesis, float]:
@@ -43,7 +43,8 @@ def hypotheses(moments: Array, pairs: Array, shape: Gaussian) -> dict[Hypothesis
         for middle, others in neighbours.items()
         for ends in itertools.combinations(others, 2)
     }
-    alone, savings = shape.distance(moments), {}
+    alone = shape.distance(moments)
+    savings: dict[Hypothesis, float] = {}
     for groups in (pairs, np.array(sorted(triples), int).reshape(-1, 3)):
         saved = alone[groups].sum(axis=1) - shape.distance(moments[groups].sum(axis=1))
         savings |= dict(zip(map(tuple, groups[saved > 0].tolist()), saved[saved > 0], strict=True))
@@ -59,8 +60,8 @@ def best_merges(savings: dict[Hypothesis, float]) -> list[Hypothesis]:
     if not savings:
         return []
     links = np.array([(pieces[0], other) for pieces in savings for other in pieces[1:]])
-    graph = sparse.coo_array((np.ones(len(links)), tuple(links.T)), (links.max() + 1,) * 2)
-    group_of = sparse.csgraph.connected_components(graph, directed=False)[1]
+    graph = coo_array((np.ones(len(links)), tuple(links.T)), (links.max() + 1,) * 2)
+    group_of = csgraph.connected_components(graph, directed=False)[1]
     groups: dict[int, dict[Hypothesis, float]] = defaultdict(dict)
     for pieces, saving in savings.items():
         groups[group_of[pieces[0]]][pieces] = saving

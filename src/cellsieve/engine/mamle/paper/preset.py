@@ -17,10 +17,10 @@ from cellsieve.engine.mamle.paper.merge import merge
 from cellsieve.engine.mamle.paper.split import split
 from cellsieve.engine.mamle.settings import MamleSettings
 
-EDGE_SCALES = 0.6  # cell widths: the paper asks for less than one
+EDGE_SCALES = 0.5  # cell widths: the paper asks for less than one
 LEVELS = 0.5  # of the edge scales: the paper asks for fewer than all
 WINDOW = 8  # cell widths: a block should hold both cells and background
-LARGEST_CELL = 2.0  # typical cell areas: a cell doubles before it divides
+LARGEST_CELL = 1.5  # typical cell areas: about what a cell has when it divides
 SMALLEST_CELL = 0.15  # square cell widths
 DISTINCT = 1.5  # noise deviations: Otsu's classes of denoised noise are closer than this
 

@@ -33,7 +33,7 @@ def split(labels: Array, shape: Gaussian) -> Array:
 
 def _likeliest_part(y: Array, x: Array, shape: Gaussian) -> Mask | None:
     """Return the pixels on one side of the best straight cut; None if the whole is likelier."""
-    moments = g.pixel_moments(y - y[0], x - x[0])
+    moments = np.column_stack([*g.pixel_moments(y - y[0], x - x[0])])
     whole = moments.sum(axis=0, keepdims=True)
     least = max(int(LEAST_PART * shape.mean[0]), 1)
     most = min(y.size - least, int(LARGEST_PART * shape.mean[0]))

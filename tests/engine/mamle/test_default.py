@@ -1,0 +1,233 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from drawn_cells import bystanders, dividing_rod, labels_in, photograph, segment, stroke
+from scipy import ndimage
+from skimage.measure import label
+
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.mamle import method
+from cellsieve.engine.mamle.settings import MamleSettings
+from cellsieve.engine.score import score
+from cellsieve.engine.stack import Stack
+from cellsieve.simulate.colony import simulate_colony
+
+SHAPE = (200, 200)
+MODALITIES = ["fluorescence", "phase", "membrane", "brightfield"]
+both_ways = pytest.mark.parametrize("modality", ["fluorescence", "phase"])
+
+
+def pixels(colony):
+    return np.asarray(colony.stack.data)
+
+
+def f1(colony, image=None, **options):
+    labels = segment(pixels(colony) if image is None else image, **options).labels
+    return score(colony.truth.movie.frame(0), labels).f1
+
+
+@pytest.mark.parametrize("form", ["rods", "cocci"])
+@pytest.mark.parametrize("modality", MODALITIES)
+def test_a_dense_colony_needs_only_its_modality(modality, form):
+    colony = simulate_colony(1, shape=(224, 224), modality=modality, form=form)
+    assert f1(colony, modality=modality) > (0.7 if modality == "membrane" else 0.92)
+
+
+@both_ways
+@pytest.mark.parametrize("width", [6, 10, 17, 36])
+def test_the_width_is_estimated_at_any_magnification(modality, width):
+    colony = simulate_colony(2, shape=(16 * width,) * 2, modality=modality, cell_width=width)
+    learnt = method.segmenter(MamleSettings(modality=modality), None).calibrate(colony.stack)
+    assert learnt["cell_width"] == pytest.approx(width, rel=0.2)
+    assert f1(colony, modality=modality) > 0.88
+
+
+def test_a_given_width_and_polarity_are_used():
+    settings = MamleSettings(cell_width=12.5, polarity="dark")
+    stack = Stack(np.zeros((32, 32)), "YX")
+    assert method.segmenter(settings, None).calibrate(stack) == {"cell_width": 12.5, "polarity": -1}
+
+
+def test_bright_field_polarity_is_found_either_way():
+    colony = simulate_colony(3, shape=(200, 200), modality="brightfield", cells=30)
+    assert f1(colony, modality="brightfield") > 0.9
+    assert f1(colony, -pixels(colony).astype(float), modality="brightfield") > 0.9
+
+
+@both_ways
+@pytest.mark.parametrize("turn", [0.01, 1.5, 3.5], ids=["straight", "bent", "doubled back"])
+def test_a_filament_with_no_septum_stays_whole(modality, turn):
+    angles, radius = np.linspace(-turn / 2, turn / 2, 40), 150 / turn
+    path = np.column_stack([70 + radius * (1 - np.cos(angles)), 100 + radius * np.sin(angles)])
+    filament = stroke(SHAPE, path)
+    labels = segment(photograph(bystanders() + filament, modality), modality=modality).labels
+    assert len(labels_in(labels, filament)) == 1
+    assert np.mean(labels[filament > 0.9] > 0) > 0.95
+
+
+@both_ways
+def test_the_division_setting_moves_the_neck_at_which_a_rod_is_two(modality):
+    rods = [dividing_rod((45 + 22 * k, 100), neck) for k, neck in enumerate([10, 9, 8.5, 8, 7, 1])]
+    image = photograph(bystanders() + sum(rods), modality)
+    counts = []
+    for division in (0, 0.5, 1):
+        labels = segment(image, modality=modality, division=division).labels
+        counts.append([len(labels_in(labels, rod)) for rod in rods])
+        assert labels.max() == 8 + sum(counts[-1])  # no bystander is cut
+    early, usual, late = counts
+    assert usual == sorted(usual)
+    assert (early[0], usual[-1]) == (1, 2)
+    assert sum(early) >= sum(usual) >= sum(late)
+    assert sum(early) > sum(late)
+
+
+def test_touching_nuclei_are_split_and_odd_ones_kept():
+    spots = {(70, 60): 20, (70, 79): 20, (86, 70): 20, (120, 140): 44, (130, 50): 20}
+    nuclei = [stroke(SHAPE, [spot], width) for spot, width in spots.items()]
+    cover = np.max([*nuclei[:-1], 0.45 * nuclei[-1], bystanders(length=2, width=20)], axis=0)
+    labels = segment(photograph(cover)).labels
+    found = [labels_in(labels, nucleus) for nucleus in nuclei]
+    assert [len(each) for each in found] == [1] * 5
+    assert len(set.union(*found)) == 5
+
+
+@both_ways
+def test_a_pillar_a_speck_and_a_smudge_are_not_cells(modality):
+    smudge = ndimage.gaussian_filter(stroke(SHAPE, [(130, 150)], 14), 7)
+    junk = stroke(SHAPE, [(95, 50), (100, 50)], 36) + stroke(SHAPE, [(70, 140)], 3) + 0.6 * smudge
+    labels = segment(photograph(bystanders() + junk, modality), modality=modality).labels
+    assert labels.max() == 8
+    assert not labels[40:160].any()
+
+
+def empty_fields():
+    rng = np.random.default_rng(0)
+    y, x = np.indices((256, 256))
+    return {
+        "blank": np.full(y.shape, 7),
+        "noise": rng.normal(100, 5, y.shape),
+        "few photons": rng.poisson(0.05, y.shape),
+        "ramp": rng.normal(100, 2, y.shape) + 0.3 * x,
+        "vignette": rng.normal(100, 2, y.shape) - 2e-3 * ((y - 128) ** 2 + (x - 128) ** 2),
+    }
+
+
+@pytest.mark.parametrize("modality", MODALITIES)
+@pytest.mark.parametrize("width", [None, 10])
+@pytest.mark.parametrize("name", empty_fields())
+def test_an_empty_field_has_no_cells(name, width, modality):
+    labels, verdicts = segment(empty_fields()[name], modality=modality, cell_width=width)
+    assert not labels.any()
+    assert verdicts.empty
+
+
+@pytest.mark.parametrize("modality", ["fluorescence", "phase", "brightfield"])
+def test_a_mottled_background_is_not_a_lawn(modality):
+    mottle = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(256, 256)), 1.5)
+    assert not segment(mottle, modality=modality).labels.any()
+
+
+@pytest.mark.parametrize("modality", MODALITIES)
+def test_a_nearly_empty_field_has_only_its_cells(modality):
+    colony = simulate_colony(1, shape=(640, 640), modality=modality, layout="separate", cells=2)
+    assert f1(colony, modality=modality) == 1
+
+
+@pytest.mark.parametrize("modality", MODALITIES)
+@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("width", [None, 2, 40])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 64), (64, 1), (2, 3), (8, 8)])
+def test_a_tiny_image_is_survived(shape, width, preset, modality):
+    image = np.random.default_rng(0).normal(size=shape)
+    image[2:6, 2:6] += 50
+    options = {"modality": modality, "preset": preset, "cell_width": width, "denoise": "gaussian"}
+    labels, verdicts = segment(image, **options)
+    assert labels.shape == shape
+    assert len(verdicts) == labels.max() <= (2 if shape == (8, 8) else 0)
+    assert verdicts["confidence"].between(0, 1).all()
+
+
+def test_a_movie_has_one_width_though_it_starts_and_ends_blank():
+    picture = pixels(simulate_colony(4, shape=(160, 160), cell_width=16))
+    noise = np.random.default_rng(0).poisson(50, picture.shape)
+    movie = Stack(np.stack([noise, picture, picture[::-1], 0 * noise]), "TYX")
+    segmenter = method.segmenter(MamleSettings(), None)
+    learnt = segmenter.calibrate(movie)
+    assert learnt["cell_width"] == pytest.approx(16, rel=0.2)
+    counts = [len(segmenter.segment(movie.frame(t), learnt).verdicts) for t in range(4)]
+    assert counts[0] == counts[3] == 0
+    assert counts[1] == pytest.approx(counts[2], abs=1)
+    assert counts[1] > 10
+
+
+def test_a_frame_that_calibration_never_saw_is_judged_on_its_own():
+    frame = Stack(photograph(bystanders()), "YX").frame()
+    assert method.segmenter(MamleSettings(), None).segment(frame, {}).labels.max() == 8
+
+
+def test_each_label_of_a_stack_lies_in_one_slice():
+    volume = np.stack([photograph(bystanders()), photograph(np.zeros(SHAPE))] * 2)
+    labels, verdicts = segment(Stack(volume, "ZYX"))
+    assert [len(np.unique(plane)) - 1 for plane in labels] == [8, 0, 8, 0]
+    assert len(verdicts) == labels.max() == 16
+
+
+@pytest.mark.parametrize("modality", MODALITIES)
+def test_each_label_is_one_piece_where_borders_cut_cells(modality):
+    colony = simulate_colony(5, shape=(150, 150), modality=modality, layout="lawn", cell_width=13)
+    labels, verdicts = segment(colony.stack, modality=modality)
+    assert label(labels, connectivity=1).max() == labels.max() == len(verdicts) > 20
+
+
+def test_more_cells_than_sixteen_bits_hold():
+    tile = stroke((16, 16), [(8, 8)], 9)
+    labels, verdicts = segment(photograph(np.tile(tile, (257, 257))), cell_width=10)
+    assert labels.dtype == np.uint32
+    assert labels.max() == len(verdicts) == 257**2
+    assert len(np.unique(labels[8::16, 8::16])) == 257**2
+
+
+def test_threads_and_copies_give_the_same_labels():
+    stack = simulate_colony(6, shape=(160, 160)).stack
+    segmenter = method.segmenter(MamleSettings(), None)
+    learnt, copy = segmenter.calibrate(stack), pickle.loads(pickle.dumps(segmenter))
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(lambda s: s.segment(stack.frame(), learnt), [segmenter, copy] * 2))
+    assert all(np.array_equal(result.labels, results[0].labels) for result in results)
+
+
+def test_wrong_cells_get_less_confidence():
+    colony = simulate_colony(7, shape=(320, 320), modality="membrane")
+    labels, verdicts = segment(colony.stack, modality="membrane")
+    truth = colony.truth.movie.frame(0)
+    right = np.array([score(truth, labels == k + 1).matched for k in verdicts.index], bool)
+    assert verdicts["confidence"][~right].mean() < verdicts["confidence"][right].mean() - 0.03
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_stages_have_the_shape_of_the_frame_and_end_with_the_cells(preset):
+    stack = simulate_colony(8, shape=(150, 170), cell_width=14).stack
+    settings = MamleSettings(preset=preset, denoise="non-local-means")
+    learnt = method.segmenter(settings, None).calibrate(stack)
+    stages = method.stages(stack.frame(), settings, None, learnt)
+    assert {picture.shape for picture in stages.values()} == {(150, 170)}
+    assert [*stages][:: len(stages) - 1] == ["denoised", "cells"]
+    expected = segment(stack, preset=preset, denoise="non-local-means").labels
+    np.testing.assert_array_equal(stages["cells"], expected)
+
+
+def test_a_shape_learnt_on_one_image_rejects_what_is_alone_in_another():
+    model = method.learn_shape(
+        Stack(photograph(bystanders(length=26)), "YX"), MamleSettings(cell_width=10)
+    )
+    pillars = photograph(stroke(SHAPE, [(60, 60)], 30) + stroke(SHAPE, [(140, 130)], 30))
+    assert segment(pillars, cell_width=10).labels.max() == 2
+    assert segment(pillars, model).labels.max() == 0
+    assert segment(photograph(bystanders(), seed=1), model).labels.max() == 8
+
+
+def test_no_shape_is_learnt_from_nothing():
+    with pytest.raises(InputError, match="no cells"):
+        method.learn_shape(Stack(np.zeros(SHAPE), "YX"), MamleSettings())
