@@ -83,14 +83,12 @@ def presets(seed):
 
 
 def delays(model, clicks):
-    frames = [click.stack.frame(click.t) for click in clicks]
-    for when in ("first", "next"):
-        seconds = [
-            cpu_timed(method.sampler(frame, model).propose, click.point)[1]
-            for frame, click in zip(frames, clicks, strict=True)
-        ]
-        print(f"  {when} click on a frame, CPU ms: median {1e3 * np.median(seconds):.0f},", end=" ")
-        print(f"most {1e3 * max(seconds):.0f}")
+    timings = []
+    for click in clicks:
+        sampler, preparing = cpu_timed(method.sampler, click.stack.frame(click.t), model)
+        timings.append((preparing, cpu_timed(sampler.propose, click.point)[1]))
+    for name, ms in zip(("preparing a frame", "a click"), 1e3 * np.transpose(timings), strict=True):
+        print(f"  {name}, CPU ms: median {np.median(ms):.0f}, most {max(ms):.0f}")
     doubled = Model.model_validate_json(model.with_samples(*model.samples).model_dump_json())
     for when in ("just loaded", "again"):
         seconds = cpu_timed(method.segmenter, doubled.settings, doubled)[1]

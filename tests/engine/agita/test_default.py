@@ -55,7 +55,10 @@ def test_each_phase_comes_out_right_beside_large_interphases(ndim):
     lesson.nucleus(50, 27, CHROMATIDS, 220).nucleus(50, 33, CHROMATIDS, 220)
     places = [(10, 10), (10, 30), (10, 50), (30, 10), (30, 30), (30, 50), (50, 27), (50, 33)]
     names = np.repeat(["interphase", "prophase", "metaphase", "anaphase"], 2).tolist()
-    model = teach(lesson, [(*place, name) for place, name in zip(places, names, strict=True)])
+    clicks = [(*place, name) for place, name in zip(places, names, strict=True)]
+    model = teach(lesson, clicks)
+    for seed in 2, 3:
+        model = model.with_samples(*teach(lesson, clicks, frame=lesson.frame(seed)).samples)
 
     scene = Scene(ndim).nucleus(15, 15, 7).nucleus(15, 26, PLATE, 220).prophase(15, 45)
     scene.nucleus(45, 15, 6.5).nucleus(45, 26, CHROMATIDS, 220).nucleus(45, 31, CHROMATIDS, 220)
@@ -66,7 +69,7 @@ def test_each_phase_comes_out_right_beside_large_interphases(ndim):
     assert found == ["interphase", "metaphase", "prophase", "interphase", "anaphase", "anaphase"]
     assert np.allclose(verdicts.filter(like="p_").sum(axis=1), 1)
     assert verdicts["confidence"].between(0, 1).all()
-    assert method.confusion(model).to_numpy().sum() == 8
+    assert method.confusion(model).to_numpy().sum() == 24
 
 
 def test_a_rejection_removes_its_like_and_nothing_else(ndim):

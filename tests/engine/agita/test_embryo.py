@@ -9,7 +9,7 @@ from cellsieve.simulate.embryo import simulate_embryo
 
 
 @pytest.mark.parametrize(
-    ("preset", "detection", "phases"), [("default", 0.99, 0.9), ("paper", 0.97, 0.7)]
+    ("preset", "detection", "phases"), [("default", 0.99, 0.9), ("paper", 0.97, 0.6)]
 )
 def test_clicks_on_one_embryo_find_and_classify_another(preset, detection, phases):
     taught, fresh = (

@@ -65,7 +65,7 @@ def test_an_invalid_object_starts_no_branch():
 
 
 def test_the_median_follows_the_volume_up_to_its_cap_and_is_round_in_space():
-    assert footprint(4 / 3 * np.pi * 8.1**3, (1.0, 0.5, 0.5)).shape == (5, 9, 9)
+    assert footprint(4 / 3 * np.pi * 14**3, (1.0, 0.5, 0.5)).shape == (5, 9, 9)
     assert footprint(1e9, (2.0, 0.5, 0.5)).shape == (7, 25, 25)
 
 

@@ -33,7 +33,7 @@ _FEW_PIXELS = 6
 # Log odds against a radius: per squared e-fold from the size asked for, and per e-fold from the
 # nearest sample's, which must stay weak enough for a nucleus of a new size to win.
 _ASKED, _UNLIKE = 12.0, 3.0
-# A candidate needs this many times the noise that is left at its scale, and this share of the frame's
+# A candidate needs this many times the noise left at its scale, and this share of the frame's
 # brightness, to be anything at all.
 _LEAST_SIGNIFICANCE, _FAINTEST = 2.4, 0.01
 # A click may miss its nucleus, but only to this many radii from the centre.

@@ -56,7 +56,10 @@ class Judge:
         self._trend = self._sizes.trend / ndim
         at_start = own["size"] - self._trend * np.array([sample.progress for sample in samples])
         self._size = np.median(at_start)
-        spread = 1.48 * np.median(abs(at_start - self._size))
+        names = np.array([sample.class_name for sample in samples])
+        by_class = np.array([np.median(at_start[names == name]) for name in names])
+        self._class_offsets = by_class.min() - self._size, by_class.max() - self._size
+        spread = 1.48 * np.median(abs(at_start - by_class))
         self._spread = np.hypot(spread, _LEAST_SPREAD + _LONE_SPREAD / len(samples))
         self._usual = np.quantile(own["size"], [0.1, 0.9])
         self._extremes = np.quantile(own["size"], [0.05, 0.95])
@@ -88,7 +91,8 @@ class Judge:
             shapes, np.where(evidence["unseen"] < 0.1, gains - unusual**2 / 2 - 1, 0)
         )
         expected = [self._size + self._trend * progress] * _EXPECTED_COUNT
-        odd = (size - np.median([*expected, *size[sure]])) / self._spread
+        offset = size - np.median([*expected, *size[sure]])
+        odd = (offset - offset.clip(*self._class_offsets)) / self._spread
         slight = np.maximum(-1 - odd, 0) * np.maximum(self._bright - brightness, 0)
         # A typed range overrides all that was learnt about size.
         ranges = self._typed(progress)

@@ -6,6 +6,7 @@ from statistics import median_low
 import numpy as np
 
 from cellsieve.engine.agita.clicked import Ladder, fitted_outlines
+from cellsieve.engine.agita.lighting import lighting_of
 from cellsieve.engine.agita.outlines import USUAL_LEVEL
 from cellsieve.engine.agita.samples import cut_sample, require_alike
 from cellsieve.engine.agita.settings import AgitaSettings
@@ -25,6 +26,7 @@ class ClickSampler:
 
     def __init__(self, frame: Frame, settings: AgitaSettings, model: Model) -> None:
         self._frame, self._settings, self._model = frame, settings, model
+        lighting_of(frame)  # Measured now, while the user is still aiming.
         self._offered: dict[tuple[int, ...], Ladder | None] = {}
 
     def propose(

@@ -5,8 +5,8 @@ import numpy as np
 from cellsieve.engine.agita.ellipsoids import radius_of
 from cellsieve.engine.arrays import Array
 
-# The paper leaves the proportion open. At this one a metaphase plate survives the filter.
-RADIUS_SHARE = 0.25
+# The paper leaves the proportion open. At this one a plate keeps the shape that tells its phase.
+RADIUS_SHARE = 0.15
 # The paper's limit, in pixels across.
 LARGEST_RADIUS = 12
 # Thresholds per image. The median's cost grows with their number.
