@@ -89,7 +89,7 @@ def _histogram(values: Array) -> list[float]:
     values = np.sort(values).astype(float)
     mean, spread = values.mean(), values.std()
     scores = (values - mean) / (spread + _TINY * abs(mean) or 1)
-    skew = scores @ (scores * scores) / len(scores)
+    skew = np.mean(scores * scores * scores)
     return [mean, spread, skew, *values[(_QUANTILES * len(values)).astype(int)]]
 
 
@@ -100,7 +100,7 @@ def _texture(crop: Grid, mask: Mask, own: Ellipsoids, typical: float) -> Array:
     """
     voxels = np.array(np.unravel_index(np.flatnonzero(mask), (1, *mask.shape)[-3:])).T.copy()
     places = voxels[:, -mask.ndim :] * crop.step + (crop.origin - own.centres)
-    offsets = places @ own.inverse[0].T
+    offsets = np.einsum("vj,ij->vi", places, own.inverse[0])
     in_core = np.einsum("ni,ni->n", offsets, offsets) < _CORE**2
     sums = np.zeros((len(_GRAINS), 5))
     for grain, row in zip(_GRAINS, sums, strict=True):

@@ -44,7 +44,8 @@ def trace(grid: Grid, rays: Rays, levels: Array) -> Iterator[tuple[Outline, Arra
         mask = depth < 1 - _LEEWAY
         rim = np.flatnonzero(~mask & (depth < 1 + _LEEWAY))
         far = depth.take(rim)
-        lift = slopes[index] @ terms(np.array([part.take(rim) / far for part in unit]))
+        outward = np.array([part.take(rim) / far for part in unit])
+        lift = np.einsum("t,tv->v", slopes[index], terms(outward))
         above = (crop.values.take(rim) - typical[index]) / rays.contrast[index]
         pull = (above - lift) / _PULL
         mask.put(rim, far < 1 + _LEEWAY * pull)

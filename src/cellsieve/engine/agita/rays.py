@@ -52,8 +52,10 @@ def regress(values: Array, weights: Array, ndim: int) -> Array:
     count = design.shape[1]
     weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
     products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
+    # One small product per candidate: a large one wakes BLAS threads, which fight the frames' own.
+    weights, values = weights[:, None], values[:, None]
     normal = (weights @ products).reshape(-1, count, count) + _STIFFNESS * np.eye(count)
-    return np.linalg.solve(normal, ((weights * values) @ design)[..., None])[..., 0]
+    return np.linalg.solve(normal, ((weights * values) @ design).mT)[..., 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +128,9 @@ class Rays:
         """Move and stretch each ellipsoid onto its `edges`."""
         ndim, axes = self.shapes.ndim, self.shapes.axes
         distances, _, falls = self.edges(level)
-        errors = distances - 1 - regress(distances - 1, falls, ndim) @ basis(ndim).T
+        errors = (
+            distances - 1 - np.einsum("nt,rt->nr", regress(distances - 1, falls, ndim), basis(ndim))
+        )
         change = regress(distances - 1, falls / (1 + (errors / _OUTLIER) ** 2), ndim)
         change = change.clip(-_LARGEST_STEP, _LARGEST_STEP)
         stretch, (rows, columns) = np.zeros_like(axes), np.triu_indices(ndim)
