@@ -1,5 +1,7 @@
 """The ``cellsieve`` command."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -41,6 +43,9 @@ def _options(
 
 
 def main() -> None:
+    # Imports make many objects and no garbage; searching them, then and at exit, only costs time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # What tifffile logs about a broken file reaches the user as our own error.
     logging.getLogger("tifffile").disabled = True
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -12,7 +12,7 @@ from cellsieve.engine.stack import Stack
 # Working memory beyond the pixels themselves, by method and preset: measured peaks, rounded up.
 BYTES_PER_VOXEL = {
     ("agita", "default"): 24,
-    ("agita", "paper"): 160,
+    ("agita", "paper"): 80,
     ("mamle", "default"): 70,
     ("mamle", "paper"): 200,
 }
