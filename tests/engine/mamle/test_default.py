@@ -231,3 +231,17 @@ def test_a_shape_learnt_on_one_image_rejects_what_is_alone_in_another():
 def test_no_shape_is_learnt_from_nothing():
     with pytest.raises(InputError, match="no cells"):
         method.learn_shape(Stack(np.zeros(SHAPE), "YX"), MamleSettings())
+
+
+@both_ways
+def test_a_noisy_lawn_is_not_a_mottled_background(modality):
+    colony = simulate_colony(2, shape=(200, 200), modality=modality, layout="lawn")
+    image = pixels(colony) + np.random.default_rng(0).normal(0, pixels(colony).std() / 2, SHAPE)
+    assert f1(colony, image, modality=modality) > 0.85
+    assert f1(colony, image, modality=modality, division=1) > 0.3
+
+
+def test_the_width_does_not_shrink_away_in_noise():
+    colony = simulate_colony(1, shape=SHAPE, modality="phase", form="cocci", layout="lawn")
+    image = pixels(colony) + np.random.default_rng(0).normal(0, pixels(colony).std(), SHAPE)
+    assert f1(colony, image, modality="phase") > 0.9

@@ -51,7 +51,7 @@ def calibrate(images: Iterable[Array], settings: MamleSettings, lesson: Lesson) 
             break
     if not estimates:
         return {}
-    widths, areas, signs, support = np.array(estimates).T
+    widths, areas, signs, support, _ = np.array(estimates).T
     # The root, so that no single bright frame decides.
     width, area, sign = (weighted_median(row, np.sqrt(support)) for row in (widths, areas, signs))
     learnt = {"cell_width": given or round(width, 1), "polarity": sign}

@@ -38,6 +38,9 @@ class Optics(NamedTuple):
         ...from this many pixels outside the foreground.
     maze
         Clusters that typically fill less of their moment ellipse than this are not a lawn.
+        0 where a lawn's own clusters are as ragged as that.
+    septum
+        The reach of the division setting; short where septa and contacts between cells look alike.
     """
 
     sign: int
@@ -50,11 +53,14 @@ class Optics(NamedTuple):
     pull: float
     margin: float
     maze: float = 0.89
+    septum: float = 1.0
 
 
 OPTICS: dict[Modality, Optics] = {
-    "fluorescence": Optics(1, 40, 0.4, 0.1, 1.3, core=0.81, edge=0.65, pull=6, margin=0.55),
+    "fluorescence": Optics(
+        1, 40, 0.4, 0.1, 1.3, core=0.81, edge=0.65, pull=6, margin=0.55, maze=0.8
+    ),
     "phase": Optics(-1, 25, 0.25, 0.1, 1.5, core=0.8, edge=0.4, pull=2, margin=0.45),
-    "membrane": Optics(1, 40, 0, 0, 1.2, core=0.82, edge=0.8, pull=2, margin=0, maze=0.8),
+    "membrane": Optics(1, 40, 0, 0, 1.2, core=0.9, edge=0.8, pull=2, margin=0, maze=0, septum=0.3),
     "brightfield": Optics(0, 4, 0, 0, 1.9, core=0.7, edge=0, pull=0, margin=0.7),
 }

@@ -11,7 +11,6 @@ from cellsieve.engine.mamle.optics import WIDTH, Optics
 GROWTH = 3  # px: the furthest that a cell reaches beyond its foreground
 LOOSENESS = (0.0, -0.5, 0.5, -1.0, 1.0, -1.5, 1.5)  # px: the outlines on offer, likeliest first
 LARGEST_PULL = 1.5  # px: so that a dark nucleolus is not a hole, nor a bright neighbour a bulge
-LARGEST_HOLE = 0.3 * WIDTH**2
 COARSE = 1.7  # from this enlargement on, the steps between neighbours need smoothing
 
 
@@ -22,16 +21,18 @@ def draw_outlines(
 
     `looser` moves every outline outwards, in working pixels.
     """
-    inside = filters.fill_holes(regions > 0, LARGEST_HOLE) if optics.pull else regions > 0
-    height = np.minimum(filters.depth(inside), WIDTH)
-    height -= np.minimum(filters.depth(~inside), WIDTH)
-    height -= np.copysign(np.float32(0.5), height)
+    inside = regions > 0
+    # The signed distance from the foreground's edge, which runs between pixels.
+    height = filters.depth(inside)
+    height -= filters.depth(~inside)
+    np.clip(height, -WIDTH, WIDTH, out=height)
+    height += 0.5
+    height -= inside
     territory = grown(regions, GROWTH)
     height = filters.smooth(height, 0.7)
     if optics.pull:
-        within = regions > 0
-        own = regions[within]
-        means = np.bincount(own, contrast[within], 1) / np.maximum(np.bincount(own, None, 1), 1)
+        own = regions[inside]
+        means = np.bincount(own, contrast[inside], 1) / np.maximum(np.bincount(own, None, 1), 1)
         gains = (optics.pull / np.where(means > 0, means, np.inf)).astype(np.float32)
         pull = gains[territory.astype(np.int32)]
         pull *= contrast

@@ -32,6 +32,7 @@ EARLIEST = -5.0  # the setting and the clicks together stop here, short of cutti
 # A background's texture has at least so many clusters, at most this contrast over its own lower
 # level, and at least this kink in pixels; `Optics.maze` bounds its fill.
 MAZE_CLUSTERS, MAZE_CONTRAST, MAZE_KINK = 15, 4.0, 1.9
+MAZE_CUT = 1.5  # the evidence at which its clusters are cut, whatever the division setting
 
 
 class Scene:
@@ -57,31 +58,34 @@ class Scene:
         self.modality = settings.modality
         self.optics = OPTICS[self.modality]
         self.survey = Survey(known)
-        self._analyse(image, settings.division, only_plain)
-        if "texture" not in known and self.survey.once("texture", self._is_texture):
+        cuts = self._fragment(image)
+        if "texture" not in known and self.survey.once("texture", lambda: self._is_maze(cuts)):
             self.survey = Survey({**known, "texture": 1.0})
-            self._analyse(image, settings.division, only_plain)
-
-    def _analyse(self, image: Array, division: float, only_plain: bool) -> None:
-        self.maps = make_maps(image, self.modality, self.survey)
-        self.fragments = make_fragments(self.maps)
+            cuts = self._fragment(image)
         self.zoom = np.divide(self.fragments.shape, self.shape)
-        self.graph = make_graph(self.fragments, self.maps)
-        cuts = cut_cues(self.graph, self.survey) @ np.array(CUT_WEIGHTS[self.modality])
-        parting = np.interp(division, (0, 0.5, 1), DIVISIONS) + self.survey.get("parting", 0)
-        parting = max(parting, EARLIEST)
+        asked = self.optics.septum * float(np.interp(settings.division, (0, 0.5, 1), DIVISIONS))
+        parting = max(asked + known.get("parting", 0), EARLIEST)
         self.cuts = (cuts - parting) * SMOOTH / (SMOOTH - parting)
         self.candidates = make_candidates(self.graph, self.cuts, only_plain=only_plain)
         self.looks = describe(self.candidates, self.graph, self.cuts, self.maps.contrast)
 
-    def _is_texture(self) -> bool:
+    def _fragment(self, image: Array) -> Array:
+        """Make the maps, the fragments and their graph; return each contact's cut evidence."""
+        self.maps = make_maps(image, self.modality, self.survey)
+        self.fragments = make_fragments(self.maps)
+        self.graph = make_graph(self.fragments, self.maps)
+        return np.asarray(cut_cues(self.graph, self.survey) @ np.array(CUT_WEIGHTS[self.modality]))
+
+    def _is_maze(self, cuts: Array) -> bool:
         """Tell a mottled, empty background from a lawn: neither stands out, but it is a maze."""
-        looks, plain = self.looks, self.candidates.plain
-        levels = self.survey["foreground_root"] ** 2, self.survey["background_root"] ** 2
-        weights = looks.area * plain * (1 - looks.border) ** 4
-        return bool(
-            np.count_nonzero(plain) >= MAZE_CLUSTERS
-            and levels[0] < MAZE_CONTRAST * levels[1]
+        high, low = self.survey["foreground_root"] ** 2, self.survey["background_root"] ** 2
+        if high >= MAZE_CONTRAST * low or not self.optics.maze:
+            return False
+        clusters = make_candidates(self.graph, cuts - MAZE_CUT, only_plain=True)
+        looks = describe(clusters, self.graph, cuts, self.maps.contrast)
+        weights = looks.area * (1 - looks.border) ** 4
+        return (
+            len(weights) >= MAZE_CLUSTERS
             and weighted_median(looks.kink, weights) > MAZE_KINK
             and weighted_median(looks.fill, weights) < self.optics.maze
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.mamle import filters
+from cellsieve.engine.mamle.foreground import TINY
 from cellsieve.engine.mamle.optics import NARROWEST, WIDTH
 from cellsieve.engine.mamle.scene import Scene
 from cellsieve.engine.mamle.settings import MamleSettings, Modality
@@ -20,6 +21,8 @@ RARE, RARE_WEIGHT = 2.0, 20.0  # a block this many times busier than most counts
 FEWEST_CELLS = 0.1  # clusters inside the image and of the width tried: less is shading
 SETTLED = 0.06  # a width that moves by less than this share is final
 MOST_STEPS = 6
+COLLAPSE = 0.7  # of the support: a step that leaves less has gone astray...
+CLEAR = 0.2  # ...if this much was clear cells before it; if not, there were none to lose
 TOLERANCE = 0.3  # of the log width: how far from the scale tried a cluster still speaks for it
 FILLS = 0.85, 0.98  # of its moment ellipse: from a clump, which hardly counts, to a clear cell
 KINK_COST = 0.3  # of a cluster's log support, for each pixel of kink
@@ -29,12 +32,16 @@ COARSENESS = 0.3
 
 
 class Estimate(NamedTuple):
-    """A cell's width and area in the image's pixels, a polarity, and the evidence for them."""
+    """A cell's width and area in the image's pixels, a polarity, and the evidence for them.
+
+    `clear` is the share of the foreground that is in clear cells of the width tried.
+    """
 
     width: float
     area: float
     polarity: float
     support: float
+    clear: float
 
 
 def estimate_width(
@@ -47,16 +54,24 @@ def estimate_width(
     last = max(int(np.log2(min(image.shape) / (2.5 * WIDTH))), 0)
     widths = [guess] if guess else WIDTH * 2.0 ** np.arange(first, last + 1)
     settings = MamleSettings(modality=modality)
-    trials = [
-        (_measure(image, busy, settings, width, polarity), width)
-        for polarity in polarities
-        for width in widths
-    ]
-    best, tried = max(trials, key=lambda trial: trial[0].support)
-    for _ in range(MOST_STEPS):
-        if not best.support or abs(best.width / tried - 1) < SETTLED:
-            break
-        best, tried = _measure(image, busy, settings, best.width, best.polarity), best.width
+
+    def settled(polarity: float) -> Estimate:
+        trials = [(_measure(image, busy, settings, width, polarity), width) for width in widths]
+        best, tried = max(trials, key=lambda trial: trial[0].support)
+        first_support = best.support
+        for _ in range(MOST_STEPS):
+            if not best.support or abs(best.width / tried - 1) < SETTLED:
+                break
+            after = _measure(image, busy, settings, best.width, polarity)
+            if after.support < COLLAPSE * max(best.support, first_support) and best.clear > CLEAR:
+                # Noise eats into cells more at each finer scale, so they would shrink to nothing.
+                # It is a last resort, and must not outweigh a polarity that did settle.
+                return best._replace(width=float(tried), support=after.support + TINY)
+            best, tried = after, best.width
+        return best
+
+    # Each polarity is judged at its own width: off it, halos can look as good as cells.
+    best = max(map(settled, polarities), key=lambda estimate: estimate.support)
     return best if best.support else None
 
 
@@ -73,10 +88,11 @@ def _measure(
     area = weighted_median(looks.area, weights) * (width / WIDTH) ** 2
     fitting = (1 - looks.border) ** 4 * np.exp(-((np.log(ratios) / TOLERANCE) ** 2) / 2)
     if fitting.sum() < FEWEST_CELLS:
-        return Estimate(found, area, polarity, 0.0)
+        return Estimate(found, area, polarity, 0.0, 0.0)
     regular = np.interp(looks.fill, FILLS, (0.01, 1)) * np.exp(-KINK_COST * looks.kink)
+    clear = float(np.average(fitting * regular, weights=looks.area))
     support = np.sum(fitting * regular * looks.ridge * looks.crispness * looks.area**1.5) / share
-    return Estimate(found, area, polarity, float(support) * width**COARSENESS)
+    return Estimate(found, area, polarity, float(support) * width**COARSENESS, clear)
 
 
 def _busy_blocks(image: Array) -> Array:
