@@ -11,7 +11,7 @@ from cellsieve.engine.mamle.shape import Terms
 CUT_WEIGHTS: dict[Modality, Cues] = {
     "fluorescence": Cues(prior=-8.4, odd_saddle=3.0, odd_valley=2.2, valley=1.9, gap=1.5, neck=0.3),
     "phase": Cues(prior=-9.4, saddle=2.0, odd_saddle=3.3, odd_valley=2.2, valley=5.1),
-    "membrane": Cues(prior=-8.2, saddle=1.2, odd_valley=0.2, valley=0.6, gap=6.7, neck=2.7),
+    "membrane": Cues(prior=-8.2, saddle=1.3, odd_valley=0.2, valley=0.6, gap=7.1, neck=2.8),
     "brightfield": Cues(
         prior=-9.1, saddle=1.3, odd_saddle=1.7, odd_valley=1.4, valley=1.5, neck=1.0
     ),

@@ -63,7 +63,8 @@ def estimate_width(
             if not best.support or abs(best.width / tried - 1) < SETTLED:
                 break
             after = _measure(image, busy, settings, best.width, polarity)
-            if after.support < COLLAPSE * max(best.support, first_support) and best.clear > CLEAR:
+            collapsed = after.support < COLLAPSE * max(best.support, first_support)
+            if collapsed and best.width < tried and best.clear > CLEAR:
                 # Noise eats into cells more at each finer scale, so they would shrink to nothing.
                 # It is a last resort, and must not outweigh a polarity that did settle.
                 return best._replace(width=float(tried), support=after.support + TINY)
