@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from cellsieve.batch.frames import THREADS
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.extras import from_extra
 
 # Steps handed to a scheduler at a time: enough to occupy workers that join later.
 CLUSTER_SLOTS = 1024
@@ -47,14 +48,9 @@ def workers_for(count: int | None, scheduler: Any) -> Iterator[Workers]:
 
 
 def _connect(address: str) -> Any:
+    distributed = from_extra("distributed", "cluster", "--scheduler")
     try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError(
-            '--scheduler needs the "cluster" extra: pip install ".[cluster]" in cellsieve\'s folder'
-        ) from error
-    try:
-        return Client(address, timeout=SCHEDULER_TIMEOUT_S, set_as_default=False)
+        return distributed.Client(address, timeout=SCHEDULER_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no dask scheduler answers at {address}: {error}") from error
 

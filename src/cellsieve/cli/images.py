@@ -8,6 +8,7 @@ import typer
 
 import cellsieve
 from cellsieve.cli.options import with_options
+from cellsieve.engine.extras import from_extra
 
 
 @with_options()
@@ -41,6 +42,7 @@ def view(
     model: Annotated[Path | None, typer.Option(help="A model to load into the dock.")] = None,
 ) -> None:
     """Open napari with a dock ready."""
+    from_extra("qtpy", "qt", "the viewer")
     from cellsieve.widgets.launch import open_viewer
 
     open_viewer(paths or [], dock, model)

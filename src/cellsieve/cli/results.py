@@ -53,7 +53,10 @@ def export(
         raise cellsieve.InputError(f"{results} holds {len(folders)} results, but --out names one")
     for folder in folders:
         path = out or folder / EXPORTS[format].file_name
-        cellsieve.export(folder, format, path)
+        try:
+            cellsieve.export(folder, format, path)
+        except cellsieve.InputError as error:
+            raise cellsieve.InputError(f"{folder.name}: {error}") from error
         print(path)
 
 

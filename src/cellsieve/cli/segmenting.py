@@ -67,7 +67,8 @@ def segment_command(method: MethodName) -> Callable[..., None]:
             total = len(batch.failed) + len(batch.finished)
             print(f"{len(batch.failed)} of {total} images failed:", file=sys.stderr)
             for failure in batch.failed:
-                print(f"  {failure.source.path}: {failure.reason}", file=sys.stderr)
+                scene = "" if failure.source.scene is None else f", scene {failure.source.scene}"
+                print(f"  {failure.source.path}{scene}: {failure.reason}", file=sys.stderr)
             raise typer.Exit(1)
 
     return command

@@ -39,7 +39,7 @@ def test_bm3d_survives_an_image_of_one_block():
 
 def test_missing_bm3d_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "bm3d", None)
-    with pytest.raises(InputError, match=r"napari-cellsieve\[bm3d\]"):
+    with pytest.raises(InputError, match="needs the extra 'bm3d'"):
         segment(photograph(bystanders()), preset="paper")
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from cellsieve.engine.arrays import Array
-from cellsieve.engine.errors import InputError
+from cellsieve.engine.extras import from_extra
 from cellsieve.engine.mamle.filters import noise_level, smooth
 from cellsieve.engine.mamle.settings import MamleSettings
 
@@ -27,13 +27,7 @@ def denoised(image: Array, settings: MamleSettings) -> Array:
 
 
 def _bm3d(image: Array, noise: float) -> Array:
-    try:
-        import bm3d
-    except ImportError as error:
-        raise InputError(
-            "BM3D denoising needs the extra 'bm3d': run pip install 'napari-cellsieve[bm3d]', "
-            "or choose another denoiser with --denoise"
-        ) from error
+    bm3d = from_extra("bm3d", "bm3d", "--denoise bm3d, which the paper preset implies,")
     profile = bm3d.BM3DProfile()
     profile.num_threads = 1  # its thread pool aborts the process when two frames share it
     padding = [(0, max(BM3D_LEAST_SIDE - side, 0)) for side in image.shape]

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Any
 
 from cellsieve.engine.arrays import LazyArray
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.extras import from_extra
 
 UNKNOWN = "?"
 
@@ -36,10 +36,4 @@ def check_scene(scene: int, count: int) -> None:
 
 
 def format_library(name: str) -> Any:
-    """Import a library of the `formats` extra."""
-    try:
-        return import_module(name)
-    except ImportError as error:
-        raise InputError(
-            'this format needs the "formats" extra: pip install ".[formats]" in cellsieve\'s folder'
-        ) from error
+    return from_extra(name, "formats", "this format")
