@@ -6,6 +6,7 @@ import numpy as np
 import psutil
 
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.mamle.optics import WIDTH
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.stack import Stack
 
@@ -13,21 +14,24 @@ from cellsieve.engine.stack import Stack
 BYTES_PER_VOXEL = {
     ("agita", "default"): 24,
     ("agita", "paper"): 80,
-    ("mamle", "default"): 70,
+    ("mamle", "default"): 60,
     ("mamle", "paper"): 200,
 }
 
 
-def frame_bytes(stack: Stack, settings: Settings) -> int:
+def frame_bytes(stack: Stack, settings: Settings, cell_width: float | None = None) -> int:
     """Return the memory that processing one frame needs."""
     stored: int = stack.channel_count * np.dtype(stack.data.dtype).itemsize
     working = BYTES_PER_VOXEL[settings.method, settings.preset]
+    if settings.method == "mamle" and settings.preset == "default":
+        enlargement = max(WIDTH / (cell_width or settings.cell_width or WIDTH), 1)
+        working = round(working * enlargement**2)
     return math.prod(stack.geometry.frame_shape) * (stored + working)
 
 
-def require_memory(stack: Stack, settings: Settings) -> None:
-    """Refuse, before any pixel is read, a frame that this machine cannot hold."""
-    needed, present = frame_bytes(stack, settings), psutil.virtual_memory().total
+def require_memory(stack: Stack, settings: Settings, cell_width: float | None = None) -> None:
+    """Refuse, without reading a pixel, a frame that this machine cannot hold."""
+    needed, present = frame_bytes(stack, settings, cell_width), psutil.virtual_memory().total
     if needed > present:
         shape = " x ".join(map(str, stack.geometry.frame_shape))
         raise InputError(

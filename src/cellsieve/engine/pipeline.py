@@ -32,13 +32,15 @@ class Pipeline:
     def start(self, stack: Stack) -> Run:
         """Learn what holds for all of an image's frames, and describe the run."""
         require_memory(stack, self.settings)
+        learnt = self.segmenter.calibrate(stack)
+        require_memory(stack, self.settings, learnt.get("cell_width"))
         return Run(
             name=stack.name,
             settings=self.settings,
             geometry=stack.geometry,
             classes=self.classes,
             channel=stack.segmented_channel(),
-            learnt=self.segmenter.calibrate(stack),
+            learnt=learnt,
             source=stack.source,
         )
 

@@ -14,7 +14,9 @@ _STORED_TYPES = {"float32": "<f4", "bool": "?"}
 
 
 def _encode(array: Array) -> dict[str, Any]:
-    packed = zlib.compress(array.astype(_STORED_TYPES[array.dtype.name]).tobytes())
+    values = np.ascontiguousarray(array, _STORED_TYPES[array.dtype.name]).reshape(-1, 1)
+    # Every value's first byte, then every second byte...: quicker to compress, and smaller.
+    packed = zlib.compress(values.view(np.uint8).T.tobytes(), level=1)
     return {
         "dtype": array.dtype.name,
         "shape": list(array.shape),
@@ -27,7 +29,9 @@ def _decode(value: Any) -> Array:
         return np.array(value, bool if value.dtype == bool else np.float32, order="C")
     try:
         raw = zlib.decompress(base64.b64decode(value["zlib_base64"], validate=True))
-        return np.frombuffer(raw, _STORED_TYPES[value["dtype"]]).reshape(value["shape"]).copy()
+        dtype = np.dtype(_STORED_TYPES[value["dtype"]])
+        planes = np.frombuffer(raw, np.uint8).reshape(dtype.itemsize, -1)
+        return np.stack(list(planes), axis=1).view(dtype).reshape(value["shape"])
     except (KeyError, TypeError, zlib.error) as error:
         raise ValueError("the stored pixels are damaged") from error
 
