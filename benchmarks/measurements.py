@@ -3,6 +3,7 @@
 import numpy as np
 from timing import timed
 
+import cellsieve
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.score import score
 from cellsieve.simulate.colony import simulate_colony
@@ -36,6 +37,21 @@ def accuracy():
         print(f"| {name} | {whole.sum()} | {' | '.join(cells)} |")
 
 
+def end_to_end():
+    print("\n| Through MAMLE | Separate: length, width | Lawn: length, width |\n|---|---|---|")
+    for modality in ("fluorescence", "phase", "membrane", "brightfield"):
+        cells = []
+        for layout in ("separate", "lawn"):
+            colony = simulate_colony(SEED, shape=(600, 600), modality=modality, layout=layout)
+            result = cellsieve.mamle(colony.stack, modality=modality)
+            found = result.objects.query("not touches_border")
+            under = colony.truth.labels[*found[["y", "x"]].round().to_numpy(int).T]
+            columns = ["length_um", "width_um"]
+            truth = colony.truth.objects.set_index("label").reindex(under)[columns].to_numpy()
+            cells.append(", ".join(f"{e:+.1%}" for e in (found[columns] / truth - 1).median()))
+        print(f"| {modality} | {' | '.join(cells)} |")
+
+
 def speed():
     print("\n| Frame | Objects | Measuring, s | Scoring, s |\n|---|---|---|---|")
     for simulate, options in (
@@ -53,4 +69,5 @@ def speed():
 
 if __name__ == "__main__":
     accuracy()
+    end_to_end()
     speed()

@@ -11,8 +11,8 @@ from cellsieve.engine.pipeline import Pipeline
 from cellsieve.engine.result import FrameResult, Run
 from cellsieve.engine.stack import Stack
 
-# Each thread holds a frame, and beyond this many they mostly wait for Python's lock.
-THREADS = min(os.cpu_count() or 1, 4)
+# Each thread holds a frame: three of 31x512x512 stay under 1 GB, and more mostly wait for the GIL.
+THREADS = min(os.cpu_count() or 1, 3)
 
 
 def chosen_frames(stack: Stack, frames: range | None) -> range:

@@ -1,12 +1,13 @@
 """What AGITA and MAMLE both offer, so that everything around them is written once."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import NamedTuple, Protocol, cast
 
+import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Labels
+from cellsieve.engine.arrays import Array, Labels
 from cellsieve.engine.frame import Frame
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.stack import Stack
@@ -24,6 +25,19 @@ class Segmentation(NamedTuple):
 
     labels: Labels
     verdicts: pd.DataFrame
+
+
+def verdicts(votes: Array, beliefs: Array, names: Sequence[str], doubt: float) -> pd.DataFrame:
+    """Tabulate each object's class probabilities and the belief that it is an object at all."""
+    confidence = votes.max(axis=1) * beliefs
+    columns = {
+        "class": np.array(names)[votes.argmax(axis=1)],
+        "confidence": confidence,
+        "doubtful": confidence < doubt,
+    }
+    if len(names) > 1:
+        columns |= {f"p_{name}": p for name, p in zip(names, votes.T, strict=True)}
+    return pd.DataFrame(columns)
 
 
 class Sampler(Protocol):

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
+from cellsieve.engine.classes import REJECTED
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.clicks import Click
 from cellsieve.io.tables import unescaped
 
 REQUIRED = ("image", "y", "x", "class")
-REJECTIONS = ("not a nucleus", "not a cell")
 
 
 def read_clicks(path: Path, open_stack: Callable[[Path], Stack]) -> list[Click]:
@@ -36,7 +36,7 @@ def read_clicks(path: Path, open_stack: Callable[[Path], Stack]) -> list[Click]:
         except InputError as error:
             raise InputError(f"{place}: {error}") from error
         point = (z, y, x)[-len(stack.geometry.frame_axes) :]
-        rejected = name.casefold() in REJECTIONS
+        rejected = name.casefold() in REJECTED.values()
         clicks.append(Click(stack, t, point, None if rejected else name, size, place))
     if not clicks:
         raise InputError(f"{path.name} has no clicks under its header")

@@ -9,6 +9,7 @@ from cellsieve.engine.agita.sampler import ClickSampler
 from cellsieve.engine.agita.samples import require_alike
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.stages import AgitaSegmenter
+from cellsieve.engine.classes import REJECTED
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.frame import Frame
 from cellsieve.engine.training.forest import cross_validate
@@ -16,8 +17,6 @@ from cellsieve.engine.training.model import Model
 
 if TYPE_CHECKING:
     from cellsieve.engine.agita.paper.preset import PaperStages
-
-REJECTED = "not a nucleus"
 
 
 def sampler(frame: Frame, model: Model) -> ClickSampler:
@@ -37,7 +36,7 @@ def confusion(model: Model) -> pd.DataFrame:
     assert model.settings.method == "agita"
     preset, model = _preset(model.settings), _usable(model)
     names = [kind.name for kind in model.classes]
-    names += [REJECTED] * (len(model.accepted) < len(model.samples))
+    names += [REJECTED["agita"]] * (len(model.accepted) < len(model.samples))
     return cross_validate(preset.classifier, *preset.training_table(model), names)
 
 

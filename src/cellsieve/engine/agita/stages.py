@@ -13,7 +13,7 @@ from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.arrays import Array
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.frame import Frame
-from cellsieve.engine.methods import Segmentation
+from cellsieve.engine.methods import Segmentation, verdicts
 from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline, painted
@@ -89,15 +89,8 @@ class AgitaSegmenter:
 
     def _verdicts(self, nuclei: list[Nucleus]) -> pd.DataFrame:
         votes = np.reshape([nucleus.probabilities for nucleus in nuclei], (-1, len(self._names)))
-        confidence = votes.max(axis=1) * [nucleus.belief for nucleus in nuclei]
-        columns = {
-            "class": np.array(self._names)[votes.argmax(axis=1)],
-            "confidence": confidence,
-            "doubtful": confidence < self._settings.doubtful_below,
-        }
-        if len(self._names) > 1:
-            columns |= {f"p_{name}": p for name, p in zip(self._names, votes.T, strict=True)}
-        return pd.DataFrame(columns)
+        beliefs = np.array([nucleus.belief for nucleus in nuclei])
+        return verdicts(votes, beliefs, self._names, self._settings.doubtful_below)
 
     def _zoomed(self, frame: Frame, zoom: float) -> Frame:
         """Give a frame the samples' voxel, `zoom` times as large."""

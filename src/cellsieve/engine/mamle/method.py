@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cellsieve.engine.arrays import Array
-from cellsieve.engine.classes import UNCLASSIFIED
+from cellsieve.engine.classes import REJECTED, UNCLASSIFIED
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.frame import Frame
 from cellsieve.engine.mamle import default
@@ -20,12 +20,10 @@ from cellsieve.engine.mamle.lesson import Lesson
 from cellsieve.engine.mamle.optics import NARROWEST
 from cellsieve.engine.mamle.sampler import ClickSampler
 from cellsieve.engine.mamle.settings import MamleSettings
-from cellsieve.engine.methods import Segmentation
+from cellsieve.engine.methods import Segmentation, verdicts
 from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.forest import Forest, cross_validate
 from cellsieve.engine.training.model import Model
-
-REJECTED = "not a cell"
 
 
 class MamleSegmenter:
@@ -82,15 +80,7 @@ class MamleSegmenter:
         if self._forest is not None and len(confidence):
             known = {**known, "brightness": brightness(image)}
             votes = self._forest.probabilities(cell_descriptors(image, labels, known))
-        confidence = confidence * votes.max(axis=1)
-        columns = {
-            "class": np.array(self._names)[votes.argmax(axis=1)],
-            "confidence": confidence,
-            "doubtful": confidence < self._settings.doubtful_below,
-        }
-        if len(self._names) > 1:
-            columns |= {f"p_{name}": votes[:, k] for k, name in enumerate(self._names)}
-        return pd.DataFrame(columns)
+        return verdicts(votes, confidence, self._names, self._settings.doubtful_below)
 
 
 def segmenter(settings: MamleSettings, model: Model | None) -> MamleSegmenter:
@@ -107,7 +97,7 @@ def confusion(model: Model) -> pd.DataFrame:
     names: list[str | None] = [kind.name for kind in model.classes]
     names += [None] * (len(model.accepted) < len(model.samples))
     table = training_table(examples_of(model), names)
-    return cross_validate(Forest, *table, [name or REJECTED for name in names])
+    return cross_validate(Forest, *table, [name or REJECTED["mamle"] for name in names])
 
 
 def stages(
