@@ -100,7 +100,7 @@ def _signal(image: Array, modality: Modality, noise: float, survey: Survey) -> t
     """Return the image with cells bright and near 1, and the factor that scaled its noise."""
     signal = image * np.float32(survey["polarity"])
     low = survey.once("lowest", lambda: np.quantile(thinned(signal), 0.01))
-    top = survey.once("highest", lambda: cv2.blur(signal, (3, 3)).max())
+    top = survey.once("highest", lambda: float(cv2.blur(signal, (3, 3)).max()))
     span = max(top - low, TINY * abs(top), noise) or 1.0
     signal -= low
     signal /= span

@@ -64,7 +64,8 @@ class Choices:
                 outlines += filter(None, [self.scene.outline(rival, self._looser)])
         by_area = {int(o.mask.sum()): o for o in [*outlines, likeliest]}
         sizes = sorted(by_area)
-        return Proposal(tuple(map(by_area.__getitem__, sizes)), sizes.index(likeliest.mask.sum()))
+        best = sizes.index(int(likeliest.mask.sum()))
+        return Proposal(tuple(map(by_area.__getitem__, sizes)), best)
 
     def _fragment_near(self, point: Array) -> int | None:
         box = around(point, REACH, self.scene.fragments.shape)
