@@ -57,8 +57,8 @@ def _profile(spans: Spans, number: int, image: Array | None, spacing: tuple[floa
     """Return a cell's mean brightness, or its width, at each pixel's step along its long axis."""
     box = tuple(map(slice, spans.low[:, number], spans.high[:, number] + 1))
     mask = spans.frame[box] == spans.labels[number]
-    points = np.argwhere(mask)[:, -2:] * np.divide(spacing[-2:], max(spacing[-2:]))
-    points = points - points.mean(axis=0)
+    points: Array = np.argwhere(mask)[:, -2:] * np.divide(spacing[-2:], max(spacing[-2:]))
+    points -= points.mean(axis=0)
     along = points @ np.linalg.eigh(points.T @ points)[1][:, -1]
     steps = np.linspace(along.min(), along.max(), int(np.ptp(along)) + 2)
     # Overlapping windows, because plain bins beat against the pixel grid.
