@@ -22,8 +22,8 @@ def resolve(method: str, model: Model | PathLike | None, options: dict[str, Any]
         raise InputError(f"the method must be {' or '.join(SETTINGS)}, not {method!r}")
     if isinstance(model, str | os.PathLike):
         model = read_model(model)
-    if model is not None and model.settings.method != method:
-        raise InputError(f"the model was trained for {model.settings.method}, not for {method}")
+    if model is not None:
+        model.require_method(method)
     given = {name: value for name, value in options.items() if value is not None}
     reading = {name: given.pop(name) for name in Reading.__annotations__ if name in given}
     kind = SETTINGS[method]

@@ -29,7 +29,15 @@ from cellsieve.engine.stack import Stack
 from cellsieve.io.atomic import atomic_path
 from cellsieve.io.images import image_files, open_image
 from cellsieve.io.model_file import read_model
-from cellsieve.io.result_files import LABELS, OBJECTS, RECORD, Record, read_record, replacing_files
+from cellsieve.io.result_files import (
+    LABELS,
+    OBJECTS,
+    RECORD,
+    Record,
+    holds_result_files,
+    read_record,
+    replacing_files,
+)
 from cellsieve.io.results import track_stored, write_files
 
 UNFINISHED = ".unfinished"
@@ -119,8 +127,7 @@ class Job:
 
     def _is_done(self) -> bool:
         """Tell whether this job's result is there. Raise if one in its place must be kept."""
-        present = [name for name in (LABELS, OBJECTS, RECORD) if (self.folder / name).exists()]
-        if not present:
+        if not holds_result_files(self.folder):
             return False
         try:
             record = read_record(self.folder)

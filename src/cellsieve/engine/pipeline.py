@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import pandas as pd
 
 from cellsieve.engine.classes import UNCLASSIFIED, named_classes
-from cellsieve.engine.errors import InputError
 from cellsieve.engine.frame import Frame
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.memory import require_memory
@@ -21,10 +20,8 @@ class Pipeline:
     """A method, fitted once and then used on any number of images."""
 
     def __init__(self, settings: Settings, model: Model | None = None) -> None:
-        if model is not None and model.settings.method != settings.method:
-            raise InputError(
-                f"the model was trained for {model.settings.method}, not for {settings.method}"
-            )
+        if model is not None:
+            model.require_method(settings.method)
         self.settings = settings
         self.classes = (model and model.classes) or named_classes([UNCLASSIFIED])
         self.segmenter = method_of(settings).segmenter(settings, model)

@@ -81,6 +81,11 @@ def is_result(folder: Path) -> bool:
     return (folder / RECORD).is_file() or (folder / _SAVED).is_dir()
 
 
+def holds_result_files(folder: Path) -> bool:
+    """Tell whether writing a result into `folder` would replace anything."""
+    return any((folder / name).exists() for name in (LABELS, OBJECTS, RECORD))
+
+
 def find_results(folder: Path) -> list[Path]:
     """Return `folder` if it is a result, or else the results directly in it."""
     if is_result(folder):

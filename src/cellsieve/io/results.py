@@ -8,6 +8,7 @@ import pandas as pd
 
 from cellsieve.engine.arrays import Labels
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.engine.result import Result, Run
 from cellsieve.io.atomic import keep_copy
 from cellsieve.io.images import open_image
@@ -17,23 +18,12 @@ from cellsieve.io.result_files import (
     CYCLES,
     LABELS,
     OBJECTS,
-    RECORD,
     Record,
-    find_results,
-    is_result,
+    holds_result_files,
     read_record,
     replacing_files,
 )
 from cellsieve.io.tables import read_table, write_tables
-
-__all__ = [
-    "find_results",
-    "is_result",
-    "read_result",
-    "track_stored",
-    "write_files",
-    "write_result",
-]
 
 
 def read_result(folder: str | PathLike[str]) -> Result:
@@ -59,7 +49,7 @@ def read_result(folder: str | PathLike[str]) -> Result:
 def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
     """Save a result. One that is already in `folder` is replaced only with `overwrite`."""
     folder = Path(folder)
-    if any((folder / name).exists() for name in (LABELS, OBJECTS, RECORD)):
+    if holds_result_files(folder):
         if not overwrite:
             raise InputError(f"{folder} already holds a result: choose another folder")
         result.movie.detach()
@@ -87,7 +77,7 @@ def track_stored(folder: Path, home: Path) -> None:
 
 
 def _write_cycles(result: Result, draft: Path) -> None:
-    if "parent_label" in result.objects:
+    if is_tracked(result.objects):
         from cellsieve.engine.lineage.cycles import cell_cycles
 
         write_tables([cell_cycles(result)], draft / CYCLES)

@@ -1,7 +1,6 @@
 """Distributions of any measurement."""
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
@@ -9,13 +8,6 @@ from cellsieve.engine.arrays import Array
 from cellsieve.engine.result import Result
 from cellsieve.plots.picker import Picker, no_picks
 from cellsieve.plots.style import class_colours, column_title, dress, legend, note
-
-_IDENTIFIERS = ("label", "track_id", "parent_label")
-
-
-def measurement_columns(objects: pd.DataFrame) -> list[str]:
-    """List the columns that make sense on an axis."""
-    return [str(name) for name in objects.select_dtypes("number") if name not in _IDENTIFIERS]
 
 
 def bin_edges(values: Array) -> Array:

@@ -3,6 +3,7 @@
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from cellsieve.engine.classes import ObjectClass
+from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.sample import Sample
 
@@ -39,6 +40,10 @@ class Model(BaseModel):
     def accepted(self) -> tuple[Sample, ...]:
         """The samples that are objects, not rejections."""
         return tuple(sample for sample in self.samples if sample.class_name is not None)
+
+    def require_method(self, method: str) -> None:
+        if self.settings.method != method:
+            raise InputError(f"the model was trained for {self.settings.method}, not for {method}")
 
     def with_samples(self, *samples: Sample) -> "Model":
         return self.model_copy(update={"samples": (*self.samples, *samples)})
