@@ -153,9 +153,9 @@ def time_table(user, watch, title, rows):
     import pandas as pd
     from widgets.scenes import show_result, true_result
 
-    from cellsieve.engine.label_movie import LabelMovie
+    from cellsieve.engine.data.label_movie import LabelMovie
+    from cellsieve.engine.data.result import Result
     from cellsieve.engine.lineage.links import rebuild_lineage
-    from cellsieve.engine.result import Result
     from cellsieve.simulate.colony import simulate_colony
 
     field = simulate_colony(3, shape=(512, 512), layout="lawn")

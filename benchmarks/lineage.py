@@ -17,11 +17,11 @@ import tifffile
 from ctc_metrics import evaluate_sequence
 
 import cellsieve
-from cellsieve.engine.frame import Frame
-from cellsieve.engine.label_movie import LabelMovie
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.label_movie import LabelMovie
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.track import track
 from cellsieve.engine.measure.table import measure_objects
-from cellsieve.engine.result import Result
 from cellsieve.io.export.ctc import ctc_tracks
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo

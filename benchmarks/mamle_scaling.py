@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from timing import command_cost, save_image
 
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.mamle.method import segmenter
 from cellsieve.engine.mamle.settings import MamleSettings
-from cellsieve.engine.stack import Stack
 from cellsieve.simulate.colony import simulate_colony
 
 TILE = 500

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.mamle import method
 from cellsieve.engine.mamle.settings import MamleSettings
-from cellsieve.engine.stack import Stack
 
 FINE = 4  # cells are drawn this many times larger, for smooth edges
 

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.classes import PHASES, named_classes
-from cellsieve.engine.frame import Frame
-from cellsieve.engine.geometry import Geometry
-from cellsieve.engine.label_movie import LabelMovie
+from cellsieve.engine.data.classes import PHASES, named_classes
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.geometry import Geometry
+from cellsieve.engine.data.label_movie import LabelMovie
+from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.lineage.links import rebuild_lineage
 from cellsieve.engine.measure.table import measure_objects
-from cellsieve.engine.result import Result, Run
 
 
 def measured(run, movie, classes="cell"):

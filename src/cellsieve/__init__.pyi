@@ -10,11 +10,11 @@ from .api.segmenting import run_batch as run_batch
 from .api.training import confusion as confusion
 from .api.training import learn_shape as learn_shape
 from .api.training import train as train
-from .engine.classes import ObjectClass as ObjectClass
+from .engine.data.classes import ObjectClass as ObjectClass
+from .engine.data.result import Result as Result
+from .engine.data.stack import Stack as Stack
 from .engine.errors import InputError as InputError
 from .engine.lineage.cycles import cell_cycles as cell_cycles
-from .engine.result import Result as Result
-from .engine.stack import Stack as Stack
 from .engine.training.clicks import Click as Click
 from .engine.training.model import Model as Model
 from .io.model_file import read_model as read_model

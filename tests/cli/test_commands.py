@@ -10,8 +10,8 @@ import tifffile
 
 import cellsieve
 from cellsieve.batch.command import command_line
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.mamle.settings import MamleSettings
-from cellsieve.engine.source import Source
 
 SAMPLES = Path(__file__).parents[2] / "sample_data"
 

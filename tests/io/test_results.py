@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 import cellsieve
 from cellsieve import InputError
-from cellsieve.engine.classes import named_classes
-from cellsieve.engine.geometry import Geometry
+from cellsieve.engine.data.classes import named_classes
+from cellsieve.engine.data.geometry import Geometry
+from cellsieve.engine.data.result import FrameResult, Result, Run
+from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.mamle.settings import MamleSettings
-from cellsieve.engine.result import FrameResult, Result, Run
-from cellsieve.engine.runs import Runs
 from cellsieve.io.tables import read_table, write_tables
 
 SAMPLES = Path(__file__).parents[2] / "sample_data"

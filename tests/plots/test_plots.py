@@ -9,8 +9,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from cellsieve.engine.result import Result
-from cellsieve.engine.stack import Stack
+from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.stack import Stack
 from cellsieve.plots.confusion import plot_confusion
 from cellsieve.plots.counts import (
     class_counts,

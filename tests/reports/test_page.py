@@ -8,10 +8,10 @@ import tifffile
 from drawn_movies import discs, family, untracked
 from PIL import Image
 
+from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.track import track
-from cellsieve.engine.result import Result
-from cellsieve.engine.source import Source
 from cellsieve.reports import figures, page
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import ndimage
 
-from cellsieve.engine.classes import PHASES
+from cellsieve.engine.data.classes import PHASES
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.simulate.colony import simulate_colony

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from cellsieve.engine.classes import named_classes
+from cellsieve.engine.data.classes import named_classes
 from cellsieve.engine.training.clicks import sample_clicks
 from cellsieve.engine.training.model import Model
 from cellsieve.simulate.colony import simulate_colony

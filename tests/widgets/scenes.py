@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.measure.table import measure_objects
-from cellsieve.engine.result import Result
 from cellsieve.widgets.layers.derived import placement
 from cellsieve.widgets.layers.image import read_layer
 from cellsieve.widgets.results.document import Document

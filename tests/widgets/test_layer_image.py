@@ -7,7 +7,7 @@ import tifffile
 import zarr
 from napari.layers import Image
 
-from cellsieve.engine.source import Source
+from cellsieve.engine.data.source import Source
 from cellsieve.io.images import UnknownAxesError, open_image
 from cellsieve.widgets.files.reader import get_reader, read_layers
 from cellsieve.widgets.layers.image import axes_choices, correct, read_layer

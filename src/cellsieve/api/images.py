@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from typing import TypeAlias, TypedDict, Unpack
 
-from cellsieve.engine.arrays import LazyArray
+from cellsieve.engine.data.arrays import LazyArray
+from cellsieve.engine.data.source import Source
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
-from cellsieve.engine.source import Source
-from cellsieve.engine.stack import Stack
 from cellsieve.io import images
 from cellsieve.io.readers.stored import UNKNOWN, Stored
 

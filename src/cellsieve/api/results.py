@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cellsieve.api.images import PathLike
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.result import Result
 from cellsieve.io.export.formats import EXPORTS, ExportName
 from cellsieve.io.joined_table import rejoin_tables
 from cellsieve.io.result_files import find_results

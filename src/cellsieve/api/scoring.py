@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from cellsieve.api.images import Image, open_image
+from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.result import Result
 from cellsieve.engine.score import Score
 from cellsieve.engine.score import score as score_frame
-from cellsieve.engine.stack import Stack
 from cellsieve.io.images import UnknownAxesError
 from cellsieve.io.result_files import LABELS, is_result
 

@@ -10,8 +10,8 @@ from cellsieve.api.options import resolve
 from cellsieve.batch.folders import Event, Failed, Finished, run_images
 from cellsieve.batch.frames import chosen_frames, process_frames
 from cellsieve.batch.sources import find_sources
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.pipeline import Pipeline
-from cellsieve.engine.result import Result
 from cellsieve.engine.settings import MethodName
 from cellsieve.engine.training.model import Model
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cellsieve.api.images import Image, PathLike, open_image
 from cellsieve.api.options import resolve
-from cellsieve.engine.classes import ObjectClass, named_classes
+from cellsieve.engine.data.classes import ObjectClass, named_classes
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.memory import require_memory
 from cellsieve.engine.methods import method_of

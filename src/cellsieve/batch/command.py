@@ -5,8 +5,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.settings import Settings
-from cellsieve.engine.source import Source
 
 
 def option_name(field: str) -> str:

@@ -23,9 +23,9 @@ from cellsieve.batch.job import (
     recipe,
 )
 from cellsieve.batch.naming import result_folders
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import Settings
-from cellsieve.engine.source import Source
 from cellsieve.engine.training.model import Model
 from cellsieve.io.atomic import atomic_path
 from cellsieve.io.joined_table import join_tables

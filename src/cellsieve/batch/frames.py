@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from cellsieve.engine.data.result import FrameResult, Run
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.memory import frames_that_fit
 from cellsieve.engine.pipeline import Pipeline
-from cellsieve.engine.result import FrameResult, Run
-from cellsieve.engine.stack import Stack
 
 # Each thread holds a frame: three of 31x512x512 stay under 1 GB, and more mostly wait for the GIL.
 THREADS = min(os.cpu_count() or 1, 3)

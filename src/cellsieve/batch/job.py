@@ -18,14 +18,14 @@ import pandas as pd
 from cellsieve import __version__
 from cellsieve.batch.frames import chosen_frames
 from cellsieve.batch.parts import part_path, read_part_labels, read_part_objects, write_part
-from cellsieve.engine.arrays import Labels
+from cellsieve.engine.data.arrays import Labels
+from cellsieve.engine.data.result import Result, Run
+from cellsieve.engine.data.source import Source
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.memory import frames_that_fit
 from cellsieve.engine.pipeline import Pipeline
-from cellsieve.engine.result import Result, Run
 from cellsieve.engine.settings import Settings
-from cellsieve.engine.source import Source
-from cellsieve.engine.stack import Stack
 from cellsieve.io.atomic import atomic_path
 from cellsieve.io.images import image_files, open_image
 from cellsieve.io.model_file import read_model

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.source import Source
 from cellsieve.io.images import image_name
 from cellsieve.io.result_files import OBJECTS, is_result, read_record
 

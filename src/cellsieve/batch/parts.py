@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.result import FrameResult
-from cellsieve.engine.runs import Runs
+from cellsieve.engine.data.result import FrameResult
+from cellsieve.engine.data.runs import Runs
 from cellsieve.io.atomic import atomic_path
 
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
-from cellsieve.engine.source import Source
 from cellsieve.io.images import image_files, is_sequence, open_image, scene_count
 
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 import psutil
 
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle.optics import WIDTH
 from cellsieve.engine.settings import Settings
-from cellsieve.engine.stack import Stack
 
 # Working memory beyond the pixels themselves, by method and preset: measured peaks, rounded up.
 BYTES_PER_VOXEL = {

@@ -7,10 +7,10 @@ from typing import NamedTuple, Protocol, cast
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array, Labels
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.arrays import Array, Labels
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.settings import Settings
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline, Proposal
 from cellsieve.engine.training.sample import Sample

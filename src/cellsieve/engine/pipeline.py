@@ -4,15 +4,15 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from cellsieve.engine.classes import UNCLASSIFIED, named_classes
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.classes import UNCLASSIFIED, named_classes
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.result import FrameResult, Run
+from cellsieve.engine.data.runs import Runs
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.memory import require_memory
 from cellsieve.engine.methods import method_of
-from cellsieve.engine.result import FrameResult, Run
-from cellsieve.engine.runs import Runs
 from cellsieve.engine.settings import Settings
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 
 

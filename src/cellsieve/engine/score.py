@@ -4,7 +4,7 @@ from dataclasses import asdict, astuple, dataclass
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.errors import InputError
 
 

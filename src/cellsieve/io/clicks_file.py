@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from cellsieve.engine.classes import REJECTED
+from cellsieve.engine.data.classes import REJECTED
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.clicks import Click
 from cellsieve.io.tables import unescaped
 

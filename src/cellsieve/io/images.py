@@ -7,9 +7,9 @@ from pathlib import Path
 
 from natsort import natsorted
 
+from cellsieve.engine.data.source import Source
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.source import Source
-from cellsieve.engine.stack import Stack
 from cellsieve.io.readers.blocks import decoding
 from cellsieve.io.readers.sequence import read_sequence
 from cellsieve.io.readers.stored import UNKNOWN, Stored

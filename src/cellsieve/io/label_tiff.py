@@ -13,11 +13,11 @@ import imagecodecs
 import numpy as np
 import tifffile
 
-from cellsieve.engine.arrays import Labels
+from cellsieve.engine.data.arrays import Labels
+from cellsieve.engine.data.geometry import Geometry
+from cellsieve.engine.data.label_movie import LabelMovie
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.geometry import Geometry
-from cellsieve.engine.label_movie import LabelMovie
-from cellsieve.engine.source import Source
 from cellsieve.io.images import open_image
 
 # Labels compress more than tenfold, so below this many voxels a file stays under TIFF's 4 GB.

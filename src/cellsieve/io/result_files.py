@@ -9,8 +9,8 @@ from pathlib import Path
 from natsort import natsorted
 
 from cellsieve import __version__
+from cellsieve.engine.data.result import Run
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.result import Run
 from cellsieve.io.atomic import atomic_path
 from cellsieve.io.tables import Written
 from cellsieve.io.versioned import Format

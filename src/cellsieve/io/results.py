@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from cellsieve.engine.arrays import Labels
+from cellsieve.engine.data.arrays import Labels
+from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import is_tracked
-from cellsieve.engine.result import Result, Run
 from cellsieve.io.atomic import keep_copy
 from cellsieve.io.images import open_image
 from cellsieve.io.joined_table import rejoin_tables

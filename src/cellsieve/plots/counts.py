@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.phase_order import INTERPHASE, phase_ranks
-from cellsieve.engine.result import Result
 from cellsieve.plots.style import class_colours, dress, ink, legend, note
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.lineage.columns import marked
 from cellsieve.engine.measure.spans import Spans
-from cellsieve.engine.result import Result
-from cellsieve.engine.stack import Stack
 from cellsieve.plots.style import FONT_SIZE, column_title, dress, ink, note
 
 # More cells than a plot has rows of pixels add nothing, and each frame used must be read.

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.engine.lineage.cycles import phase_spells
-from cellsieve.engine.result import Result
 from cellsieve.plots.style import class_colours, dress, ink, note
 
 # Dots drawn per group; the box always describes all values.

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.result import Result
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import Result
 from cellsieve.plots.picker import Picker, no_picks
 from cellsieve.plots.style import class_colours, column_title, dress, legend, note
 

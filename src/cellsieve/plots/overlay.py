@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.patheffects import withStroke
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.result import Result
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import Result
 from cellsieve.plots.style import FONT_SIZE, class_colours
 
 

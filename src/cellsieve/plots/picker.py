@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.axes import Axes
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.plots.style import ink
 
 

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
 
-from cellsieve.engine.classes import PALETTE
-from cellsieve.engine.result import Result
+from cellsieve.engine.data.classes import PALETTE
+from cellsieve.engine.data.result import Result
 
 FONT_SIZE = 9
 _UNITS = {

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cellsieve.engine.classes import PALETTE
+from cellsieve.engine.data.classes import PALETTE
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.plots.counts import mitotic_index, plot_class_counts, plot_mitotic_index

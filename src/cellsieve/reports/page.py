@@ -6,9 +6,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.result import Result
-from cellsieve.engine.stack import Stack
 from cellsieve.io.atomic import atomic_path
 from cellsieve.plots.style import class_colours
 from cellsieve.reports import facts, figures

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array, Box
+from cellsieve.engine.data.arrays import Array, Box
 from cellsieve.engine.lineage.columns import marked, radii
 from cellsieve.plots.overlay import overlay_picture
 from cellsieve.reports.figures import embedded_photo

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import pandas as pd
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import is_tracked, marked, size_column
 from cellsieve.engine.lineage.cycles import cell_cycles
 from cellsieve.engine.lineage.kinds import ROD_ELONGATION, elongation
-from cellsieve.engine.result import Result
-from cellsieve.engine.stack import Stack
 from cellsieve.io.images import open_image
 
 

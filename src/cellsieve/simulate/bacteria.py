@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.errors import InputError
 from cellsieve.simulate.pushing import push_apart
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy import ndimage
 
-from cellsieve.engine.arrays import Array, Box, Mask
+from cellsieve.engine.data.arrays import Array, Box, Mask
 
 # Each phase ends at the given age. A cell is born when its mother's chromosomes part.
 PHASE_ENDS = {

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 
 # Each generation's cycle is this much longer than the last, and varies by this share.
 _SLOWING = 1.06

@@ -5,8 +5,8 @@ from typing import get_args
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Labels
-from cellsieve.engine.classes import UNCLASSIFIED
+from cellsieve.engine.data.arrays import Array, Labels
+from cellsieve.engine.data.classes import UNCLASSIFIED
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle.settings import MamleSettings, Modality
 from cellsieve.engine.settings import validated

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cellsieve.engine.agita.settings import AgitaSettings
-from cellsieve.engine.arrays import Array, Labels
+from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.errors import InputError
 from cellsieve.simulate.chromatin import PHASE_ENDS, Nucleus, looks, phase_index
 from cellsieve.simulate.cleavage import grow_pedigree, move_cells, spindles

@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Labels
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.mamle.settings import Modality
 
 # The point spread function's sigma in cell widths: 0.12 micrometres beside a cell of one.

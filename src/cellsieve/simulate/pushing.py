@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array
 
 # The greatest distance between a cell's discs in widths: its sides then ripple by 3%.
 _DISC_STEP = 0.5

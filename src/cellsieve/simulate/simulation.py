@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.classes import named_classes
-from cellsieve.engine.geometry import Geometry
-from cellsieve.engine.label_movie import LabelMovie
-from cellsieve.engine.result import Result, Run
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.classes import named_classes
+from cellsieve.engine.data.geometry import Geometry
+from cellsieve.engine.data.label_movie import LabelMovie
+from cellsieve.engine.data.result import Result, Run
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.settings import Settings
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.clicks import Click
 
 # Counts that the camera adds to every pixel, and the spread of its read noise.

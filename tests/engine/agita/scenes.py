@@ -5,8 +5,8 @@ from scipy import ndimage
 
 from cellsieve.engine.agita import method
 from cellsieve.engine.agita.settings import AgitaSettings
-from cellsieve.engine.classes import named_classes
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.classes import named_classes
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.training.model import Model
 
 SHAPE, SPACING = (24, 120, 120), (1.0, 0.5, 0.5)

@@ -3,7 +3,7 @@ import pytest
 from engine.agita.scenes import Scene, overlaps, plain, taught_plain, teach
 
 from cellsieve.engine.agita import method
-from cellsieve.engine.classes import ObjectClass
+from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.training.outline import painted
 

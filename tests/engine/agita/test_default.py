@@ -7,10 +7,10 @@ from engine.agita.scenes import Scene, assert_found, plain, run, taught_plain, t
 from scipy import ndimage
 
 from cellsieve.engine.agita import method
-from cellsieve.engine.classes import ObjectClass, named_classes
+from cellsieve.engine.data.classes import ObjectClass, named_classes
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.frame import Frame
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 

@@ -7,7 +7,7 @@ from cellsieve.engine.agita.paper.branches import choose
 from cellsieve.engine.agita.paper.hierarchy import Hierarchy
 from cellsieve.engine.agita.paper.median import footprint
 from cellsieve.engine.agita.sizes import Sizes
-from cellsieve.engine.classes import ObjectClass
+from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.measure.shape import describe_mask
 from cellsieve.engine.training.outline import painted
 

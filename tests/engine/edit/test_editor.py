@@ -5,16 +5,16 @@ import pandas as pd
 import pytest
 from scipy import ndimage
 
-from cellsieve.engine.classes import named_classes
+from cellsieve.engine.data.classes import named_classes
+from cellsieve.engine.data.result import FrameResult, Result, Run
+from cellsieve.engine.data.runs import Runs
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.editor import Editor
 from cellsieve.engine.edit.reconcile import reconcile
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.links import rebuild_lineage, unlink
 from cellsieve.engine.measure.table import measure_objects
-from cellsieve.engine.result import FrameResult, Result, Run
-from cellsieve.engine.runs import Runs
 from cellsieve.engine.settings import SETTINGS
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from drawn_movies import discs, family, untracked
 
-from cellsieve.engine.classes import PHASES
+from cellsieve.engine.data.classes import PHASES
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.cycles import cell_cycles, phase_spells
 from cellsieve.engine.lineage.track import track

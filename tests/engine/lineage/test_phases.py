@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from drawn_movies import discs, family, untracked
 
-from cellsieve.engine.classes import PHASES
+from cellsieve.engine.data.classes import PHASES
 from cellsieve.engine.lineage.phases import decode_phases
 from cellsieve.engine.lineage.track import track
 from cellsieve.simulate.embryo import simulate_embryo

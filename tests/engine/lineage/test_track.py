@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from drawn_movies import discs, family, from_labels, parents_of, untracked
 
-from cellsieve.engine.label_movie import LabelMovie
+from cellsieve.engine.data.label_movie import LabelMovie
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.links import link, mark_division, unlink
 from cellsieve.engine.lineage.track import track, track_steps
-from cellsieve.engine.result import Result
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
 

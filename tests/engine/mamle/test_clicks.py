@@ -5,12 +5,12 @@ import pytest
 from drawn_cells import bystanders, dividing_rod, labels_in, photograph, segment, stack_of, stroke
 from scipy import ndimage
 
-from cellsieve.engine.classes import named_classes
+from cellsieve.engine.data.classes import named_classes
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle import method
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.score import score
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.clicks import Click, sample_clicks
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline

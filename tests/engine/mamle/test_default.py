@@ -7,11 +7,11 @@ from drawn_cells import bystanders, dividing_rod, labels_in, photograph, segment
 from scipy import ndimage
 from skimage.measure import label
 
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle import method
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.score import score
-from cellsieve.engine.stack import Stack
 from cellsieve.simulate.colony import simulate_colony
 
 SHAPE = (200, 200)

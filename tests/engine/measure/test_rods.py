@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.simulate.colony import simulate_colony
 

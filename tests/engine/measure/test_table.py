@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import ndimage
 
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.measure.table import measure_objects
 
 METHODS = ["agita", "mamle"]

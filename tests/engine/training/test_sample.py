@@ -3,7 +3,7 @@ import pytest
 from pydantic import ValidationError
 
 from cellsieve.engine.agita.settings import AgitaSettings
-from cellsieve.engine.classes import ObjectClass
+from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.sample import Sample
 

@@ -8,8 +8,8 @@ from cellsieve.engine.agita.ellipsoids import Ellipsoids, directions
 from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.agita.lighting import Lighting
 from cellsieve.engine.agita.rays import Rays
-from cellsieve.engine.arrays import Array, Mask
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.measure.shape import describe_labels
 from cellsieve.engine.training.outline import Outline, painted
 

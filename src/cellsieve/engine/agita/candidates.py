@@ -9,8 +9,8 @@ from cellsieve.engine.agita.ellipsoids import Ellipsoids
 from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.agita.lighting import Lighting
 from cellsieve.engine.agita.rays import Rays
-from cellsieve.engine.arrays import Array
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array
 
 # Neighbouring scales differ by this factor, which a fit bridges with ease.
 _SCALE_STEP = 1.35

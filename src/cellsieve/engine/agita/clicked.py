@@ -13,9 +13,9 @@ from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.agita.lighting import Lighting, lighting_of
 from cellsieve.engine.agita.outlines import LEVELS, USUAL_LEVEL, solid, trace
 from cellsieve.engine.agita.rays import Rays
-from cellsieve.engine.arrays import Array, Mask
-from cellsieve.engine.classes import SizeRange
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.classes import SizeRange
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.training.outline import Outline, Proposal
 from cellsieve.engine.training.sample import Sample
 

@@ -7,7 +7,7 @@ import numpy as np
 from cellsieve.engine.agita.lessons import lesson, own_evidence
 from cellsieve.engine.agita.outlines import LEVELS
 from cellsieve.engine.agita.stages import Descriptors
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.training.sample import Sample
 
 # Keeps the level the same for bright and dim nuclei until samples of both say otherwise.

@@ -20,8 +20,8 @@ from cellsieve.engine.agita.select import best_disjoint
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.sizes import Sizes, within
 from cellsieve.engine.agita.stages import Descriptors, Nucleus
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample

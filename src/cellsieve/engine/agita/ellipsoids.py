@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from cellsieve.engine.agita.grid import Grid
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 
 BALL = {2: math.pi, 3: 4 * math.pi / 3}
 # Enough rays to average out noise and texture; an ellipsoid has nine unknowns, an ellipse five.

@@ -6,7 +6,7 @@ from cellsieve.engine.agita.candidates import FIT_LEVEL
 from cellsieve.engine.agita.lighting import Lighting
 from cellsieve.engine.agita.rays import STOPS_PER_RADIUS, Rays, known_mean, known_quantiles
 from cellsieve.engine.agita.stages import Descriptors
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 
 # The stops just inside and just outside the ellipsoid, between which an edge falls.
 _WITHIN, _WITHOUT = STOPS_PER_RADIUS - 2, STOPS_PER_RADIUS + 2

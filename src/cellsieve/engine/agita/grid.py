@@ -7,8 +7,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Box
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array, Box
 
 # A voxel averages over its own width, which blurs like a Gaussian of this many voxels.
 VOXEL_BLUR = 12**-0.5

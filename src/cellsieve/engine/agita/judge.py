@@ -8,7 +8,7 @@ from cellsieve.engine.agita.lessons import lesson, own_evidence
 from cellsieve.engine.agita.select import best_disjoint
 from cellsieve.engine.agita.sizes import Sizes, within
 from cellsieve.engine.agita.stages import Descriptors
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.training.forest import Forest
 from cellsieve.engine.training.model import Model
 

@@ -13,7 +13,7 @@ from cellsieve.engine.agita.outlines import LEVELS, trace
 from cellsieve.engine.agita.rays import Rays
 from cellsieve.engine.agita.samples import lighting_around, remembered
 from cellsieve.engine.agita.stages import Descriptors
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.training.sample import Sample
 
 # Candidates are sought at these multiples of the sample's radius: its parts, itself, its unions.

@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
 
 # Statistics are taken on means of this many pixels a side, which hide noise and hot pixels.
 _PATCH = 4

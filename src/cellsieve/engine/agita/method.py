@@ -9,9 +9,9 @@ from cellsieve.engine.agita.sampler import ClickSampler
 from cellsieve.engine.agita.samples import require_alike
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.stages import AgitaSegmenter
-from cellsieve.engine.classes import REJECTED
+from cellsieve.engine.data.classes import REJECTED
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.frame import Frame
 from cellsieve.engine.training.forest import cross_validate
 from cellsieve.engine.training.model import Model
 

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.agita.rays import Rays, regress, terms
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.training.outline import Outline
 
 # Outlines from tightest to loosest, as shares of the way from the surroundings to the inside.

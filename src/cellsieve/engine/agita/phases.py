@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.training.forest import Forest
 
 # Descriptors are cut off this many deviations out, so that no strange one decides alone.

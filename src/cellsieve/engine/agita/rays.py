@@ -10,8 +10,8 @@ import numpy as np
 
 from cellsieve.engine.agita.ellipsoids import Ellipsoids, directions
 from cellsieve.engine.agita.grid import Grid
-from cellsieve.engine.arrays import Array
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array
 
 # Rays are read at every tenth of a radius, to 1.6 radii: past the blur, short of the neighbours.
 STOPS_PER_RADIUS, STOPS = 10, 17

@@ -11,7 +11,7 @@ from cellsieve.engine.agita.outlines import USUAL_LEVEL
 from cellsieve.engine.agita.samples import cut_sample, require_alike
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.sizes import typed_range
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline, Proposal
 from cellsieve.engine.training.sample import Sample

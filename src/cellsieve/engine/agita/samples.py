@@ -11,9 +11,9 @@ import numpy as np
 from cellsieve.engine.agita.ellipsoids import radius_of
 from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.agita.lighting import Lighting, lighting_of
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.frame import Frame
 from cellsieve.engine.measure.shape import describe_mask
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline

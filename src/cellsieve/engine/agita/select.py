@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from cellsieve.engine.agita.ellipsoids import Ellipsoids
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 
 # Two nuclei may press into each other, but never by this share of either one.
 _MOST_OVERLAP = 0.3

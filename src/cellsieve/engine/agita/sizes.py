@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.classes import ObjectClass, SizeRange
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.classes import ObjectClass, SizeRange
 from cellsieve.engine.training.model import Model
 
 # Holds the trend level until the samples span a fair part of the movie.

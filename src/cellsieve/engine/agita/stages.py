@@ -10,11 +10,11 @@ import pandas as pd
 from cellsieve.engine.agita.lighting import lighting_of
 from cellsieve.engine.agita.samples import lighting_around
 from cellsieve.engine.agita.settings import AgitaSettings
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.frame import Frame
 from cellsieve.engine.methods import Segmentation, verdicts
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline, painted
 

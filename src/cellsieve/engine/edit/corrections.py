@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Labels
+from cellsieve.engine.data.arrays import Array, Labels
+from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.history import Step
 from cellsieve.engine.edit.masks import box_around, depth
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.methods import method_of
-from cellsieve.engine.result import Result
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy import ndimage
 
-from cellsieve.engine.arrays import Array, Box, Mask
+from cellsieve.engine.data.arrays import Array, Box, Mask
+from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.edit.history import Patch
 from cellsieve.engine.edit.masks import box_around, contact, pieces
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.measure.neighbours import NEIGHBOUR_GAP_PX
 from cellsieve.engine.measure.spans import Spans
-from cellsieve.engine.result import Result
-from cellsieve.engine.runs import Runs
 
 
 class Draft:

@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 from psygnal import Signal
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.runs import Runs
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit import masks, rows
 from cellsieve.engine.edit.corrections import Correction, list_corrections, teach
 from cellsieve.engine.edit.draft import Draft
 from cellsieve.engine.edit.history import Patch, Step, TableChange, with_rows
 from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.frame import Frame
 from cellsieve.engine.lineage.links import rebuild_lineage
 from cellsieve.engine.measure.table import measure_objects
-from cellsieve.engine.result import Result
-from cellsieve.engine.runs import Runs
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array, Box, Labels
+from cellsieve.engine.data.arrays import Array, Box, Labels
+from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.lineage.columns import marked
-from cellsieve.engine.runs import Runs
 
 # These follow from `parent_label`. One edit can renumber every track, so they are not stored.
 _REBUILT = ["track_id", "flag"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from cellsieve.engine.arrays import Array, Box, Mask
+from cellsieve.engine.data.arrays import Array, Box, Mask
 from cellsieve.engine.errors import InputError
 
 # How much brightness counts beside depth below the outline, each scaled from 0 to 1.

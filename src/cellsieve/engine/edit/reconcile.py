@@ -3,21 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array, Labels
-from cellsieve.engine.classes import PALETTE, ObjectClass
+from cellsieve.engine.data.arrays import Array, Labels
+from cellsieve.engine.data.classes import PALETTE, ObjectClass
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.result import Result, Run
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit import rows
 from cellsieve.engine.edit.history import with_rows
 from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.frame import Frame
 from cellsieve.engine.lineage.columns import rows_by_frame
 from cellsieve.engine.lineage.links import rebuild_lineage, with_typed_links
 from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import decode_phases
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.measure.table import measure_objects
-from cellsieve.engine.result import Result, Run
-from cellsieve.engine.stack import Stack
 
 
 def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> None:

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.result import Result
-from cellsieve.engine.stack import Stack
 
 
 def as_measured(stack: Stack, result: Result) -> Stack:

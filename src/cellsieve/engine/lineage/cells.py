@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.measure.spans import Spans
 
 # Pixels that stand for an outline when overlap is measured: enough for a share to within a tenth.

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cellsieve.engine.geometry import Geometry
+from cellsieve.engine.data.geometry import Geometry
 
 
 class Clock(NamedTuple):

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.geometry import Geometry
 
 
 def is_tracked(objects: pd.DataFrame) -> bool:

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import require_lineage, size_column
 from cellsieve.engine.lineage.forest import NO_PARENT, child_counts, parent_rows, roots, track_table
 from cellsieve.engine.lineage.phase_order import ANAPHASE, phase_ranks, phases_among
-from cellsieve.engine.result import Result
 
 
 def cell_cycles(result: Result) -> pd.DataFrame:

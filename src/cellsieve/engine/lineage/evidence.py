@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 
 # Degrees of freedom of Student's t: one bad outline or one lurch must not veto a link.
 TAIL = 3.0

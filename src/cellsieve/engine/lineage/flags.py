@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array, Mask
-from cellsieve.engine.geometry import Geometry
+from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.lineage.columns import marked, positions, radii
 from cellsieve.engine.lineage.forest import child_counts
 from cellsieve.engine.lineage.phase_order import phase_ranks, runs_backward

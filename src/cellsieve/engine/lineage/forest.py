@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 
 NO_PARENT = -1
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.spatial import KDTree
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.lineage.cells import Cells
 from cellsieve.engine.lineage.kinds import Differences, Nuclei, Scene
 

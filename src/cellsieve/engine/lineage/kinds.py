@@ -5,11 +5,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.cells import Cells
 from cellsieve.engine.lineage.evidence import Cue, Evidence
 from cellsieve.engine.lineage.phases import transition_priors
-from cellsieve.engine.result import Result
 
 # For each cue: its values, and the factor by which they are expected to be looser than usual.
 Differences: TypeAlias = dict[str, tuple[Array, Array | float]]

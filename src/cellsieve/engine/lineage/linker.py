@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.lineage.cells import Cells
 from cellsieve.engine.lineage.hypotheses import NONE, Hypotheses, Matcher, best_set, undisputed
 from cellsieve.engine.lineage.kinds import Nuclei, Scene

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.geometry import Geometry
 from cellsieve.engine.lineage.columns import is_tracked, marked, require_lineage
 from cellsieve.engine.lineage.flags import review_flags
 from cellsieve.engine.lineage.forest import (

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.lineage.cells import Cells
 from cellsieve.engine.lineage.hypotheses import Matcher, undisputed
 

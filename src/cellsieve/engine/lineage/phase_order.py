@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array, Mask
-from cellsieve.engine.classes import PHASES
+from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.classes import PHASES
 
 # Beside the five preset phases stand the names that users most often add or merge them into.
 _RANKS = {name: float(rank) for rank, name in enumerate(PHASES)}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.lineage.columns import marked, rows_by_frame
 from cellsieve.engine.lineage.forest import child_counts, parent_rows, track_starts
 from cellsieve.engine.lineage.phase_order import (

@@ -5,7 +5,8 @@ from collections.abc import Generator
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.cells import Cells
 from cellsieve.engine.lineage.columns import (
     is_tracked,
@@ -28,7 +29,6 @@ from cellsieve.engine.lineage.linker import Linker
 from cellsieve.engine.lineage.links import rebuild_lineage, with_typed_links
 from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import decode_phases, phase_evidence
-from cellsieve.engine.result import Result
 
 # A true daughter stays under this share of her mother's size through her infancy.
 REGAINED_SIZE = 0.8

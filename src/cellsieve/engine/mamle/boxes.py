@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Box
+from cellsieve.engine.data.arrays import Array, Box
 
 
 def around(points: Array, margin: float, shape: tuple[int, ...]) -> Box:

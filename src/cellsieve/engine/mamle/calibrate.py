@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.mamle.lesson import Lesson
 from cellsieve.engine.mamle.optics import OPTICS
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.mamle.survey import weighted_median
 from cellsieve.engine.mamle.width import Estimate, estimate_width
-from cellsieve.engine.stack import Stack
 
 ENOUGH = 3  # images with cells in them: one odd frame is outvoted
 MOST = 12  # images tried before a stack is left to be judged frame by frame

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle import filters
 from cellsieve.engine.mamle import graph as g
 from cellsieve.engine.mamle.examples import Example

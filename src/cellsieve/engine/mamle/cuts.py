@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle import graph as g
 from cellsieve.engine.mamle.foreground import TINY
 from cellsieve.engine.mamle.optics import WIDTH

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle import filters
 from cellsieve.engine.mamle.found import Found
 from cellsieve.engine.mamle.lesson import Lesson

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.extras import from_extra
 from cellsieve.engine.mamle.filters import noise_level, smooth
 from cellsieve.engine.mamle.settings import MamleSettings

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle import graph as g
 from cellsieve.engine.mamle.candidates import Candidates
 from cellsieve.engine.mamle.foreground import TINY

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import cv2
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle import filters
 from cellsieve.engine.mamle.optics import NARROWEST, OPTICS

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 MAD_TO_SD = 1.4826

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.mamle import filters
 from cellsieve.engine.mamle.filters import smooth, square, thinned
 from cellsieve.engine.mamle.optics import NARROWEST, OPTICS, WIDTH

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cellsieve.engine.arrays import Array, Labels
+from cellsieve.engine.data.arrays import Array, Labels
 
 
 class Found(NamedTuple):

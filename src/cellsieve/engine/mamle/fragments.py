@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle.foreground import Maps
 from cellsieve.engine.mamle.optics import WIDTH
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle.foreground import Maps
 
 # Columns of `Graph.sums`. The last four are over pixel sides: SHORE counts those that face the

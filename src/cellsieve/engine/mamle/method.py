@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.classes import REJECTED, UNCLASSIFIED
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.classes import REJECTED, UNCLASSIFIED
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.frame import Frame
 from cellsieve.engine.mamle import default
 from cellsieve.engine.mamle.calibrate import calibrate, planes, trial_images
 from cellsieve.engine.mamle.classify import brightness, cell_descriptors, training_table
@@ -21,7 +22,6 @@ from cellsieve.engine.mamle.optics import NARROWEST
 from cellsieve.engine.mamle.sampler import ClickSampler
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.methods import Segmentation, verdicts
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.forest import Forest, cross_validate
 from cellsieve.engine.training.model import Model
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Labels, Mask
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array, Labels, Mask
 from cellsieve.engine.mamle import filters
 from cellsieve.engine.mamle.optics import WIDTH, Optics
 

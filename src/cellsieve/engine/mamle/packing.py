@@ -7,8 +7,8 @@ background. As the temperature falls the shares approach the optimum of the line
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle.candidates import Candidates
 from cellsieve.engine.mamle.graph import AREA, grouped
 

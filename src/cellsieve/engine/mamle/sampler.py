@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.mamle import graph as g
 from cellsieve.engine.mamle.boxes import around, corner
 from cellsieve.engine.mamle.calibrate import calibrate, planes

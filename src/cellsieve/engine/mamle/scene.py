@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle.boxes import around, corner
 from cellsieve.engine.mamle.candidates import make_candidates
 from cellsieve.engine.mamle.cuts import cut_cues

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.mamle.describe import Looks
 from cellsieve.engine.mamle.optics import WIDTH
 from cellsieve.engine.mamle.survey import Survey

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle.filters import MAD_TO_SD
 
 

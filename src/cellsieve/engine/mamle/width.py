@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle import filters
 from cellsieve.engine.mamle.foreground import TINY
 from cellsieve.engine.mamle.optics import NARROWEST, WIDTH

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.measure.spans import Spans
 
 # The background is read on a grid of this pitch in pixels: it varies slowly.

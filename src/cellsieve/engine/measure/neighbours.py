@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.measure.spans import Spans, frozen_flat
 
 # Cells that press on each other are outlined with up to this many pixels of background between.

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.measure.spans import Spans
 
 # Area over moment-ellipse area. Below it a cell may double back, so its pixels are first put in

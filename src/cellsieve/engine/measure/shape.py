@@ -10,7 +10,7 @@ from functools import cache, reduce
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.measure.surface import surfaces
 

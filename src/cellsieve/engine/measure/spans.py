@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Labels, Mask
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array, Labels, Mask
 
 
 def frozen_flat(array: Array) -> Array:

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
 from cellsieve.engine.compiled import compiled
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.measure.spans import Spans, frozen_flat
 
 # Directions sampled to share out the sphere among the steps: enough for weights within 1%.

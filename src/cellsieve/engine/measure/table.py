@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.measure.intensity import intensities
 from cellsieve.engine.measure.neighbours import count_neighbours
 from cellsieve.engine.measure.rods import measure_rods

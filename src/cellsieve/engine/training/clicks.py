@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.methods import method_of
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 
 

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 
 SEED = 0
 FOLDS = 5

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from cellsieve.engine.classes import ObjectClass
+from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.sample import Sample

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cellsieve.engine.arrays import Box, Labels, Mask
+from cellsieve.engine.data.arrays import Box, Labels, Mask
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, model_validator
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.geometry import Unit
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.geometry import Unit
 
 _STORED_TYPES = {"float32": "<f4", "bool": "?"}
 

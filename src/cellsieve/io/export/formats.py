@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from cellsieve.engine.errors import InputError
 
 if TYPE_CHECKING:
-    from cellsieve.engine.result import Result
+    from cellsieve.engine.data.result import Result
 
 ExportName = Literal["ome-zarr", "ctc", "geff", "imagej"]
 

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi, roiwrite
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import rows_by_frame
 from cellsieve.engine.measure.spans import Spans
-from cellsieve.engine.result import Result
 from cellsieve.io.atomic import atomic_path
 
 # ImageJ stores a ROI's bounds in 16 bits, of which it keeps 5,000 values for negative numbers.

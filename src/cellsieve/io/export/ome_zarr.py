@@ -5,7 +5,7 @@ from typing import Any
 
 import zarr
 
-from cellsieve.engine.result import Result
+from cellsieve.engine.data.result import Result
 from cellsieve.io.atomic import atomic_path
 
 # In pixels: 4 MB of labels, which a viewer fetches at once without a pause.

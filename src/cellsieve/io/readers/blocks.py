@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.errors import InputError
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.io.readers.blocks import BlockArray
 from cellsieve.io.readers.stored import Stored, check_scene, format_library
 from cellsieve.io.readers.units import step

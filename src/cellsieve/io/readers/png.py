@@ -6,7 +6,7 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.io.readers.blocks import BlockArray
 from cellsieve.io.readers.stored import Stored, check_scene
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.errors import InputError
 from cellsieve.io.readers.blocks import BlockArray
 from cellsieve.io.readers.stored import Stored

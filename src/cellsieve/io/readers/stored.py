@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from cellsieve.engine.arrays import LazyArray
+from cellsieve.engine.data.arrays import LazyArray
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.extras import from_extra
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.io.readers.blocks import BlockArray
 from cellsieve.io.readers.stored import UNKNOWN, Stored, check_scene
 from cellsieve.io.readers.tiff_calibration import tiff_steps

@@ -18,7 +18,7 @@ from qtpy.QtGui import (
 )
 from qtpy.QtWidgets import QRubberBand, QSizePolicy, QWidget
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.widgets.controls.dock import CLICK_SLACK_PX, Dock, listen
 
 if TYPE_CHECKING:

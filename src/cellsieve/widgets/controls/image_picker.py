@@ -9,10 +9,10 @@ from napari.layers import Image
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QLineEdit, QWidget
 
+from cellsieve.engine.data.source import Source
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
-from cellsieve.engine.source import Source
-from cellsieve.engine.stack import Stack
 from cellsieve.io.images import UnknownAxesError
 from cellsieve.widgets.controls.dock import listen
 from cellsieve.widgets.controls.parts import Fold, column, combo, fill, form, titled, tooltip

@@ -13,9 +13,9 @@ import numpy as np
 from napari.layers import Image, Layer
 from napari.utils.notifications import show_warning
 
+from cellsieve.engine.data.source import Source
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.source import Source
-from cellsieve.engine.stack import Stack
 from cellsieve.io.images import UnknownAxesError, find_images, is_image, open_image, scene_count
 from cellsieve.io.result_files import RECORD, find_results
 from cellsieve.widgets.layers.grid import Grid, calibration

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cellsieve.engine.stack import Stack
+from cellsieve.engine.data.stack import Stack
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
 from cellsieve.widgets.layers.grid import calibration

@@ -7,7 +7,7 @@ import napari
 import numpy as np
 from napari.layers import Layer
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.widgets.layers.grid import Grid
 
 # An object that the viewer goes to is shown at least this large, to be found at a glance.

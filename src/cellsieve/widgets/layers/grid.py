@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.geometry import Geometry
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.geometry import Geometry
 
 
 @dataclass(frozen=True)

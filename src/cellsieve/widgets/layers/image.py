@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from napari.layers import Image
 
+from cellsieve.engine.data.geometry import Geometry
+from cellsieve.engine.data.source import Source
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.geometry import Geometry
-from cellsieve.engine.source import Source
-from cellsieve.engine.stack import Stack
 from cellsieve.io.images import build_stack, open_image
 from cellsieve.io.readers.stored import UNKNOWN, Stored
 from cellsieve.widgets.layers.grid import Grid

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.frame import Frame
-from cellsieve.engine.stack import Stack
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 

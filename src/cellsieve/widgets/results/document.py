@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from psygnal import Signal
 
-from cellsieve.engine.arrays import Array, Labels
+from cellsieve.engine.data.arrays import Array, Labels
+from cellsieve.engine.data.result import FrameResult, Result
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.result import FrameResult, Result
-from cellsieve.engine.stack import Stack
 
 if TYPE_CHECKING:
     from cellsieve.engine.edit.editor import Editor

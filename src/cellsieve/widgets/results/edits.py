@@ -12,7 +12,7 @@ from napari.utils.notifications import show_error, show_info
 from psygnal import Signal
 from qtpy.QtCore import QTimer
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.widgets.controls.recovery import discard, recovery_folder, recovery_path
 from cellsieve.widgets.controls.worker import Worker
 from cellsieve.widgets.results.document import Document

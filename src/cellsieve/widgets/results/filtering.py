@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import marked
 

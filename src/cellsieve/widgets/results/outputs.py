@@ -10,7 +10,7 @@ from qtpy.QtCore import QUrl
 from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QMenu, QWidget
 
-from cellsieve.engine.result import Result
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.training.model import Model
 from cellsieve.io.export.formats import EXPORTS
 from cellsieve.widgets.controls.dock import Dock

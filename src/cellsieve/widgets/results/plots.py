@@ -9,10 +9,10 @@ import numpy as np
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QApplication, QWidget
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import size_column
-from cellsieve.engine.result import Result
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.figure import FigureView
 from cellsieve.widgets.controls.parts import column, combo, fill, panel, row, tooltip

@@ -8,7 +8,7 @@ from qtpy.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex,
 from qtpy.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QLineEdit, QTableView, QWidget
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.errors import InputError
 from cellsieve.widgets.controls.parts import column, combo, label, row, swatch, tooltip
 from cellsieve.widgets.controls.worker import explain

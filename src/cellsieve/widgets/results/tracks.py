@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from napari.layers import Tracks
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.engine.lineage.forest import track_table
 from cellsieve.widgets.layers.grid import Grid

@@ -11,9 +11,9 @@ import numpy as np
 from napari.layers import Image, Labels, Layer, Tracks
 from qtpy.QtWidgets import QApplication
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.lineage.columns import radii
-from cellsieve.engine.result import Result, Run
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.dock import listen
 from cellsieve.widgets.controls.worker import Steps

@@ -8,9 +8,9 @@ import napari
 from qtpy.QtWidgets import QApplication, QBoxLayout, QPlainTextEdit
 
 from cellsieve.batch.command import command_line
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.settings import SETTINGS
-from cellsieve.engine.source import Source
 from cellsieve.engine.training.model import Model
 from cellsieve.io.model_file import write_model
 from cellsieve.widgets.controls.dock import Dock

@@ -6,14 +6,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.settings import Settings
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cellsieve.engine.result import FrameResult, Result, Run
+    from cellsieve.engine.data.result import FrameResult, Result, Run
 
 
 class FolderNews(NamedTuple):

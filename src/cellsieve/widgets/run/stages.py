@@ -7,9 +7,9 @@ import numpy as np
 from napari.layers import Image, Labels, Layer
 from qtpy.QtWidgets import QWidget
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.mamle.settings import MamleSettings
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.parts import combo, fill, titled

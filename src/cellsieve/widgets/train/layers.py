@@ -8,7 +8,7 @@ import numpy as np
 from napari.layers import Labels, Layer, Points
 from psygnal import Signal
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample

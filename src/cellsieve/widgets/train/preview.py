@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.memory import require_memory
-from cellsieve.engine.stack import Stack
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.layers.outlining import Samplers
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from psygnal import Signal
 
-from cellsieve.engine.classes import PALETTE, PHASES, UNCLASSIFIED, ObjectClass, named_classes
+from cellsieve.engine.data.classes import PALETTE, PHASES, UNCLASSIFIED, ObjectClass, named_classes
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import SETTINGS, Settings, validated
 from cellsieve.engine.training.model import Model

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from cellsieve.engine.agita.paper.hierarchy import Hierarchy, nearest_ancestor
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 
 
 def choose(hierarchy: Hierarchy, probabilities: Array, forbidden: Array) -> Array:

@@ -8,8 +8,8 @@ from scipy import ndimage
 from cellsieve.engine.agita.ellipsoids import radius_of
 from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.agita.paper.median import grey_levels
-from cellsieve.engine.classes import SizeRange
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.classes import SizeRange
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.training.outline import Outline, Proposal
 
 # The box reaches this many radii of the largest size from the click: a plate is twice as wide.

@@ -7,7 +7,7 @@ from functools import cached_property
 import higra
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.measure.shape import describe_sums, moment_powers
 from cellsieve.engine.measure.surface import surface_steps
 from cellsieve.engine.training.outline import Outline

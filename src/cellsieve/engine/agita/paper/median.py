@@ -3,7 +3,7 @@
 import numpy as np
 
 from cellsieve.engine.agita.ellipsoids import radius_of
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 
 # The paper leaves the proportion open. At this one a plate keeps the shape that tells its phase.
 RADIUS_SHARE = 0.15

@@ -11,8 +11,8 @@ from cellsieve.engine.agita.samples import class_numbers, remembered
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.sizes import Sizes, within
 from cellsieve.engine.agita.stages import Descriptors, Nucleus
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.frame import Frame
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.measure.shape import describe_mask
 from cellsieve.engine.training.forest import Forest
 from cellsieve.engine.training.model import Model

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.mamle.filters import components
 from cellsieve.engine.mamle.outlines import grown
 

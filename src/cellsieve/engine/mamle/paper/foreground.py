@@ -5,7 +5,7 @@ import itertools
 import cv2
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.mamle import filters
 
 # A block with no cells, or nothing else, has no threshold of its own: it is held within this

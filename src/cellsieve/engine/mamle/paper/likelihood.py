@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle import graph as g
 
 FEATURES = ("area", "major", "minor")

@@ -7,7 +7,7 @@ import numpy as np
 from ortools.linear_solver import pywraplp
 from scipy.sparse import coo_array, csgraph
 
-from cellsieve.engine.arrays import Array
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle.graph import region_moments
 from cellsieve.engine.mamle.paper.likelihood import Gaussian
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.special import chdtrc
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.mamle import filters
 from cellsieve.engine.mamle.found import Found
 from cellsieve.engine.mamle.graph import region_moments

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.mamle import graph as g
 from cellsieve.engine.mamle.outlines import connected_pieces
 from cellsieve.engine.mamle.paper.likelihood import Gaussian

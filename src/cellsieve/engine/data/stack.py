@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from cellsieve.engine.arrays import LazyArray
+from cellsieve.engine.data.arrays import LazyArray
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.geometry import Geometry
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.frame import Frame
-from cellsieve.engine.geometry import Geometry
-from cellsieve.engine.source import Source
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Labels
+from cellsieve.engine.data.arrays import Array, Labels
 
 
 class Runs(NamedTuple):

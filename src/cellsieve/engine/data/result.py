@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from cellsieve.engine.arrays import Labels
-from cellsieve.engine.classes import ObjectClass
-from cellsieve.engine.geometry import Geometry
-from cellsieve.engine.label_movie import LabelMovie
-from cellsieve.engine.runs import Runs
+from cellsieve.engine.data.arrays import Labels
+from cellsieve.engine.data.classes import ObjectClass
+from cellsieve.engine.data.geometry import Geometry
+from cellsieve.engine.data.label_movie import LabelMovie
+from cellsieve.engine.data.runs import Runs
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.settings import Settings
-from cellsieve.engine.source import Source
 
 
 class Run(BaseModel):

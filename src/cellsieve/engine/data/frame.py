@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsieve.engine.arrays import Array
-from cellsieve.engine.geometry import Unit
-from cellsieve.engine.pixels import prepared
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.geometry import Unit
+from cellsieve.engine.data.pixels import prepared
 
 
 @dataclass(frozen=True, eq=False)

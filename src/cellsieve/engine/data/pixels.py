@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsieve.engine.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Mask
 
 # A lone pixel is hot or dead when it overshoots all the rest by this share of their range.
 LONE_PIXEL_OVERSHOOT = 0.5

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from cellsieve.engine.arrays import Array, Labels
-from cellsieve.engine.geometry import Geometry
-from cellsieve.engine.runs import Runs
+from cellsieve.engine.data.arrays import Array, Labels
+from cellsieve.engine.data.geometry import Geometry
+from cellsieve.engine.data.runs import Runs
 
 
 class LabelMovie:

@@ -1,0 +1,1 @@
+"""What the engine passes around: images, frames, labels, classes and results."""
