@@ -49,7 +49,7 @@ def judge(model, frames, classes, **settings):
     segmenter = method.segmenter(model.settings.model_copy(update=settings), model)
     total, right, seconds = Score(), {}, []
     for frame, truth in frames:
-        (labels, verdicts), spent = cpu_timed(segmenter.segment, replace(frame), {})
+        (labels, predictions), spent = cpu_timed(segmenter.segment, replace(frame), {})
         total += score(truth, labels)
         seconds.append(spent)
         voxels = np.nonzero(labels)
@@ -57,7 +57,7 @@ def judge(model, frames, classes, **settings):
         centres = [
             np.rint(np.bincount(owners, x) / np.bincount(owners)).astype(int) for x in voxels
         ]
-        hits = zip(truth[*centres], verdicts["class"], strict=True)
+        hits = zip(truth[*centres], predictions["class"], strict=True)
         right |= {label: classes[label] == name for label, name in hits if label}
     detection = 2 * len(right) / (total.true + total.found)
     phases = sum(right.values()) / max(len(right), 1)

@@ -22,6 +22,7 @@ from cellsieve.engine.data.label_movie import LabelMovie
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.track import track
 from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.methods import method_of
 from cellsieve.io.export.ctc import ctc_tracks
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
@@ -38,7 +39,7 @@ def true_labels(simulation):
     for t in range(run.geometry.frame_count):
         labels = movie.frame(t)
         frame = Frame((labels > 0,), run.geometry.spacing, run.geometry.unit, t=t)
-        tables.append(measure_objects(frame, labels, run.settings.method))
+        tables.append(measure_objects(frame, labels, method_of(run.settings).measurements))
     objects = pd.concat(tables, ignore_index=True).assign(**{"class": "cell"})
     return Result(run.model_copy(update={"classes": ()}), movie, objects)
 

@@ -5,6 +5,7 @@ from timing import timed
 
 import cellsieve
 from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.methods import method_of
 from cellsieve.engine.score import score
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
@@ -27,7 +28,7 @@ def accuracy():
     )
     for name, options in POPULATIONS.items():
         colony = simulate_colony(SEED, **{"shape": (1500, 1500), "layout": "separate"} | options)
-        found = measure_objects(colony.stack.frame(), colony.truth.movie.frame(0), "mamle")
+        found = measure_objects(colony.stack.frame(), colony.truth.movie.frame(0), "rod")
         columns, whole = ["length_um", "width_um"], ~found["touches_border"]
         errors = found[columns][whole] / colony.truth.objects[columns][whole] - 1
         cells = [
@@ -61,8 +62,8 @@ def speed():
     ):
         simulation = simulate(SEED, **options)
         frame, truth = simulation.stack.frame(), simulation.truth
-        labels, method = truth.movie.frame(0), truth.run.settings.method
-        measuring = min(timed(measure_objects, frame, labels, method)[1] for _ in range(3))
+        labels, kind = truth.movie.frame(0), method_of(truth.run.settings).measurements
+        measuring = min(timed(measure_objects, frame, labels, kind)[1] for _ in range(3))
         scoring = timed(score, labels, np.roll(labels, 1, axis=-1))[1]
         print(f"| {frame.shape} | {len(truth.objects)} | {measuring:.3f} | {scoring:.3f} |")
 

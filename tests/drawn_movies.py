@@ -10,6 +10,7 @@ from cellsieve.engine.data.label_movie import LabelMovie
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.lineage.links import rebuild_lineage
 from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.methods import method_of
 
 
 def measured(run, movie, classes="cell"):
@@ -18,7 +19,7 @@ def measured(run, movie, classes="cell"):
     for t in range(geometry.frame_count):
         labels = movie.frame(t)
         frame = Frame((labels > 0,), geometry.spacing, geometry.unit, t=t)
-        tables.append(measure_objects(frame, labels, run.settings.method))
+        tables.append(measure_objects(frame, labels, method_of(run.settings).measurements))
     objects = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
     names = classes if isinstance(classes, str) else objects["label"].map(classes)
     return Result(run, movie, objects.assign(**{"class": names}, confidence=1.0, doubtful=False))

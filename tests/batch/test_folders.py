@@ -14,7 +14,7 @@ import tifffile
 import cellsieve
 from cellsieve.batch import job
 from cellsieve.batch.folders import Progress
-from cellsieve.engine.pipeline import Pipeline
+from cellsieve.engine.runner import Runner
 
 
 def contents(folder):
@@ -117,7 +117,7 @@ def test_saving_a_correction_updates_the_joined_table(tmp_path, serial):
 def test_after_a_full_disk_the_same_call_resumes(
     tmp_path, rods_file, serial, monkeypatch, step, redone
 ):
-    real, processed, process = getattr(job, step), [], Pipeline.process
+    real, processed, process = getattr(job, step), [], Runner.process
 
     def write_until_full(*given):
         if step == "write_files" or given[1].t >= 3:
@@ -129,7 +129,7 @@ def test_after_a_full_disk_the_same_call_resumes(
         (failure,) = cellsieve.run_batch("mamle", rods_file, tmp_path / "out", workers=1).failed
     assert "No space left" in failure.reason
     assert not (tmp_path / "out" / "rods").exists()
-    monkeypatch.setattr(Pipeline, "process", lambda *a: processed.append(a) or process(*a))
+    monkeypatch.setattr(Runner, "process", lambda *a: processed.append(a) or process(*a))
     cellsieve.run_batch("mamle", rods_file, tmp_path / "out")
     assert len(processed) == redone
     assert contents(tmp_path / "out" / "rods") == serial

@@ -6,6 +6,7 @@ from scipy import ndimage
 from cellsieve.engine.data.classes import PHASES
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.methods import method_of
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
 
@@ -23,7 +24,9 @@ def measured(simulation):
     truth, stack = simulation.truth, simulation.stack
     return pd.concat(
         [
-            measure_objects(stack.frame(t), truth.movie.frame(t), truth.run.settings.method)
+            measure_objects(
+                stack.frame(t), truth.movie.frame(t), method_of(truth.run.settings).measurements
+            )
             for t in range(stack.geometry.frame_count)
         ],
         ignore_index=True,
@@ -97,7 +100,7 @@ def test_the_tiniest_embryo_still_has_all_its_nuclei():
 def test_a_colony_grows_to_500_cells_that_touch_but_hardly_overlap():
     colony = simulate_colony(shape=(640, 640), cells=500, frames=60)
     truth = colony.truth.objects.query("t == 59").reset_index()
-    found = measure_objects(colony.stack.frame(59), colony.truth.movie.frame(59), "mamle")
+    found = measure_objects(colony.stack.frame(59), colony.truth.movie.frame(59), "rod")
     assert len(found) == 500
     assert (found["area_um2"] / truth["area_um2"]).min() > 0.85
     assert found["neighbours"].mean() > 4

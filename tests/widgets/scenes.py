@@ -5,6 +5,7 @@ import pandas as pd
 
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.methods import method_of
 from cellsieve.widgets.layers.derived import placement
 from cellsieve.widgets.layers.image import read_layer
 from cellsieve.widgets.results.document import Document
@@ -18,7 +19,9 @@ def true_result(simulation):
     for t in range(stack.geometry.frame_count):
         labels = truth.movie.frame(t)
         result.movie.set_frame(t, labels)
-        tables.append(measure_objects(stack.frame(t), labels, truth.run.settings.method))
+        tables.append(
+            measure_objects(stack.frame(t), labels, method_of(truth.run.settings).measurements)
+        )
     objects = truth.objects[["label", "class"]].merge(pd.concat(tables))
     confidence = np.random.default_rng(0).uniform(0.6, 1, len(objects))
     objects = objects.assign(confidence=confidence, doubtful=confidence < 0.65)

@@ -8,7 +8,7 @@ import tifffile
 import zarr
 from qtpy.QtWidgets import QApplication
 
-from cellsieve.engine.pipeline import Pipeline
+from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import SETTINGS
 from cellsieve.io.model_file import read_model, write_model
 from cellsieve.io.results import read_result
@@ -24,14 +24,14 @@ def mamle(user, colony):
 @pytest.fixture
 def held(monkeypatch):
     """Holds a run back after its second frame, until the test is over or sets this event."""
-    release, process = threading.Event(), Pipeline.process
+    release, process = threading.Event(), Runner.process
 
-    def slowly(pipeline, frame, learnt):
+    def slowly(runner, frame, learnt):
         if frame.t >= 2:
             release.wait()
-        return process(pipeline, frame, learnt)
+        return process(runner, frame, learnt)
 
-    monkeypatch.setattr(Pipeline, "process", slowly)
+    monkeypatch.setattr(Runner, "process", slowly)
     yield release
     release.set()
 
@@ -124,14 +124,14 @@ def test_a_run_survives_the_loss_of(lost, user, mamle, held):
 
 
 def test_an_error_in_the_worker_is_shown_and_the_buttons_come_back(user, mamle, monkeypatch):
-    process = Pipeline.process
+    process = Runner.process
 
-    def fail_late(pipeline, frame, learnt):
+    def fail_late(runner, frame, learnt):
         if frame.t == 3:
             raise RuntimeError("the <disk> fell off")
-        return process(pipeline, frame, learnt)
+        return process(runner, frame, learnt)
 
-    monkeypatch.setattr(Pipeline, "process", fail_late)
+    monkeypatch.setattr(Runner, "process", fail_late)
     user.press(mamle.run)
     assert mamle.hint.is_error
     assert "the <disk> fell off" in mamle.hint.text()
@@ -151,8 +151,8 @@ KINDS = {
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_layer_gives_the_same_cells(kind, user, sparse):
-    pipeline = Pipeline(SETTINGS["mamle"]())
-    expected = pipeline.process(sparse.stack.frame(), pipeline.start(sparse.stack).learnt)
+    runner = Runner(SETTINGS["mamle"]())
+    expected = runner.process(sparse.stack.frame(), runner.start(sparse.stack).learnt)
     data, options = KINDS[kind](np.asarray(sparse.stack.data))
     image = user.viewer.add_image(data, **options)
     user.press(user.open("MAMLE").run)

@@ -155,9 +155,9 @@ def test_next_doubtful_offers_the_least_certain_object(user, train, embryo_model
     train.use_model(embryo_model, None)
     user.tab(train.tabs, "Accuracy")
     assert sum(int(t.get_text()) for t in train.accuracy.picture.axes.texts) > 0
-    labels, verdicts = train.preview.latest.found
+    labels, predictions = train.preview.latest.found
     taught = {labels[s.point] for s in embryo_model.samples if s.t == train.preview.latest.t}
-    untaught = verdicts.set_axis(verdicts.index + 1).drop(list(taught), errors="ignore")
+    untaught = predictions.set_axis(predictions.index + 1).drop(list(taught), errors="ignore")
     user.key("N")
     offered = labels[train.outliner.offer.point]
     assert offered == untaught["confidence"].idxmin()

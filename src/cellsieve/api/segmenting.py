@@ -11,7 +11,7 @@ from cellsieve.batch.folders import Event, Failed, Finished, run_images
 from cellsieve.batch.frames import chosen_frames, process_frames
 from cellsieve.batch.sources import find_sources
 from cellsieve.engine.data.result import Result
-from cellsieve.engine.pipeline import Pipeline
+from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import MethodName
 from cellsieve.engine.training.model import Model
 
@@ -128,9 +128,9 @@ def _segment(
     reading, settings, model = resolve(method, model, options)
     stack = open_image(image, **reading)
     times = chosen_frames(stack, frames)
-    pipeline = Pipeline(settings, model)
-    result = Result(pipeline.start(stack))
-    for done, frame in enumerate(process_frames(pipeline, stack, result.run, times), 1):
+    runner = Runner(settings, model)
+    result = Result(runner.start(stack))
+    for done, frame in enumerate(process_frames(runner, stack, result.run, times), 1):
         result.add(frame)
         if progress:
             progress(done, len(times))

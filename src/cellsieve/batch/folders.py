@@ -18,7 +18,7 @@ from cellsieve.batch.job import (
     Job,
     Plan,
     digest,
-    fitted_pipeline,
+    fitted_runner,
     forget_images,
     recipe,
 )
@@ -78,7 +78,7 @@ def run_images(
     out = out.absolute()
     with _claimed(out), workers_for(workers, scheduler) as pool:
         model_file = _shared_model(model, out) if model else None
-        fitted_pipeline(settings, model_file)  # A model that cannot be used fails once, here.
+        fitted_runner(settings, model_file)  # A model that cannot be used fails once, here.
         jobs = []
         for source, folder in zip(sources, result_folders(sources, out), strict=True):
             try:

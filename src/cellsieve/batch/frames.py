@@ -9,7 +9,7 @@ from cellsieve.engine.data.result import FrameResult, Run
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.memory import frames_that_fit
-from cellsieve.engine.pipeline import Pipeline
+from cellsieve.engine.runner import Runner
 
 # Each thread holds a frame: three of 31x512x512 stay under 1 GB, and more mostly wait for the GIL.
 THREADS = min(os.cpu_count() or 1, 3)
@@ -27,7 +27,7 @@ def chosen_frames(stack: Stack, frames: range | None) -> range:
 
 
 def process_frames(
-    pipeline: Pipeline, stack: Stack, run: Run, times: Iterable[int]
+    runner: Runner, stack: Stack, run: Run, times: Iterable[int]
 ) -> Generator[FrameResult, None, None]:
     """Yield the frames in order. Closing the generator cancels the rest."""
     threads = min(THREADS, frames_that_fit(stack, run.settings))
@@ -35,7 +35,7 @@ def process_frames(
     ahead: deque[Future[FrameResult]] = deque()
     try:
         for t in times:
-            ahead.append(pool.submit(lambda t: pipeline.process(stack.frame(t), run.learnt), t))
+            ahead.append(pool.submit(lambda t: runner.process(stack.frame(t), run.learnt), t))
             if len(ahead) > threads:
                 yield ahead.popleft().result()
         while ahead:

@@ -24,7 +24,7 @@ from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.memory import frames_that_fit
-from cellsieve.engine.pipeline import Pipeline
+from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import Settings
 from cellsieve.io.atomic import atomic_path
 from cellsieve.io.images import image_files, open_image
@@ -98,8 +98,8 @@ class Job:
 
     def process(self, t: int) -> None:
         frame = _opened(self.source, self.recipe).frame(t)
-        pipeline = fitted_pipeline(self.settings, self.model)
-        write_part(self.parts, pipeline.process(frame, self._run().learnt))
+        runner = fitted_runner(self.settings, self.model)
+        write_part(self.parts, runner.process(frame, self._run().learnt))
 
     def finish(self) -> Record:
         """Join the frames into the result folder."""
@@ -119,7 +119,7 @@ class Job:
         return read_record(self.folder)
 
     def _start(self, stack: Stack) -> Run:
-        run = fitted_pipeline(self.settings, self.model).start(stack)
+        run = fitted_runner(self.settings, self.model).start(stack)
         return run.model_copy(update={"recipe": dict(self.recipe)})
 
     def _run(self) -> Run:
@@ -143,8 +143,8 @@ class Job:
         return not (self.overwrite and (record.edited or record.changed_files(self.folder)))
 
     def _write_single(self, draft: Path, stack: Stack, t: int) -> None:
-        result, pipeline = Result(self._start(stack)), fitted_pipeline(self.settings, self.model)
-        result.add(pipeline.process(stack.frame(t), result.run.learnt))
+        result, runner = Result(self._start(stack)), fitted_runner(self.settings, self.model)
+        result.add(runner.process(stack.frame(t), result.run.learnt))
         write_files(draft, self.folder, result.run, result.movie.frame, [result.objects])
 
     def _assemble(self, draft: Path, times: list[int]) -> None:
@@ -190,15 +190,15 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
 
 
-def fitted_pipeline(settings: Settings, model: Path | None) -> Pipeline:
+def fitted_runner(settings: Settings, model: Path | None) -> Runner:
     """Fit once in each process, however many threads ask."""
     with _fitting:
         return _fitted(settings, model)
 
 
 @lru_cache(maxsize=1)
-def _fitted(settings: Settings, model: Path | None) -> Pipeline:
-    return Pipeline(settings, read_model(model) if model else None)
+def _fitted(settings: Settings, model: Path | None) -> Runner:
+    return Runner(settings, read_model(model) if model else None)
 
 
 @lru_cache(maxsize=8)

@@ -1,37 +1,29 @@
 """How much memory a frame takes to process, known from the image's header."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 import psutil
 
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.mamle.optics import WIDTH
+from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
 
-# Working memory beyond the pixels themselves, by method and preset: measured peaks, rounded up.
-BYTES_PER_VOXEL = {
-    ("agita", "default"): 24,
-    ("agita", "paper"): 80,
-    ("mamle", "default"): 60,
-    ("mamle", "paper"): 200,
-}
 
-
-def frame_bytes(stack: Stack, settings: Settings, cell_width: float | None = None) -> int:
+def frame_bytes(stack: Stack, settings: Settings, learnt: Mapping[str, float] | None = None) -> int:
     """Return the memory that processing one frame needs."""
     stored: int = stack.channel_count * np.dtype(stack.data.dtype).itemsize
-    working = BYTES_PER_VOXEL[settings.method, settings.preset]
-    if settings.method == "mamle" and settings.preset == "default":
-        enlargement = max(WIDTH / (cell_width or settings.cell_width or WIDTH), 1)
-        working = round(working * enlargement**2)
+    working = method_of(settings).bytes_per_voxel(settings, learnt or {})
     return math.prod(stack.geometry.frame_shape) * (stored + working)
 
 
-def require_memory(stack: Stack, settings: Settings, cell_width: float | None = None) -> None:
+def require_memory(
+    stack: Stack, settings: Settings, learnt: Mapping[str, float] | None = None
+) -> None:
     """Refuse, without reading a pixel, a frame that this machine cannot hold."""
-    needed, present = frame_bytes(stack, settings, cell_width), psutil.virtual_memory().total
+    needed, present = frame_bytes(stack, settings, learnt), psutil.virtual_memory().total
     if needed > present:
         shape = " x ".join(map(str, stack.geometry.frame_shape))
         raise InputError(

@@ -1,50 +1,193 @@
-"""The step that the docks, the command line and cluster workers all run on each frame."""
+"""The stages that every method has, and what a method declares about itself.
 
-from collections.abc import Mapping
+This module loads no numerical library, so the command line and the docks can read it at start-up.
+"""
 
-import pandas as pd
+from __future__ import annotations
 
-from cellsieve.engine.data.classes import UNCLASSIFIED, named_classes
-from cellsieve.engine.data.frame import Frame
-from cellsieve.engine.data.result import FrameResult, Run
-from cellsieve.engine.data.runs import Runs
-from cellsieve.engine.data.stack import Stack
-from cellsieve.engine.measure.table import measure_objects
-from cellsieve.engine.memory import require_memory
-from cellsieve.engine.methods import method_of
-from cellsieve.engine.settings import Settings
-from cellsieve.engine.training.model import Model
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeAlias, TypeVar, cast
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cellsieve.engine.data.arrays import Array
+    from cellsieve.engine.data.frame import Frame
+    from cellsieve.engine.data.stack import Stack
+    from cellsieve.engine.predictions import Segmentation
+    from cellsieve.engine.settings import MethodName, Settings
+    from cellsieve.engine.shared_settings import Preset
+    from cellsieve.engine.training.model import Model
+    from cellsieve.engine.training.outline import Outline, Proposal
+    from cellsieve.engine.training.sample import Sample
+
+Measurements: TypeAlias = Literal["nuclear", "rod"]
+
+Input = TypeVar("Input")
+Prepared = TypeVar("Prepared")
+Candidates = TypeVar("Candidates")
+Features = TypeVar("Features")
+Objects = TypeVar("Objects")
 
 
-class Pipeline:
-    """A method, fitted once and then used on any number of images."""
+@dataclass(frozen=True)
+class Stages(Generic[Input, Prepared, Candidates, Features, Objects]):
+    """A preset: six plain functions, none of which changes its arguments.
 
-    def __init__(self, settings: Settings, model: Model | None = None) -> None:
-        if model is not None:
-            model.require_method(settings.method)
-        self.settings = settings
-        self.classes = (model and model.classes) or named_classes([UNCLASSIFIED])
-        self.segmenter = method_of(settings).segmenter(settings, model)
+    Settings and whatever was learnt are bound to each function with `functools.partial`.
 
-    def start(self, stack: Stack) -> Run:
-        """Learn what holds for all of an image's frames, and describe the run."""
-        require_memory(stack, self.settings)
-        learnt = self.segmenter.calibrate(stack)
-        require_memory(stack, self.settings, learnt.get("cell_width"))
-        return Run(
-            name=stack.name,
-            settings=self.settings,
-            geometry=stack.geometry,
-            classes=self.classes,
-            channel=stack.segmented_channel(),
-            learnt=learnt,
-            source=stack.source,
-        )
+    Attributes
+    ----------
+    preprocess
+        Turns the image into what the later stages read.
+    propose
+        Finds everything that may be an object. Candidates overlap freely.
+    features
+        Measures each candidate.
+    score
+        Rates the candidates, one row for each.
+    select
+        Returns the indices of the best candidates that do not overlap, given the scores.
+    outline
+        Makes disjoint, connected objects, given the scores and the chosen indices.
+    """
 
-    def process(self, frame: Frame, learnt: Mapping[str, float]) -> FrameResult:
-        """Segment, classify and measure one frame."""
-        labels, verdicts = self.segmenter.segment(frame, learnt)
-        measures = measure_objects(frame, labels, self.settings.method)
-        position = list(measures.columns).index("x") + 1
-        columns = [measures.iloc[:, :position], verdicts, measures.iloc[:, position:]]
-        return FrameResult(frame.t, Runs.pack(labels), pd.concat(columns, axis=1))
+    preprocess: Callable[[Input], Prepared]
+    propose: Callable[[Prepared], Candidates]
+    features: Callable[[Prepared, Candidates], Features]
+    score: Callable[[Prepared, Candidates, Features], Array]
+    select: Callable[[Candidates, Array], Array]
+    outline: Callable[[Prepared, Candidates, Array, Array], Objects]
+
+
+@dataclass(frozen=True, eq=False)
+class StageOutputs(Generic[Prepared, Candidates, Features, Objects]):
+    """What each of the six stages returned for one image."""
+
+    prepared: Prepared
+    candidates: Candidates
+    features: Features
+    scores: Array
+    chosen: Array
+    objects: Objects
+
+
+def run_stages(
+    stages: Stages[Input, Prepared, Candidates, Features, Objects], image: Input
+) -> StageOutputs[Prepared, Candidates, Features, Objects]:
+    """Take one image through the stages, in order."""
+    prepared = stages.preprocess(image)
+    candidates = stages.propose(prepared)
+    features = stages.features(prepared, candidates)
+    scores = stages.score(prepared, candidates, features)
+    chosen = stages.select(candidates, scores)
+    objects = stages.outline(prepared, candidates, scores, chosen)
+    return StageOutputs(prepared, candidates, features, scores, chosen, objects)
+
+
+class Sampler(Protocol):
+    """Turns clicks on one frame into samples."""
+
+    def propose(
+        self, point: tuple[int, ...], class_name: str | None = None, size: float | None = None
+    ) -> Proposal | None:
+        """Outline the object at `point`; None if nothing is there."""
+
+    def sample(self, outline: Outline, point: tuple[int, ...], class_name: str | None) -> Sample:
+        """Describe an outline, proposed or drawn, exactly as it is."""
+
+
+class Segmenter(Protocol):
+    """A fitted method: deterministic, picklable, and safe to call from several threads."""
+
+    def calibrate(self, stack: Stack) -> dict[str, float]:
+        """Learn what must stay steady over one image's frames, such as the cell width."""
+
+    def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
+        """Find the objects of a frame, given what `calibrate` learnt from its stack."""
+
+
+class _Implementation(Protocol):
+    """The `method` module of each method's package."""
+
+    def sampler(self, frame: Frame, model: Model) -> Sampler: ...
+
+    def segmenter(self, settings: Settings, model: Model | None) -> Segmenter: ...
+
+    def confusion(self, model: Model) -> pd.DataFrame: ...
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Method:
+    """All that the rest of the program knows of a method.
+
+    The method's own code and libraries are loaded by the first call of `sampler`, `segmenter`
+    or `confusion`.
+
+    Attributes
+    ----------
+    name
+        As in commands, files and the method's package.
+    title
+        As users read it, and as its dock is called.
+    purpose
+        What it finds, in a few words for a menu.
+    summary
+        What it does, in one sentence for a list of commands.
+    noun
+        One of its objects.
+    rejection
+        The class name of an outline that the user rejected.
+    default_classes
+        The classes of a new model.
+    needs_model
+        It cannot run without a model that holds an accepted sample.
+    slice_by_slice
+        It segments each slice of a 3D frame alone, so every object lies in one slice.
+    measurements
+        The columns of its object table.
+    has_class_rules
+        It obeys a class's size ranges and inclusion rules (`may_not_contain`).
+    sampling_settings
+        The settings that a user must choose before clicking, because outlines depend on them.
+    citation
+        The paper that it comes from.
+    descriptions
+        For each preset, a sentence for a paper's methods section.
+    bytes_per_voxel
+        The working memory for a frame, given the settings and what `calibrate` learnt. The
+        latter is empty before the image has been read.
+    """
+
+    name: MethodName
+    title: str
+    purpose: str
+    summary: str
+    noun: str
+    rejection: str
+    default_classes: tuple[str, ...]
+    needs_model: bool
+    slice_by_slice: bool
+    measurements: Measurements
+    has_class_rules: bool
+    sampling_settings: tuple[str, ...]
+    citation: str
+    descriptions: Mapping[Preset, str]
+    bytes_per_voxel: Callable[[Any, Mapping[str, float]], int]
+
+    def sampler(self, frame: Frame, model: Model) -> Sampler:
+        """Prepare to turn clicks on `frame` into samples for `model`."""
+        return self._implementation().sampler(frame, model)
+
+    def segmenter(self, settings: Settings, model: Model | None) -> Segmenter:
+        """Fit the method to a model, or to none."""
+        return self._implementation().segmenter(settings, model)
+
+    def confusion(self, model: Model) -> pd.DataFrame:
+        """Cross-validate: counts of samples by true class (rows) and predicted class."""
+        return self._implementation().confusion(model)
+
+    def _implementation(self) -> _Implementation:
+        return cast(_Implementation, import_module(f"cellsieve.engine.{self.name}.method"))

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from cellsieve.engine.data.classes import REJECTED
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.methods import METHODS
 from cellsieve.engine.training.clicks import Click
 from cellsieve.io.tables import unescaped
 
@@ -36,7 +36,7 @@ def read_clicks(path: Path, open_stack: Callable[[Path], Stack]) -> list[Click]:
         except InputError as error:
             raise InputError(f"{place}: {error}") from error
         point = (z, y, x)[-len(stack.geometry.frame_axes) :]
-        rejected = name.casefold() in REJECTED.values()
+        rejected = any(name.casefold() == method.rejection for method in METHODS.values())
         clicks.append(Click(stack, t, point, None if rejected else name, size, place))
     if not clicks:
         raise InputError(f"{path.name} has no clicks under its header")

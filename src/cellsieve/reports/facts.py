@@ -8,29 +8,11 @@ import numpy as np
 from cellsieve.engine.lineage.columns import marked
 from cellsieve.engine.lineage.kinds import are_bacteria
 from cellsieve.engine.lineage.phase_order import INTERPHASE, phase_ranks
+from cellsieve.engine.methods import method_of
 from cellsieve.plots.counts import mitotic_index
 from cellsieve.plots.style import column_title
 from cellsieve.reports.review import reasons
 from cellsieve.reports.subject import Subject
-
-REFERENCES = {
-    "agita": "Gul-Mohammed J, Arganda-Carreras I, Andrey P, Galy V, Boudier T. A generic "
-    "classification-based method for segmentation of nuclei in 3D images of early embryos. "
-    "BMC Bioinformatics 15:9, 2014.",
-    "mamle": "Chowdhury S, Kandhavelu M, Yli-Harja O, Ribeiro AS. Cell segmentation by "
-    "multi-resolution analysis and maximum likelihood estimation (MAMLE). "
-    "BMC Bioinformatics 14(Suppl 10):S8, 2013.",
-}
-_SEGMENTATION = {
-    ("agita", "paper"): "Nuclei were segmented and classified by the method of Gul-Mohammed et "
-    "al. (2014), in which a random forest trained on example nuclei chooses among all thresholds.",
-    ("agita", "default"): "Nuclei were segmented and classified by a method derived from that of "
-    "Gul-Mohammed et al. (2014), trained on example nuclei.",
-    ("mamle", "paper"): "Cells were segmented by MAMLE (Chowdhury et al., 2013), which splits and "
-    "merges regions by the likelihood of their shapes.",
-    ("mamle", "default"): "Cells were segmented by a method derived from MAMLE (Chowdhury et al., "
-    "2013), which chooses among candidate cells with a shape model learnt from the image.",
-}
 
 
 def number(value: float) -> str:
@@ -68,7 +50,7 @@ def settings(subject: Subject) -> dict[str, str]:
         "Image size": f"{geometry.shape} {geometry.axes}",
         "Voxel size": f"{voxel} µm" if voxel else "not calibrated",
         "Channel": "mean of the colours" if run.channel is None else str(run.channel),
-        "Method": run.settings.method.upper(),
+        "Method": method_of(run.settings).title,
     }
     if geometry.frame_count > 1:
         listed["Frame interval"] = (
@@ -98,7 +80,7 @@ def _paragraph(subject: Subject) -> str:
     chosen = subject.result.run.settings
     sentences = [
         f"Images were analysed with cellsieve {version('napari-cellsieve')}.",
-        _SEGMENTATION[chosen.method, chosen.preset],
+        method_of(chosen).descriptions[chosen.preset],
     ]
     if subject.has_lineage:
         cues = "position and size"

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.methods import method_of
 from cellsieve.io.atomic import atomic_path
 from cellsieve.plots.style import class_colours
 from cellsieve.reports import facts, figures
@@ -64,7 +65,7 @@ def write_report(
         reviews=[review(subject) for subject in pictured if len(subject.objects)],
         settings=[facts.settings(subject) for subject in subjects],
         methods=facts.methods(subjects),
-        references=sorted({facts.REFERENCES[result.run.settings.method] for result in results}),
+        references=sorted({method_of(result.run.settings).citation for result in results}),
     )
     with atomic_path(Path(path)) as draft:
         draft.write_text(page, encoding="utf-8")

@@ -62,13 +62,13 @@ def test_each_phase_comes_out_right_beside_large_interphases(ndim):
 
     scene = Scene(ndim).nucleus(15, 15, 7).nucleus(15, 26, PLATE, 220).prophase(15, 45)
     scene.nucleus(45, 15, 6.5).nucleus(45, 26, CHROMATIDS, 220).nucleus(45, 31, CHROMATIDS, 220)
-    labels, verdicts = run(model, scene.frame(1))
+    labels, predictions = run(model, scene.frame(1))
     assert_found(scene, labels, 0.6)
     places = [(15, 15), (15, 26), (15, 45), (45, 15), (45, 26), (45, 31)]
-    found = [verdicts["class"][labels[scene.point(*place)] - 1] for place in places]
+    found = [predictions["class"][labels[scene.point(*place)] - 1] for place in places]
     assert found == ["interphase", "metaphase", "prophase", "interphase", "anaphase", "anaphase"]
-    assert np.allclose(verdicts.filter(like="p_").sum(axis=1), 1)
-    assert verdicts["confidence"].between(0, 1).all()
+    assert np.allclose(predictions.filter(like="p_").sum(axis=1), 1)
+    assert predictions["confidence"].between(0, 1).all()
     assert method.confusion(model).to_numpy().sum() == 24
 
 
@@ -172,9 +172,9 @@ def test_an_empty_frame_has_no_objects(ndim, model, kind):
         "interpolated": ndimage.gaussian_filter(noise, 1, axes=(-2, -1)),
         "vignette": noise + 20 * ndimage.gaussian_filter(1.0 * scene.inside(30, 30, 25), 20),
     }[kind]
-    labels, verdicts = run(model, Frame((image,), scene.spacing, "um"))
+    labels, predictions = run(model, Frame((image,), scene.spacing, "um"))
     assert not labels.any()
-    assert list(verdicts) == ["class", "confidence", "doubtful"]
+    assert list(predictions) == ["class", "confidence", "doubtful"]
 
 
 def test_a_nearly_empty_field_has_its_one_nucleus(ndim, model):
@@ -205,9 +205,9 @@ def test_a_plate_a_line_and_one_voxel_can_be_samples(preset, shape):
         outline = Outline(box, np.ones(shape, bool))
         model = model.with_samples(method.sampler(frame, model).sample(outline, (10,) * 3, name))
     small = replace(frame, channels=(scene.light[8:13, 8:24, 8:24],))
-    labels, verdicts = run(model, small)
-    assert labels.max() == len(verdicts)
-    assert np.isfinite(verdicts.select_dtypes("number")).all(axis=None)
+    labels, predictions = run(model, small)
+    assert labels.max() == len(predictions)
+    assert np.isfinite(predictions.select_dtypes("number")).all(axis=None)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
@@ -222,9 +222,9 @@ def test_a_tiny_image_does_not_crash(ndim, model, preset, shape):
 
 def test_a_class_without_samples_is_never_given(ndim):
     model = taught_plain(ndim, classes=named_classes(["unused", "a"]))
-    verdicts = run(model, plain(ndim).frame()).verdicts
-    assert set(verdicts["class"]) == {"a"}
-    assert not verdicts["p_unused"].any()
+    predictions = run(model, plain(ndim).frame()).predictions
+    assert set(predictions["class"]) == {"a"}
+    assert not predictions["p_unused"].any()
 
 
 def test_stored_pixels_are_all_that_a_model_needs(ndim, model):

@@ -14,6 +14,7 @@ from cellsieve.engine.edit.reconcile import reconcile
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.links import rebuild_lineage, unlink
 from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.methods import METHODS
 from cellsieve.engine.settings import SETTINGS
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
@@ -29,8 +30,10 @@ def editor_of(frames, method="agita", image=None, parents=None, voxel_um=None):
         Run(name="x", settings=SETTINGS[method](), geometry=stack.geometry, classes=classes)
     )
     for t, labels in enumerate(frames):
-        verdict = {"class": "a", "confidence": 0.4, "doubtful": True, "p_a": 0.6, "p_b": 0.4}
-        table = measure_objects(stack.frame(t), labels, method).assign(**verdict)
+        prediction = {"class": "a", "confidence": 0.4, "doubtful": True, "p_a": 0.6, "p_b": 0.4}
+        table = measure_objects(stack.frame(t), labels, METHODS[method].measurements).assign(
+            **prediction
+        )
         result.add(FrameResult(t, Runs.pack(labels), table))
     if parents is not None:
         linked = result.objects.assign(parent_label=pd.array(parents, "Int64"))
@@ -55,7 +58,8 @@ def square(y, x, side=6):
 def assert_consistent(editor):
     result, method = editor.result, editor.result.run.settings.method
     table, frames = result.objects, range(result.run.geometry.frame_count)
-    fresh = [measure_objects(editor.stack.frame(t), result.movie.frame(t), method) for t in frames]
+    kind = METHODS[method].measurements
+    fresh = [measure_objects(editor.stack.frame(t), result.movie.frame(t), kind) for t in frames]
     fresh = pd.concat(fresh).sort_values("label", ignore_index=True)
     assert fresh["label"].is_unique
     # The background under a cell is read when that cell is measured.

@@ -156,11 +156,13 @@ def two_classes():
 
 def test_classes_carry_over_to_another_exposure_and_magnification(two_classes):
     cover, model = two_classes
-    labels, verdicts = segment(0.1 * photograph(ndimage.zoom(cover, 1.5, order=1), seed=1), model)
-    classes = verdicts["class"].to_numpy()
+    labels, predictions = segment(
+        0.1 * photograph(ndimage.zoom(cover, 1.5, order=1), seed=1), model
+    )
+    classes = predictions["class"].to_numpy()
     assert set(classes[labels[273, [36, 99, 162, 225]] - 1]) == {"rod"}
     assert set(classes[labels[180, [45, 105, 165, 225]] - 1]) == {"coccus"}
-    np.testing.assert_allclose(verdicts["p_rod"] + verdicts["p_coccus"], 1)
+    np.testing.assert_allclose(predictions["p_rod"] + predictions["p_coccus"], 1)
 
 
 def test_the_confusion_matrix_counts_each_sample(two_classes):
@@ -176,8 +178,8 @@ def test_a_model_works_after_every_sample_and_as_a_copy(two_classes):
     for count in range(len(model.samples) + 1):
         partial = model.model_copy(update={"samples": model.samples[:count]})
         segmenter = pickle.loads(pickle.dumps(method.segmenter(partial.settings, partial)))
-        verdicts = segmenter.segment(stack.frame(), segmenter.calibrate(stack)).verdicts
-        assert len(verdicts) == 16
+        predictions = segmenter.segment(stack.frame(), segmenter.calibrate(stack)).predictions
+        assert len(predictions) == 16
         assert method.confusion(partial).shape == (2, 2)
 
 
@@ -185,7 +187,7 @@ def test_a_model_needs_only_its_crops_and_outlines(two_classes):
     cover, model = two_classes
     stale = {"descriptors": {"gone": 1.0}, "context": {}}
     old = model.model_copy(update={"samples": [s.model_copy(update=stale) for s in model.samples]})
-    expected, found = (segment(photograph(cover), m).verdicts["class"] for m in (model, old))
+    expected, found = (segment(photograph(cover), m).predictions["class"] for m in (model, old))
     assert found.tolist() == expected.tolist()
 
 

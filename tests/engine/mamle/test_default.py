@@ -118,9 +118,9 @@ def empty_fields():
 @pytest.mark.parametrize("width", [None, 10])
 @pytest.mark.parametrize("name", empty_fields())
 def test_an_empty_field_has_no_cells(name, width, modality):
-    labels, verdicts = segment(empty_fields()[name], modality=modality, cell_width=width)
+    labels, predictions = segment(empty_fields()[name], modality=modality, cell_width=width)
     assert not labels.any()
-    assert verdicts.empty
+    assert predictions.empty
 
 
 @pytest.mark.parametrize("modality", ["fluorescence", "phase", "brightfield"])
@@ -143,10 +143,10 @@ def test_a_tiny_image_is_survived(shape, width, preset, modality):
     image = np.random.default_rng(0).normal(size=shape)
     image[2:6, 2:6] += 50
     options = {"modality": modality, "preset": preset, "cell_width": width, "denoise": "gaussian"}
-    labels, verdicts = segment(image, **options)
+    labels, predictions = segment(image, **options)
     assert labels.shape == shape
-    assert len(verdicts) == labels.max() <= (2 if shape == (8, 8) else 0)
-    assert verdicts["confidence"].between(0, 1).all()
+    assert len(predictions) == labels.max() <= (2 if shape == (8, 8) else 0)
+    assert predictions["confidence"].between(0, 1).all()
 
 
 def test_a_movie_has_one_width_though_it_starts_and_ends_blank():
@@ -156,7 +156,7 @@ def test_a_movie_has_one_width_though_it_starts_and_ends_blank():
     segmenter = method.segmenter(MamleSettings(), None)
     learnt = segmenter.calibrate(movie)
     assert learnt["cell_width"] == pytest.approx(16, rel=0.2)
-    counts = [len(segmenter.segment(movie.frame(t), learnt).verdicts) for t in range(4)]
+    counts = [len(segmenter.segment(movie.frame(t), learnt).predictions) for t in range(4)]
     assert counts[0] == counts[3] == 0
     assert counts[1] == pytest.approx(counts[2], abs=1)
     assert counts[1] > 10
@@ -169,23 +169,23 @@ def test_a_frame_that_calibration_never_saw_is_judged_on_its_own():
 
 def test_each_label_of_a_stack_lies_in_one_slice():
     volume = np.stack([photograph(bystanders()), photograph(np.zeros(SHAPE))] * 2)
-    labels, verdicts = segment(Stack(volume, "ZYX"))
+    labels, predictions = segment(Stack(volume, "ZYX"))
     assert [len(np.unique(plane)) - 1 for plane in labels] == [8, 0, 8, 0]
-    assert len(verdicts) == labels.max() == 16
+    assert len(predictions) == labels.max() == 16
 
 
 @pytest.mark.parametrize("modality", MODALITIES)
 def test_each_label_is_one_piece_where_borders_cut_cells(modality):
     colony = simulate_colony(5, shape=(150, 150), modality=modality, layout="lawn", cell_width=13)
-    labels, verdicts = segment(colony.stack, modality=modality)
-    assert label(labels, connectivity=1).max() == labels.max() == len(verdicts) > 20
+    labels, predictions = segment(colony.stack, modality=modality)
+    assert label(labels, connectivity=1).max() == labels.max() == len(predictions) > 20
 
 
 def test_more_cells_than_sixteen_bits_hold():
     tile = stroke((16, 16), [(8, 8)], 9)
-    labels, verdicts = segment(photograph(np.tile(tile, (257, 257))), cell_width=10)
+    labels, predictions = segment(photograph(np.tile(tile, (257, 257))), cell_width=10)
     assert labels.dtype == np.uint32
-    assert labels.max() == len(verdicts) == 257**2
+    assert labels.max() == len(predictions) == 257**2
     assert len(np.unique(labels[8::16, 8::16])) == 257**2
 
 
@@ -200,10 +200,10 @@ def test_threads_and_copies_give_the_same_labels():
 
 def test_wrong_cells_get_less_confidence():
     colony = simulate_colony(7, shape=(320, 320), modality="membrane")
-    labels, verdicts = segment(colony.stack, modality="membrane")
+    labels, predictions = segment(colony.stack, modality="membrane")
     truth = colony.truth.movie.frame(0)
-    right = np.array([score(truth, labels == k + 1).matched for k in verdicts.index], bool)
-    assert verdicts["confidence"][~right].mean() < verdicts["confidence"][right].mean() - 0.03
+    right = np.array([score(truth, labels == k + 1).matched for k in predictions.index], bool)
+    assert predictions["confidence"][~right].mean() < predictions["confidence"][right].mean() - 0.03
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])

@@ -127,9 +127,9 @@ def test_the_merge_equals_brute_force(seed):
 @pytest.mark.parametrize("modality", ["fluorescence", "phase"])
 def test_the_paper_preset_segments_a_colony(modality):
     colony = simulate_colony(1, shape=(200, 200), modality=modality)
-    labels, verdicts = segment(colony.stack, modality=modality, **QUICK)
+    labels, predictions = segment(colony.stack, modality=modality, **QUICK)
     assert score(colony.truth.movie.frame(0), labels).f1 > 0.8
-    assert len(verdicts) == labels.max()
+    assert len(predictions) == labels.max()
 
 
 @pytest.mark.parametrize(

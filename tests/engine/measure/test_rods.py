@@ -18,13 +18,13 @@ def tube(headings, body, width, spacing=(1, 1)):
 
 
 def measured(mask, spacing=(1, 1)):
-    return measure_objects(Frame((mask,), spacing), mask, "mamle").iloc[0]
+    return measure_objects(Frame((mask,), spacing), mask, "rod").iloc[0]
 
 
 @pytest.mark.parametrize(("bend", "filaments"), [(0, 0), (0.2, 0), (0.1, 0.4)])
 def test_simulated_rods_are_measured_within_three_percent(bend, filaments):
     colony = simulate_colony(shape=(900, 900), layout="separate", bend=bend, filaments=filaments)
-    found = measure_objects(colony.stack.frame(), colony.truth.movie.frame(0), "mamle")
+    found = measure_objects(colony.stack.frame(), colony.truth.movie.frame(0), "rod")
     whole = ~found["touches_border"]
     found, truth = found[whole], colony.truth.objects[whole]
     for name in ("length_um", "width_um"):

@@ -9,18 +9,18 @@ from scipy import ndimage
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.measure.table import measure_objects
 
-METHODS = ["agita", "mamle"]
+KINDS = ["nuclear", "rod"]
 
 
-def measure(labels, method, *channels, spacing=None, only=None):
+def measure(labels, kind, *channels, spacing=None, only=None):
     frame = Frame(channels or (np.ones(labels.shape),), spacing or (1,) * labels.ndim, "um", t=3)
-    return measure_objects(frame, labels, method, only)
+    return measure_objects(frame, labels, kind, only)
 
 
 def test_a_coarsely_sampled_sphere_has_its_volume_and_place():
     z, y, x = np.ogrid[-6:7:2, -6:6:0.325, -6:6:0.325]
     mask = (z - 0.5) ** 2 + y**2 + x**2 <= 16
-    (sphere,) = measure(mask, "agita", spacing=(2, 0.325, 0.325)).itertuples()
+    (sphere,) = measure(mask, "nuclear", spacing=(2, 0.325, 0.325)).itertuples()
     assert sphere.volume_um3 == pytest.approx(268, rel=0.1)
     assert sphere.surface_um2 == pytest.approx(201, rel=0.1)
     assert (sphere.z, sphere.y, sphere.x) == pytest.approx(ndimage.center_of_mass(mask))
@@ -32,7 +32,7 @@ def test_every_channel_is_measured_whatever_its_type(dtype):
     rng = np.random.default_rng(0)
     labels = rng.choice([0, 5, 70_000, 2**32 - 1], (4, 30, 30)).astype(np.uint32)
     channels = np.moveaxis(rng.integers(0, 250, (4, 30, 30, 2)).astype(dtype), -1, 0)
-    table = measure(labels, "agita", *channels)
+    table = measure(labels, "nuclear", *channels)
     assert table["label"].tolist() == [5, 70_000, 2**32 - 1]
     for number, channel in enumerate(channels.astype(float)):
         for name, reduce in {"mean": np.mean, "total": np.sum, "max": np.max}.items():
@@ -42,7 +42,7 @@ def test_every_channel_is_measured_whatever_its_type(dtype):
 
 def test_non_finite_pixels_are_left_out():
     image = np.array([[np.nan, 4, np.inf, 2, -np.inf]])
-    table = measure(np.array([[1, 1, 1, 1, 2]]), "agita", image)
+    table = measure(np.array([[1, 1, 1, 1, 2]]), "nuclear", image)
     assert table["mean_intensity_c0"].tolist() == [3, 0]
     assert table["max_intensity_c0"].tolist() == [4, 0]
 
@@ -53,50 +53,50 @@ def test_uneven_background_and_halo_are_not_in_a_cells_intensity():
         labels[90:100, left : left + 30] = number
     halo = ndimage.binary_dilation(labels, iterations=4)
     image = 100 + np.arange(600) / 6 + np.where(labels > 0, 200, 50 * halo)
-    np.testing.assert_allclose(measure(labels, "mamle", image)["mean_intensity_c0"], 200, atol=2)
+    np.testing.assert_allclose(measure(labels, "rod", image)["mean_intensity_c0"], 200, atol=2)
 
 
 def test_the_background_under_a_large_colony_comes_from_its_edge():
     labels = np.pad(np.kron(np.arange(1, 901).reshape(30, 30), np.ones((10, 10), int)), 40)
-    table = measure(labels, "mamle", np.where(labels > 0, 300, 100))
+    table = measure(labels, "rod", np.where(labels > 0, 300, 100))
     np.testing.assert_allclose(table["background_c0"], 100)
 
 
 def test_neighbours_touch_or_nearly_touch():
     labels = np.repeat([[1, 1, 2, 0, 0, 0, 3, 0, 0, 0, 0, 4]], 3, axis=0)
     for turned in (labels, labels.T):
-        table = measure(turned, "mamle")
+        table = measure(turned, "rod")
         assert table["neighbours"].tolist() == [1, 2, 1, 0]
-        some = measure(turned, "mamle", only=np.array([0, 2, 9]))
+        some = measure(turned, "rod", only=np.array([0, 2, 9]))
         pd.testing.assert_frame_equal(some, table[1:2].reset_index(drop=True))
 
 
 def test_each_border_is_flagged():
     labels = np.zeros((3, 3, 3), int)
     labels[ndimage.generate_binary_structure(3, 1)] = range(1, 8)
-    assert measure(labels, "agita")["touches_border"].tolist() == [1, 1, 1, 0, 1, 1, 1]
+    assert measure(labels, "nuclear")["touches_border"].tolist() == [1, 1, 1, 0, 1, 1, 1]
 
 
 def test_cells_in_a_stack_are_measured_in_their_slice():
     labels = np.zeros((3, 20, 40), int)
     labels[0, 5:10, 5:35], labels[2, 5:10, 5:25], labels[1, 5, 5] = 9, 4, 4
-    table = measure(labels, "mamle", spacing=(5, 0.1, 0.1))
+    table = measure(labels, "rod", spacing=(5, 0.1, 0.1))
     assert list(table.columns[:5]) == ["label", "t", "z", "y", "x"]
     assert table["z"].tolist() == [2, 0]
     np.testing.assert_allclose(table["length_um"], [2, 3], rtol=0.03)
     assert not table["touches_border"].any()
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("shape", [(8, 8), (3, 8, 8)])
-def test_an_empty_frame_has_the_same_columns(method, shape):
-    empty, full = measure(np.zeros(shape, int), method), measure(np.ones(shape, int), method)
+def test_an_empty_frame_has_the_same_columns(kind, shape):
+    empty, full = measure(np.zeros(shape, int), kind), measure(np.ones(shape, int), kind)
     assert empty.empty
     pd.testing.assert_series_equal(empty.dtypes, full.dtypes)
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_any_labels_give_finite_values(method):
+@pytest.mark.parametrize("kind", KINDS)
+def test_any_labels_give_finite_values(kind):
     rng = np.random.default_rng(0)
     for _ in range(150):
         shape = rng.choice([1, 2, 3, 9, 40], 2) if rng.random() < 0.8 else rng.choice([1, 2, 9], 3)
@@ -104,10 +104,10 @@ def test_any_labels_give_finite_values(method):
         labels = ndimage.label(labels)[0] if rng.random() < 0.5 else labels
         image = rng.choice([1, 2, np.nan, np.inf], shape)
         spacing = tuple(rng.choice([0.05, 0.3, 2], len(shape)))
-        table = measure(labels, method, image, spacing=spacing)
+        table = measure(labels, kind, image, spacing=spacing)
         assert table["label"].tolist() == np.setdiff1d(labels, 0).tolist()
         assert np.isfinite(table.to_numpy(float)).all()
-        if method == "mamle":
+        if kind == "rod":
             assert (table["length_um"] >= table["width_um"]).all()
             assert (table["width_um"] > 0).all()
             assert table["constriction_depth"].between(0, 1).all()

@@ -15,13 +15,14 @@ from cellsieve.engine.agita.lighting import lighting_of
 from cellsieve.engine.agita.outlines import share_out, trace
 from cellsieve.engine.agita.phases import PhaseClassifier
 from cellsieve.engine.agita.rays import Rays
-from cellsieve.engine.agita.samples import class_numbers, lighting_around, remembered
+from cellsieve.engine.agita.samples import class_numbers, lighting_around
 from cellsieve.engine.agita.select import best_disjoint
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.sizes import Sizes, within
 from cellsieve.engine.agita.stages import Descriptors, Nucleus
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.training.cache import cached_per_sample
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
@@ -99,7 +100,7 @@ def _typical_radius(model: Model) -> float:
     return float(2 ** (np.round(3 * np.log2(radius)) / 3))
 
 
-@remembered
+@cached_per_sample
 def _appearance(sample: Sample, typical: float) -> Array:
     grid = Grid.of(sample.crop, sample.spacing, sample.origin)
     outline = Outline(tuple(slice(0, size) for size in sample.mask.shape), sample.mask)

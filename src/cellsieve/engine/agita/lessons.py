@@ -11,9 +11,10 @@ from cellsieve.engine.agita.evidence import evidence, wholeness
 from cellsieve.engine.agita.grid import Grid
 from cellsieve.engine.agita.outlines import LEVELS, trace
 from cellsieve.engine.agita.rays import Rays
-from cellsieve.engine.agita.samples import lighting_around, remembered
+from cellsieve.engine.agita.samples import lighting_around
 from cellsieve.engine.agita.stages import Descriptors
 from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.training.cache import cached_per_sample
 from cellsieve.engine.training.sample import Sample
 
 # Candidates are sought at these multiples of the sample's radius: its parts, itself, its unions.
@@ -46,7 +47,7 @@ class Lesson:
     level: float
 
 
-@remembered
+@cached_per_sample
 def lesson(sample: Sample) -> Lesson:
     """Search a sample's crop as a run would, and mark what is found."""
     grid, lighting = Grid.of(sample.crop, sample.spacing), lighting_around(sample)

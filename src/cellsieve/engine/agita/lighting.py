@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
-from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.training.cache import cached_per_frame
 
 # Statistics are taken on means of this many pixels a side, which hide noise and hot pixels.
 _PATCH = 4
@@ -83,11 +83,7 @@ def _noise(planes: Array, side: int, share: float) -> float:
     return float(np.quantile(abs(sums), share) / side / NormalDist().inv_cdf((1 + share) / 2))
 
 
-_MEASURED: WeakKeyDictionary[Frame, Lighting] = WeakKeyDictionary()
-
-
+@cached_per_frame
 def lighting_of(frame: Frame) -> Lighting:
     """Measure a frame once, however often it is clicked."""
-    if frame not in _MEASURED:
-        _MEASURED[frame] = Lighting.of(frame.image, frame.spacing)
-    return _MEASURED[frame]
+    return Lighting.of(frame.image, frame.spacing)

@@ -1,15 +1,15 @@
-"""AGITA as `engine.methods.Method` asks for it."""
+"""AGITA as `engine.pipeline.Method` asks for it."""
 
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from cellsieve.engine.agita.declaration import AGITA
 from cellsieve.engine.agita.default import DefaultStages
 from cellsieve.engine.agita.sampler import ClickSampler
 from cellsieve.engine.agita.samples import require_alike
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.stages import AgitaSegmenter
-from cellsieve.engine.data.classes import REJECTED
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.training.forest import cross_validate
@@ -36,7 +36,7 @@ def confusion(model: Model) -> pd.DataFrame:
     assert model.settings.method == "agita"
     preset, model = _preset(model.settings), _usable(model)
     names = [kind.name for kind in model.classes]
-    names += [REJECTED["agita"]] * (len(model.accepted) < len(model.samples))
+    names += [AGITA.rejection] * (len(model.accepted) < len(model.samples))
     return cross_validate(preset.classifier, *preset.training_table(model), names)
 
 

@@ -1,10 +1,7 @@
 """Samples as AGITA cuts them out of a frame, and reads them back."""
 
-import weakref
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, fields
-from functools import wraps
-from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -21,8 +18,6 @@ from cellsieve.engine.training.sample import Sample
 
 # A crop reaches this many radii past the outline: far enough to show its touching neighbours.
 _MARGIN = 1.2
-
-Study = TypeVar("Study", bound=Callable[..., Any])
 
 
 def cut_sample(
@@ -78,22 +73,3 @@ def class_numbers(model: Model) -> Array:
     """Return each sample's place among the model's classes; rejections come after them all."""
     names = [*(kind.name for kind in model.classes), None]
     return np.array([names.index(sample.class_name) for sample in model.samples])
-
-
-def remembered(study: Study) -> Study:
-    """Keep a function's result for as long as the sample's pixels live.
-
-    Retraining after a click, or after a change of class, then studies only what is new.
-    """
-    results: dict[Hashable, Any] = {}
-
-    @wraps(study)
-    def recall(sample: Sample, *options: Hashable) -> Any:
-        key = id(sample.mask), id(sample.crop), sample.spacing, options
-        if key not in results:
-            results[key] = study(sample, *options)
-            for pixels in sample.mask, sample.crop:
-                weakref.finalize(pixels, results.pop, key, None)
-        return results[key]
-
-    return cast(Study, recall)

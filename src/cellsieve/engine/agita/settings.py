@@ -2,14 +2,12 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
+
+from cellsieve.engine.shared_settings import SharedSettings
 
 
-class AgitaSettings(BaseModel):
-    """How nuclei are found."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class _MainSettings(BaseModel):
     method: Literal["agita"] = "agita"
     sensitivity: float = Field(
         0.5,
@@ -27,17 +25,11 @@ class AgitaSettings(BaseModel):
         "(1). Learnt from the samples when not given. Not used by the paper preset.",
         json_schema_extra={"advanced": True},
     )
-    doubtful_below: float = Field(
-        0.5,
-        ge=0,
-        le=1,
-        title="Doubtful below",
-        description="Objects with a lower confidence are flagged for review.",
-        json_schema_extra={"advanced": True},
-    )
-    preset: Literal["default", "paper"] = Field(
-        "default", title="Preset", description="The recommended method, or the published one."
-    )
+
+
+class AgitaSettings(SharedSettings, _MainSettings):
+    """How nuclei are found."""
+
     median_filter: bool = Field(
         True,
         title="Median filter",

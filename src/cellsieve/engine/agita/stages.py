@@ -14,7 +14,7 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.methods import Segmentation, verdicts
+from cellsieve.engine.predictions import Segmentation, prediction_table
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline, painted
 
@@ -85,12 +85,12 @@ class AgitaSegmenter:
         scores = stages.score(candidates, stages.describe(candidates, frame), frame)
         nuclei = stages.outline(candidates, scores, stages.select(candidates, scores), frame)
         labels = painted(frame.shape, (nucleus.outline for nucleus in nuclei))
-        return Segmentation(labels, self._verdicts(nuclei))
+        return Segmentation(labels, self._predictions(nuclei))
 
-    def _verdicts(self, nuclei: list[Nucleus]) -> pd.DataFrame:
+    def _predictions(self, nuclei: list[Nucleus]) -> pd.DataFrame:
         votes = np.reshape([nucleus.probabilities for nucleus in nuclei], (-1, len(self._names)))
         beliefs = np.array([nucleus.belief for nucleus in nuclei])
-        return verdicts(votes, beliefs, self._names, self._settings.doubtful_below)
+        return prediction_table(votes, beliefs, self._names, self._settings.doubtful_below)
 
     def _zoomed(self, frame: Frame, zoom: float) -> Frame:
         """Give a frame the samples' voxel, `zoom` times as large."""

@@ -6,8 +6,6 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, field_validato
 
 PHASES = ("interphase", "prophase", "metaphase", "anaphase", "telophase")
 UNCLASSIFIED = "cell"
-# What each method calls the outlines that a user rejected.
-REJECTED = {"agita": "not a nucleus", "mamle": "not a cell"}
 # Okabe and Ito's palette first: it stays distinct under the common kinds of colour blindness.
 PALETTE = (
     *("#56b4e9", "#009e73", "#e69f00", "#d55e00", "#cc79a7", "#f0e442", "#0072b2"),

@@ -13,6 +13,7 @@ from cellsieve.engine.edit.masks import box_around, contact, pieces
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.measure.neighbours import NEIGHBOUR_GAP_PX
 from cellsieve.engine.measure.spans import Spans
+from cellsieve.engine.methods import method_of
 
 
 class Draft:
@@ -33,7 +34,7 @@ class Draft:
         self.drawn: list[int] = []
         self.before = result.movie.frame(t)
         self.labels = self.before.copy()
-        self.sliced = result.run.settings.method == "mamle" and self.labels.ndim == 3
+        self.sliced = method_of(result.run.settings).slice_by_slice and self.labels.ndim == 3
         self.contact = contact(self.labels.ndim, self.sliced)
         self._result = result
         self._corners: list[Array] = []

@@ -19,6 +19,7 @@ from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.links import rebuild_lineage
 from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.methods import method_of
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 
@@ -215,7 +216,7 @@ class Editor:
         run, table = self.result.run, self.result.objects
         stale = draft.labels_nearby() if "neighbours" in table else draft.changed_labels()
         measures = measure_objects(
-            self._frame_at(draft.t), draft.labels, run.settings.method, stale
+            self._frame_at(draft.t), draft.labels, method_of(run.settings).measurements, stale
         )
         new = rows.inherited_rows(table, measures, draft.sources, run.classes[0].name)
         new = rows.checked(new, corrected)

@@ -18,6 +18,7 @@ from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import decode_phases
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.methods import method_of
 
 
 def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> None:
@@ -82,17 +83,18 @@ def _follow_table(result: Result, table: pd.DataFrame) -> pd.DataFrame:
             labels = np.where(np.isin(labels, unlisted), np.uint32(0), labels)
             result.movie.set_frame(t, labels)
             if "neighbours" in table:
-                left = measure_objects(Frame((labels,), geometry.spacing), labels, "mamle")
+                left = measure_objects(Frame((labels,), geometry.spacing), labels, "rod")
                 table.loc[here[present[here]], "neighbours"] = left["neighbours"].to_numpy()
     return table[present].reset_index(drop=True)
 
 
 def _follow_labels(result: Result, table: pd.DataFrame, stack: Stack) -> pd.DataFrame:
     run, by_frame, measures = result.run, rows_by_frame(table), []
+    method = method_of(run.settings)
     sources: dict[int, int] = {}
     for t in range(run.geometry.frame_count):
         labels = result.movie.frame(t)
-        pieces = Spans.of(_pieces(labels, run.settings.method == "mamle" and labels.ndim == 3))
+        pieces = Spans.of(_pieces(labels, method.slice_by_slice and labels.ndim == 3))
         values = labels.flat[pieces.starts[pieces.bounds[:-1]]]
         names = _former_labels(pieces, values, table.iloc[by_frame.get(t, [])])
         new = np.flatnonzero(names == 0)
@@ -100,7 +102,7 @@ def _follow_labels(result: Result, table: pd.DataFrame, stack: Stack) -> pd.Data
         sources |= dict(zip(names[new].tolist(), values[new].tolist(), strict=True))
         labels = np.insert(names, 0, 0)[pieces.frame]
         result.movie.set_frame(t, labels)
-        measures.append(measure_objects(stack.frame(t), labels, run.settings.method))
+        measures.append(measure_objects(stack.frame(t), labels, method.measurements))
     measured = pd.concat(measures).sort_values("label", ignore_index=True)
     return rows.checked(rows.inherited_rows(table, measured, sources, run.classes[0].name), sources)
 

@@ -9,6 +9,7 @@ from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import require_lineage, size_column
 from cellsieve.engine.lineage.forest import NO_PARENT, child_counts, parent_rows, roots, track_table
 from cellsieve.engine.lineage.phase_order import ANAPHASE, phase_ranks, phases_among
+from cellsieve.engine.methods import method_of
 
 
 def cell_cycles(result: Result) -> pd.DataFrame:
@@ -42,7 +43,7 @@ def cell_cycles(result: Result) -> pd.DataFrame:
         frames = pd.Series(spans * (objects["class"] == phase).to_numpy()).groupby(ids).sum()
         cycles[f"{phase}_{unit}"] = (frames * step).where(born & divides)
     size = size_column(geometry, objects)
-    grows = result.run.settings.method == "mamle"
+    grows = method_of(result.run.settings).measurements == "rod"
     for column in [f"length_{geometry.unit}", size] if grows else [size]:
         values = objects.reindex(columns=[column])[column].to_numpy(float)
         cycles[f"birth_{column}"] = np.where(born, values[tracks["first_row"]], np.nan)

@@ -29,6 +29,7 @@ from cellsieve.engine.lineage.linker import Linker
 from cellsieve.engine.lineage.links import rebuild_lineage, with_typed_links
 from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import decode_phases, phase_evidence
+from cellsieve.engine.methods import method_of
 
 # A true daughter stays under this share of her mother's size through her infancy.
 REGAINED_SIZE = 0.8
@@ -74,7 +75,7 @@ def _link_frames(
 ) -> Generator[int, None, Array]:
     geometry, count = result.run.geometry, len(objects)
     spacing = geometry.spacing
-    if result.run.settings.method == "mamle" and len(spacing) == 3:
+    if method_of(result.run.settings).slice_by_slice and len(spacing) == 3:
         # Each slice was segmented on its own, so slices are set too far apart to be linked.
         spacing = (10 * max(geometry.frame_shape) * spacing[-1], *spacing[1:])
     place = positions(objects, geometry) / geometry.spacing * spacing

@@ -1,4 +1,4 @@
-"""MAMLE as `engine.methods.Method` asks for it, with its stages and its shape model."""
+"""MAMLE as `engine.pipeline.Method` asks for it, with its stages and its shape model."""
 
 from collections.abc import Mapping
 
@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.data.classes import REJECTED, UNCLASSIFIED
+from cellsieve.engine.data.classes import UNCLASSIFIED
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle import default
 from cellsieve.engine.mamle.calibrate import calibrate, planes, trial_images
 from cellsieve.engine.mamle.classify import brightness, cell_descriptors, training_table
+from cellsieve.engine.mamle.declaration import MAMLE
 from cellsieve.engine.mamle.denoise import denoised
 from cellsieve.engine.mamle.examples import examples_of
 from cellsieve.engine.mamle.filters import noise_level
@@ -21,7 +22,7 @@ from cellsieve.engine.mamle.lesson import Lesson
 from cellsieve.engine.mamle.optics import NARROWEST
 from cellsieve.engine.mamle.sampler import ClickSampler
 from cellsieve.engine.mamle.settings import MamleSettings
-from cellsieve.engine.methods import Segmentation, verdicts
+from cellsieve.engine.predictions import Segmentation, prediction_table
 from cellsieve.engine.training.forest import Forest, cross_validate
 from cellsieve.engine.training.model import Model
 
@@ -50,7 +51,7 @@ class MamleSegmenter:
         for image in planes(frame):
             known = learnt or calibrate([image], self._settings, self._lesson)
             labels, confidence = self.find(image, known)[:2]
-            tables.append(self._verdicts(image, labels, confidence, known))
+            tables.append(self._predictions(image, labels, confidence, known))
             slices.append(np.add(labels, count, out=labels, where=labels > 0) if count else labels)
             count += len(confidence)
         labels = np.stack(slices) if frame.ndim == 3 else slices[0]
@@ -73,14 +74,14 @@ class MamleSegmenter:
         first = {} if clean is image else {"denoised": clean}
         return found._replace(stages=lambda: first | found.stages())
 
-    def _verdicts(
+    def _predictions(
         self, image: Array, labels: Array, confidence: Array, known: Mapping[str, float]
     ) -> pd.DataFrame:
         votes = np.full((len(confidence), len(self._names)), 1 / len(self._names))
         if self._forest is not None and len(confidence):
             known = {**known, "brightness": brightness(image)}
             votes = self._forest.probabilities(cell_descriptors(image, labels, known))
-        return verdicts(votes, confidence, self._names, self._settings.doubtful_below)
+        return prediction_table(votes, confidence, self._names, self._settings.doubtful_below)
 
 
 def segmenter(settings: MamleSettings, model: Model | None) -> MamleSegmenter:
@@ -97,7 +98,7 @@ def confusion(model: Model) -> pd.DataFrame:
     names: list[str | None] = [kind.name for kind in model.classes]
     names += [None] * (len(model.accepted) < len(model.samples))
     table = training_table(examples_of(model), names)
-    return cross_validate(Forest, *table, [name or REJECTED["mamle"] for name in names])
+    return cross_validate(Forest, *table, [name or MAMLE.rejection for name in names])
 
 
 def stages(

@@ -2,17 +2,15 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
+
+from cellsieve.engine.shared_settings import PRESET_HELP, Preset, SharedSettings
 
 Modality = Literal["fluorescence", "phase", "membrane", "brightfield"]
 Denoiser = Literal["auto", "gaussian", "non-local-means", "bm3d"]
 
 
-class MamleSettings(BaseModel):
-    """How cells are found."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class _MainSettings(BaseModel):
     method: Literal["mamle"] = "mamle"
     modality: Modality = Field(
         "fluorescence", title="Modality", description="How the cells were imaged."
@@ -46,19 +44,13 @@ class MamleSettings(BaseModel):
         description="Automatic is Gaussian, or BM3D with the paper preset.",
         json_schema_extra={"advanced": True},
     )
-    doubtful_below: float = Field(
-        0.5,
-        ge=0,
-        le=1,
-        title="Doubtful below",
-        description="Cells with less confidence than this are flagged for review.",
-        json_schema_extra={"advanced": True},
-    )
-    preset: Literal["default", "paper"] = Field(
-        "default",
-        title="Preset",
-        description="The recommended method, or the published one.",
-        json_schema_extra={"advanced": True},
+
+
+class MamleSettings(SharedSettings, _MainSettings):
+    """How cells are found."""
+
+    preset: Preset = Field(
+        "default", title="Preset", description=PRESET_HELP, json_schema_extra={"advanced": True}
     )
     max_cell_area: int | None = Field(
         None,

@@ -13,13 +13,13 @@ from cellsieve.engine.measure.rods import measure_rods
 from cellsieve.engine.measure.shape import describe_sums, moment_sums
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.measure.surface import surfaces
-from cellsieve.engine.settings import MethodName
+from cellsieve.engine.pipeline import Measurements
 
 
 def measure_objects(
-    frame: Frame, labels: Array, method: MethodName, only: Array | None = None
+    frame: Frame, labels: Array, kind: Measurements, only: Array | None = None
 ) -> pd.DataFrame:
-    """Measure a frame's objects: as nuclei for "agita", as cells for "mamle".
+    """Measure a frame's objects: as nuclei, or as rods and other cells.
 
     Cells are flat, so in a 3D frame each is measured in the slice that holds most of it.
 
@@ -33,7 +33,7 @@ def measure_objects(
     DataFrame
         One row per label, ascending. Every value is finite.
     """
-    if method == "mamle" and frame.ndim == 3:
+    if kind == "rod" and frame.ndim == 3:
         return _measure_slices(frame, labels, only)
     spans = Spans.of(labels, only)
     return pd.DataFrame(
@@ -41,9 +41,9 @@ def measure_objects(
             "label": spans.labels.astype(np.int64),
             "t": np.full(len(spans.labels), frame.t),
             **dict(zip("zyx"[-frame.ndim :], spans.centroids, strict=True)),
-            **(_cell_columns if method == "mamle" else _nucleus_columns)(frame, spans),
+            **{"nuclear": _nucleus_columns, "rod": _cell_columns}[kind](frame, spans),
             "touches_border": spans.touches_border,
-            **intensities(spans, frame.channels, corrected=method == "mamle"),
+            **intensities(spans, frame.channels, corrected=kind == "rod"),
         }
     )
 
@@ -72,7 +72,7 @@ def _cell_columns(frame: Frame, spans: Spans) -> dict[str, Array]:
 
 
 def _measure_slices(frame: Frame, labels: Array, only: Array | None) -> pd.DataFrame:
-    slices = [measure_objects(frame.plane(z), labels[z], "mamle", only) for z in range(len(labels))]
+    slices = [measure_objects(frame.plane(z), labels[z], "rod", only) for z in range(len(labels))]
     table = pd.concat(slices, ignore_index=True)
     table.insert(2, "z", np.repeat(np.arange(len(slices), dtype=float), [len(s) for s in slices]))
     table = table.sort_values(["label", f"area_{frame.unit}2"], ascending=[True, False])

@@ -13,7 +13,7 @@ from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 
 if TYPE_CHECKING:
-    from cellsieve.engine.methods import Sampler
+    from cellsieve.engine.pipeline import Sampler
 
 # Along a ray, brightness is averaged over this many voxels, so that one hot pixel is not picked.
 RAY_SMOOTHING = 5

@@ -30,14 +30,14 @@ def segment_frames(
 ) -> "Generator[Run | FrameResult, None, None]":
     """Yield the description of the run, then each frame."""
     from cellsieve.batch.frames import process_frames
-    from cellsieve.engine.pipeline import Pipeline
+    from cellsieve.engine.runner import Runner
 
     # The layers' code is loaded here too, where it keeps nobody waiting.
     import_module("cellsieve.widgets.results.view")
-    pipeline = Pipeline(settings, model)
-    run = pipeline.start(stack)
+    runner = Runner(settings, model)
+    run = runner.start(stack)
     yield run
-    yield from process_frames(pipeline, stack, run, times)
+    yield from process_frames(runner, stack, run, times)
 
 
 def track_objects(result: "Result") -> "Generator[int | pd.DataFrame, None, None]":

@@ -86,7 +86,7 @@ class LivePreview:
     def _show(self, preview: Preview | None) -> None:
         self.latest = preview
         self._layers.show_preview({preview.t: preview.rims} if preview else {})
-        self.enabled.setText(f"{TITLE}: {len(preview.found.verdicts):,}" if preview else TITLE)
+        self.enabled.setText(f"{TITLE}: {len(preview.found.predictions):,}" if preview else TITLE)
 
     def _fail(self, message: str) -> None:
         self._show(None)
@@ -107,11 +107,13 @@ class LivePreview:
             return
         taught = [sample.point for sample in self._layers.samples_here() if sample.t == preview.t]
         if doubt := preview.least_sure(taught + self._visited):
-            label, verdict = doubt
+            label, prediction = doubt
             outline = outline_of(preview.found.labels == label)
             assert outline is not None
             self._visited.append(point_in(outline))
-            self.doubted.emit(preview.t, outline, verdict["class"], float(verdict["confidence"]))
+            self.doubted.emit(
+                preview.t, outline, prediction["class"], float(prediction["confidence"])
+            )
         else:
             self._visited.clear()
             self._dock.hint.say("You have seen every object of this frame. Try another frame.")

@@ -14,7 +14,8 @@ from cellsieve.widgets.layers.outlining import Samplers
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cellsieve.engine.methods import Segmentation, Segmenter
+    from cellsieve.engine.pipeline import Segmenter
+    from cellsieve.engine.predictions import Segmentation
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +27,13 @@ class Preview:
     rims: Array
 
     def least_sure(self, settled: list[tuple[int, ...]]) -> "tuple[int, pd.Series] | None":
-        """Return the label and verdict of the least certain object with no `settled` point."""
-        verdicts = self.found.verdicts.set_axis(np.arange(len(self.found.verdicts)) + 1)
-        verdicts = verdicts.drop([self.found.labels[at] for at in settled], errors="ignore")
-        if verdicts.empty:
+        """Return the label and prediction of the least certain object with no `settled` point."""
+        predictions = self.found.predictions.set_axis(np.arange(len(self.found.predictions)) + 1)
+        predictions = predictions.drop([self.found.labels[at] for at in settled], errors="ignore")
+        if predictions.empty:
             return None
-        place = int(verdicts["confidence"].argmin())
-        return int(verdicts.index[place]), verdicts.iloc[place]
+        place = int(predictions["confidence"].argmin())
+        return int(predictions.index[place]), predictions.iloc[place]
 
 
 class Previewer:
@@ -52,7 +53,9 @@ class Previewer:
         segmenter, learnt = self._fitted[2:]
         found = segmenter.segment(self._samplers.frame(stack, t), learnt)
         numbers = {kind.name: number for number, kind in enumerate(model.classes, 1)}
-        classes = np.array([0, *(numbers.get(name, 1) for name in found.verdicts["class"])], "u1")
+        classes = np.array(
+            [0, *(numbers.get(name, 1) for name in found.predictions["class"])], "u1"
+        )
         return Preview(t, found, _rims(found.labels, classes))
 
 

@@ -7,13 +7,14 @@ import numpy as np
 from cellsieve.engine.agita.paper.branches import choose
 from cellsieve.engine.agita.paper.hierarchy import Hierarchy
 from cellsieve.engine.agita.paper.median import grey_levels
-from cellsieve.engine.agita.samples import class_numbers, remembered
+from cellsieve.engine.agita.samples import class_numbers
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.sizes import Sizes, within
 from cellsieve.engine.agita.stages import Descriptors, Nucleus
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.measure.shape import describe_mask
+from cellsieve.engine.training.cache import cached_per_sample
 from cellsieve.engine.training.forest import Forest
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.sample import Sample
@@ -83,6 +84,6 @@ class PaperStages:
         ]
 
 
-@remembered
+@cached_per_sample
 def _shape(sample: Sample) -> Array:
     return np.array(list(describe_mask(sample.mask, sample.spacing).values()))

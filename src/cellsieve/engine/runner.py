@@ -1,0 +1,50 @@
+"""The step that the docks, the command line and cluster workers all run on each frame."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from cellsieve.engine.data.classes import UNCLASSIFIED, named_classes
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.result import FrameResult, Run
+from cellsieve.engine.data.runs import Runs
+from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.memory import require_memory
+from cellsieve.engine.methods import method_of
+from cellsieve.engine.settings import Settings
+from cellsieve.engine.training.model import Model
+
+
+class Runner:
+    """A method, fitted once and then used on any number of images."""
+
+    def __init__(self, settings: Settings, model: Model | None = None) -> None:
+        if model is not None:
+            model.require_method(settings.method)
+        self.settings = settings
+        self.classes = (model and model.classes) or named_classes([UNCLASSIFIED])
+        self.segmenter = method_of(settings).segmenter(settings, model)
+
+    def start(self, stack: Stack) -> Run:
+        """Learn what holds for all of an image's frames, and describe the run."""
+        require_memory(stack, self.settings)
+        learnt = self.segmenter.calibrate(stack)
+        require_memory(stack, self.settings, learnt)
+        return Run(
+            name=stack.name,
+            settings=self.settings,
+            geometry=stack.geometry,
+            classes=self.classes,
+            channel=stack.segmented_channel(),
+            learnt=learnt,
+            source=stack.source,
+        )
+
+    def process(self, frame: Frame, learnt: Mapping[str, float]) -> FrameResult:
+        """Segment, classify and measure one frame."""
+        labels, predictions = self.segmenter.segment(frame, learnt)
+        measures = measure_objects(frame, labels, method_of(self.settings).measurements)
+        position = list(measures.columns).index("x") + 1
+        columns = [measures.iloc[:, :position], predictions, measures.iloc[:, position:]]
+        return FrameResult(frame.t, Runs.pack(labels), pd.concat(columns, axis=1))

@@ -1,0 +1,29 @@
+"""The settings that every method has."""
+
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Preset: TypeAlias = Literal["default", "paper"]
+PRESET_HELP = "The recommended method, or the published one."
+
+
+class SharedSettings(BaseModel):
+    """The base of each method's settings.
+
+    Forms, options and files list fields from the last base class to the first, then the class's
+    own. So ``class Settings(SharedSettings, _Main)`` has the method's main settings first, then
+    these, then those of its paper preset.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    doubtful_below: float = Field(
+        0.5,
+        ge=0,
+        le=1,
+        title="Doubtful below",
+        description="Objects with a lower confidence are flagged for review.",
+        json_schema_extra={"advanced": True},
+    )
+    preset: Preset = Field("default", title="Preset", description=PRESET_HELP)
