@@ -3,10 +3,10 @@ import pytest
 from engine.agita.scenes import assert_found, plain, run, taught_plain
 from scipy import ndimage
 
-from cellsieve.engine.agita.paper.branches import choose
 from cellsieve.engine.agita.paper.hierarchy import Hierarchy
-from cellsieve.engine.agita.paper.median import footprint
-from cellsieve.engine.agita.sizes import Sizes
+from cellsieve.engine.agita.paper.preprocess import footprint
+from cellsieve.engine.agita.paper.select import select
+from cellsieve.engine.agita.teach.sizes import SizeRanges
 from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.measure.shape import describe_mask
 from cellsieve.engine.training.outline import painted
@@ -44,7 +44,7 @@ def chosen_sizes(profile, votes_by_size, forbidden=()):
     rules = np.zeros((2, 2), bool)
     for outer, inner in forbidden:
         rules[outer, inner] = True
-    return sorted(hierarchy.counts[choose(hierarchy, votes, rules)])
+    return sorted(hierarchy.counts[select(hierarchy, votes, forbidden=rules)])
 
 
 def test_a_branch_gives_the_most_probable_object_of_its_longest_run():
@@ -74,7 +74,7 @@ def test_typed_ranges_are_interpolated_and_the_others_learnt():
     early = [s.model_copy(update={"spacing": (1.0, 1.0)}) for s in model.samples]
     late = [s.model_copy(update={"progress": 1.0}) for s in model.samples]
     typed = ObjectClass(name="b", size_first=(100, 200), size_last=(20, 40))
-    sizes = Sizes(
+    sizes = SizeRanges.learn(
         model.model_copy(update={"samples": early + late, "classes": (*model.classes, typed)})
     )
     assert sizes.ranges(0.25)[1].tolist() == [80, 160]

@@ -4,80 +4,69 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cellsieve.engine.agita.ellipsoids import Ellipsoids, directions
-from cellsieve.engine.agita.grid import Grid
-from cellsieve.engine.agita.lighting import Lighting
-from cellsieve.engine.agita.rays import Rays
+from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.geometry.ellipsoids import Ellipsoids, directions
+from cellsieve.engine.agita.geometry.image import PhysicalImage
+from cellsieve.engine.agita.geometry.rays import RayProfiles
+from cellsieve.engine.agita.preprocess import FrameStats
 from cellsieve.engine.compiled import compiled
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.measure.shape import describe_labels
 from cellsieve.engine.training.outline import Outline, painted
 
-# Texture is read at these shares of the model's typical radius: chromatin grains to chromosomes.
-_GRAINS = (0.025, 0.045, 0.075, 0.125, 0.2)
-# In radii: the blur for reading brightness, and the depth that parts the core from the rim.
-_BLUR, _CORE = 0.05, 0.7
-# Pixels are read to this many radii, the same for a sample as for a found object.
-_REACH = 1.4
-_QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
-# The stops at which brightness is read: over all rays, and along the longest and shortest axes.
-_STOPS, _AXIAL_STOPS = [0, 3, 5, 7, 9, 11, 13], [2, 4, 6, 8, 12]
-# Floors that keep logs finite: of odd moments, of texture, and of the contrast over the frame's.
-_TINY, _SMOOTH, _FAINTEST = 1e-4, 1e-3, 1e-3
-
 
 def appearances(
-    grid: Grid, outlines: Sequence[Outline], lighting: Lighting, typical: float
+    image: PhysicalImage, outlines: Sequence[Outline], stats: FrameStats, typical_radius: float
 ) -> Array:
-    """Return a row of descriptors for each of some disjoint objects in `grid`.
+    """Return a row of features for each of some disjoint objects in `image`.
 
     None changes with gain or offset. Brightness and size are also given against the rest of the
     frame, and with the depth, because both fall as an embryo develops and as light is lost.
 
     Parameters
     ----------
-    typical
+    typical_radius
         The radius of the model's typical nucleus, which sets the scales of texture.
     """
-    spacing, ndim = tuple(grid.step), len(grid.step)
-    labels = painted(grid.values.shape, outlines)
-    shapes = np.log(np.column_stack(list(describe_labels(labels, spacing).values())) + _TINY)
-    own = Ellipsoids.of_labels(labels, grid)
+    spacing, ndim = tuple(image.step), len(image.step)
+    labels = painted(image.values.shape, outlines)
+    shapes = np.log(np.column_stack(list(describe_labels(labels, spacing).values())) + c.MIN_MOMENT)
+    own = Ellipsoids.of_labels(labels, image)
     _, lengths, axes = np.linalg.svd(own.axes)
-    sizes = np.log([own.radii, lengths[:, 0], lengths[:, -1], own.radii / lighting.grain])
-    depth = own.centres[:, 0] / (spacing[0] * lighting.slices) * (ndim == 3)
+    sizes = np.log([own.radii, lengths[:, 0], lengths[:, -1], own.radii / stats.object_width])
+    depth = own.centres[:, 0] / (spacing[0] * stats.slices) * (ndim == 3)
 
     cast, insides, textures = [], [], []
     for index in range(len(own)):
         shape = own[[index]]
-        box = grid.box(shape.centres[0], _REACH * shape.reach[0])
-        crop, mask = grid.crop(box), labels[box] == index + 1
+        box = image.box(shape.centres[0], c.APPEARANCE_REACH * shape.reach[0])
+        crop, mask = image.crop(box), labels[box] == index + 1
         mask.flat[mask.size // 2] |= not mask.any()  # A drawn ring may lie wholly outside.
-        smooth = crop.smoothed(_BLUR * shape.radii[0])
-        cast.append(Rays.cast(smooth, shape))
+        smooth = crop.smoothed(c.APPEARANCE_BLUR * shape.radii[0])
+        cast.append(RayProfiles.cast(smooth, shape))
         insides.append(_histogram(smooth.values[mask]))
-        textures.append(_texture(crop, mask, shape, typical))
-    rays, (mean, spread, skew, *quantiles) = Rays.joined(cast), np.transpose(insides)
-    yardstick = lighting.bright or 1.0
-    contrast = np.maximum(mean - rays.outside, _FAINTEST * yardstick)
+        textures.append(_texture(crop, mask, shape, typical_radius))
+    rays, (mean, spread, skew, *quantiles) = RayProfiles.joined(cast), np.transpose(insides)
+    frame_contrast = stats.contrast or 1.0
+    contrast = np.maximum(mean - rays.outside, c.MIN_CONTRAST * frame_contrast)
 
     values = (rays.values - rays.outside[:, None, None]) / contrast[:, None, None]
     known = ~np.isnan(values)
-    # The zeroth power takes all rays alike; the eighth, those within some 30 degrees of an axis.
-    weights = (axes[:, [0, 0, -1]] @ directions(ndim).T) ** [[0], [8], [8]]
-    profiles = weights @ np.where(known, values, 0) / (weights @ known + _TINY)
-    texture = np.log(np.array(textures) / contrast[:, None, None] + _SMOOTH)
+    # Three profiles: over all rays, along the longest axis, and along the shortest.
+    weights = (axes[:, [0, 0, -1]] @ directions(ndim).T) ** [[0], [c.AXIAL_POWER], [c.AXIAL_POWER]]
+    profiles = weights @ np.where(known, values, 0) / (weights @ known + c.MIN_MOMENT)
+    texture = np.log(np.array(textures) / contrast[:, None, None] + c.MIN_TEXTURE)
     return np.column_stack(
         [
             shapes,
             *sizes,
             depth,
-            np.log(contrast / yardstick),
-            np.log(spread / contrast + _TINY),
+            np.log(contrast / frame_contrast),
+            np.log(spread / contrast + c.MIN_MOMENT),
             skew,
             *((quantiles - rays.outside) / contrast),
-            profiles[:, 0, _STOPS],
-            profiles[:, 1:, _AXIAL_STOPS].reshape(len(own), -1),
+            profiles[:, 0, c.RADIAL_STEPS],
+            profiles[:, 1:, c.AXIAL_STEPS].reshape(len(own), -1),
             texture.reshape(len(own), -1),
             np.diff(texture[:, 0]),
         ]
@@ -85,31 +74,36 @@ def appearances(
 
 
 def _histogram(values: Array) -> list[float]:
-    """Return the mean, standard deviation, skew and `_QUANTILES` of an object's voxels."""
+    """Return the mean, standard deviation, skew and quantiles of an object's voxels."""
     values = np.sort(values).astype(float)
     mean, spread = values.mean(), values.std()
-    scores = (values - mean) / (spread + _TINY * abs(mean) or 1)
+    scores = (values - mean) / (spread + c.MIN_MOMENT * abs(mean) or 1)
     skew = np.mean(scores * scores * scores)
-    return [mean, spread, skew, *values[(_QUANTILES * len(values)).astype(int)]]
+    return [
+        mean,
+        spread,
+        skew,
+        *values[(np.array(c.BRIGHTNESS_QUANTILES) * len(values)).astype(int)],
+    ]
 
 
-def _texture(crop: Grid, mask: Mask, own: Ellipsoids, typical: float) -> Array:
-    """Measure curvature, hollows, and the core's and rim's slope (rows) at each of `_GRAINS`.
+def _texture(crop: PhysicalImage, mask: Mask, own: Ellipsoids, typical_radius: float) -> Array:
+    """Measure curvature, hollows, and the core's and rim's slope (rows) at each texture scale.
 
     All are taken within slices, where images are sharpest.
     """
     voxels = np.array(np.unravel_index(np.flatnonzero(mask), (1, *mask.shape)[-3:])).T.copy()
     places = voxels[:, -mask.ndim :] * crop.step + (crop.origin - own.centres)
     offsets = np.einsum("vj,ij->vi", places, own.inverse[0])
-    in_core = np.einsum("ni,ni->n", offsets, offsets) < _CORE**2
-    sums = np.zeros((len(_GRAINS), 5))
-    for grain, row in zip(_GRAINS, sums, strict=True):
-        crop = crop.smoothed(grain * typical)
+    in_core = np.einsum("ni,ni->n", offsets, offsets) < c.TEXTURE_CORE**2
+    sums = np.zeros((len(c.TEXTURE_SCALES), 5))
+    for scale, row in zip(c.TEXTURE_SCALES, sums, strict=True):
+        crop = crop.smoothed(scale * typical_radius)
         volume = np.ascontiguousarray(crop.values).reshape(-1, *mask.shape[-2:])
         _add_texture(volume, voxels, in_core, row)
     core = np.count_nonzero(in_core)
     mean, square, hollow, slope, rim = (sums / np.maximum([core] * 4 + [len(voxels) - core], 1)).T
-    pixels = np.array(_GRAINS) * typical / crop.step[-1]
+    pixels = np.array(c.TEXTURE_SCALES) * typical_radius / crop.step[-1]
     curves = np.sqrt([np.maximum(square - mean**2, 0), hollow]) * pixels**2
     return np.vstack([curves, slope * pixels, rim * pixels])
 

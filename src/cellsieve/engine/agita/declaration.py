@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
+from cellsieve.engine.agita.constants import BYTES_PER_VOXEL
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.data.classes import PHASES
 from cellsieve.engine.pipeline import Method
 
 
 def _bytes_per_voxel(settings: AgitaSettings, learnt: Mapping[str, float]) -> int:
-    """Return the measured peak, rounded up."""
-    return 80 if settings.preset == "paper" else 24
+    return BYTES_PER_VOXEL[settings.preset]
 
 
 AGITA = Method(

@@ -2,13 +2,16 @@
 
 import base64
 import zlib
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, model_validator
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.geometry import Unit
+from cellsieve.engine.training.outline import Outline
 
 _STORED_TYPES = {"float32": "<f4", "bool": "?"}
 
@@ -74,6 +77,32 @@ class Sample(BaseModel):
     mask: StoredArray
     context: dict[str, float] = {}
     descriptors: dict[str, float] = {}
+
+    @classmethod
+    def of(
+        cls,
+        frame: Frame,
+        outline: Outline,
+        point: tuple[int, ...],
+        class_name: str | None,
+        context: Mapping[str, float],
+        descriptors: Mapping[str, float],
+    ) -> "Sample":
+        """Cut a sample out of a frame. The outline's box is the crop, so give it a margin."""
+        return cls(
+            class_name=class_name,
+            image=frame.name,
+            t=frame.t,
+            point=point,
+            progress=frame.progress,
+            spacing=frame.spacing,
+            unit=frame.unit,
+            origin=tuple(side.start for side in outline.box),
+            crop=frame.image[outline.box],
+            mask=outline.mask,
+            context=dict(context),
+            descriptors=dict(descriptors),
+        )
 
     @model_validator(mode="after")
     def _parts_agree(self) -> "Sample":

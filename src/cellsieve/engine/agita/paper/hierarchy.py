@@ -106,7 +106,7 @@ def nearest_ancestor(parents: Array, marked: Array) -> Array:
 
 
 def _tree(parents: Array) -> higra.Tree:
-    """Hang one leaf under each node, for higra keeps values on leaves only."""
+    """Hang one leaf under each node, because higra keeps values on leaves only."""
     return higra.Tree(np.append(np.arange(len(parents)), parents) + len(parents))
 
 

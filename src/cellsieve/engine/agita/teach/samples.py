@@ -1,13 +1,14 @@
 """Samples as AGITA cuts them out of a frame, and reads them back."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import astuple
 
 import numpy as np
 
-from cellsieve.engine.agita.ellipsoids import radius_of
-from cellsieve.engine.agita.grid import Grid
-from cellsieve.engine.agita.lighting import Lighting, lighting_of
+from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.geometry.ellipsoids import radius_of
+from cellsieve.engine.agita.geometry.image import PhysicalImage
+from cellsieve.engine.agita.preprocess import FrameStats, frame_stats
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.errors import InputError
@@ -16,38 +17,25 @@ from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
 
-# A crop reaches this many radii past the outline: far enough to show its touching neighbours.
-_MARGIN = 1.2
+# The keys under which model files hold the fields of `FrameStats`, in the same order.
+_STATS_KEYS = ("floor", "bright", "noise", "grain", "slices")
 
 
 def cut_sample(
     frame: Frame, outline: Outline, point: tuple[int, ...], class_name: str | None
 ) -> Sample:
-    """Keep an outline with the pixels around it, and the frame's yardsticks."""
+    """Keep an outline with the pixels around it, and the frame's statistics."""
     if not outline.mask.any():
         raise InputError("the outline is empty")
-    grid = Grid.of(frame.image, frame.spacing)
+    image = PhysicalImage.of(frame.image, frame.spacing)
     voxels = np.argwhere(outline.mask) + [side.start for side in outline.box]
-    low, high = voxels.min(axis=0) * grid.step, voxels.max(axis=0) * grid.step
-    radius = radius_of(len(voxels) * grid.step.prod(), frame.ndim)
-    box = grid.box((low + high) / 2, (high - low) / 2 + _MARGIN * radius)
-    origin = tuple(side.start for side in box)
+    low, high = voxels.min(axis=0) * image.step, voxels.max(axis=0) * image.step
+    radius = radius_of(len(voxels) * image.step.prod(), frame.ndim)
+    box = image.box((low + high) / 2, (high - low) / 2 + c.CROP_MARGIN * radius)
     mask = np.zeros(frame.image[box].shape, bool)
-    mask[*(voxels - origin).T] = True
-    return Sample(
-        class_name=class_name,
-        image=frame.name,
-        t=frame.t,
-        point=point,
-        progress=frame.progress,
-        spacing=frame.spacing,
-        unit=frame.unit,
-        origin=origin,
-        crop=frame.image[box],
-        mask=mask,
-        context=asdict(lighting_of(frame)),
-        descriptors=describe_mask(mask, frame.spacing),
-    )
+    mask[*(voxels - [side.start for side in box]).T] = True
+    context, descriptors = _as_context(frame_stats(frame)), describe_mask(mask, frame.spacing)
+    return Sample.of(frame, Outline(box, mask), point, class_name, context, descriptors)
 
 
 def require_alike(samples: Sequence[Sample]) -> None:
@@ -61,12 +49,16 @@ def require_alike(samples: Sequence[Sample]) -> None:
         )
 
 
-def lighting_around(sample: Sample) -> Lighting:
-    """Return the yardsticks of a sample's frame; its crop stands in for any that it lacks."""
-    names, known = {field.name for field in fields(Lighting)}, sample.context
-    if not names <= known.keys():
-        known = asdict(Lighting.of(sample.crop, sample.spacing)) | known
-    return Lighting(**{name: known[name] for name in names})
+def stored_stats(sample: Sample) -> FrameStats:
+    """Return the statistics of a sample's frame; its crop stands in for any that are missing."""
+    context = sample.context
+    if not set(_STATS_KEYS) <= context.keys():
+        context = _as_context(FrameStats.of(sample.crop, sample.spacing)) | context
+    return FrameStats(*(context[key] for key in _STATS_KEYS))
+
+
+def _as_context(stats: FrameStats) -> dict[str, float]:
+    return dict(zip(_STATS_KEYS, astuple(stats), strict=True))
 
 
 def class_numbers(model: Model) -> Array:

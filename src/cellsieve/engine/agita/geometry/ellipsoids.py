@@ -8,23 +8,22 @@ from functools import cache, cached_property
 import numpy as np
 from scipy import ndimage
 
-from cellsieve.engine.agita.grid import Grid
+from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.geometry.image import PhysicalImage
 from cellsieve.engine.data.arrays import Array, Mask
 
-BALL = {2: math.pi, 3: 4 * math.pi / 3}
-# Enough rays to average out noise and texture; an ellipsoid has nine unknowns, an ellipse five.
-_RAYS = {2: 32, 3: 64}
+UNIT_BALL_SIZE = {2: math.pi, 3: 4 * math.pi / 3}
 
 
 def radius_of(size: Array | float, ndim: int) -> Array:
     """Return the radius of the ball, or disc, of the same size."""
-    return np.asarray((size / BALL[ndim]) ** (1 / ndim))
+    return np.asarray((size / UNIT_BALL_SIZE[ndim]) ** (1 / ndim))
 
 
 @cache
 def directions(ndim: int) -> Array:
     """Return unit vectors spread evenly over the circle or sphere, in opposite pairs."""
-    index = np.arange(_RAYS[ndim] // 2) + 0.5
+    index = np.arange(c.RAY_COUNT[ndim] // 2) + 0.5
     share = index / len(index)
     if ndim == 2:
         half = np.column_stack([np.sin(np.pi * share), np.cos(np.pi * share)])
@@ -37,7 +36,7 @@ def directions(ndim: int) -> Array:
 @cache
 def _probes(ndim: int) -> Array:
     """Return points spread evenly through the unit ball."""
-    golden = np.arange(_RAYS[ndim]) * (math.sqrt(2) - 1) % 1
+    golden = np.arange(c.RAY_COUNT[ndim]) * (math.sqrt(2) - 1) % 1
     return np.asarray(directions(ndim) * golden[:, None] ** (1 / ndim))
 
 
@@ -55,37 +54,39 @@ class Ellipsoids:
     @classmethod
     def of_mask(cls, mask: Mask, spacing: Array) -> "Ellipsoids":
         """Return the one ellipsoid with a mask's centroid, proportions and size."""
-        return cls.of_labels(mask, Grid.of(mask, tuple(spacing)))
+        return cls.of_labels(mask, PhysicalImage.of(mask, tuple(spacing)))
 
     @classmethod
-    def of_labels(cls, labels: Array, grid: Grid) -> "Ellipsoids":
-        """Return the like for each of the labels 1 to n on `grid`."""
+    def of_labels(cls, labels: Array, image: PhysicalImage) -> "Ellipsoids":
+        """Return such an ellipsoid for each of the labels 1 to n, which lie on `image`'s voxels."""
         voxels = np.flatnonzero(labels != 0)
-        return cls._of_voxels(voxels, labels.take(voxels).astype(int) - 1, grid)
+        return cls._of_voxels(voxels, labels.take(voxels).astype(int) - 1, image)
 
     @classmethod
-    def of_pieces(cls, mask: Mask, grid: Grid, smallest: float, largest: float) -> "Ellipsoids":
-        """Return the like for each connected piece of a mask on `grid`, within a range of radii."""
+    def of_pieces(
+        cls, mask: Mask, image: PhysicalImage, smallest: float, largest: float
+    ) -> "Ellipsoids":
+        """Return such an ellipsoid for each connected piece of a mask, within a range of radii."""
         voxels = np.flatnonzero(mask)
         owners = ndimage.label(mask)[0].take(voxels)
-        radii = radius_of(np.bincount(owners) * grid.step.prod(), mask.ndim)
+        radii = radius_of(np.bincount(owners) * image.step.prod(), mask.ndim)
         wanted = (radii > smallest) & (radii < largest)
         if not wanted.any():
             return cls.balls(np.empty((0, mask.ndim)), 1)
         kept = wanted[owners]
-        return cls._of_voxels(voxels[kept], np.cumsum(wanted)[owners[kept]] - 1, grid)
+        return cls._of_voxels(voxels[kept], np.cumsum(wanted)[owners[kept]] - 1, image)
 
     @classmethod
-    def _of_voxels(cls, voxels: Array, owners: Array, grid: Grid) -> "Ellipsoids":
-        points = np.array(np.unravel_index(voxels, grid.values.shape)) * grid.step[:, None]
+    def _of_voxels(cls, voxels: Array, owners: Array, image: PhysicalImage) -> "Ellipsoids":
+        points = np.array(np.unravel_index(voxels, image.values.shape)) * image.step[:, None]
         counts = np.bincount(owners)
         centres = np.array([np.bincount(owners, x) / counts for x in points])
         points = points - centres[:, owners]
         spread = np.array([[np.bincount(owners, x * y) / counts for x in points] for y in points])
         # Each voxel's own extent keeps a plate one slice thick from being flat.
-        axes = np.linalg.cholesky(spread.T + np.diag(grid.step**2) / 12)
-        shapes = cls(centres.T + grid.origin, axes)
-        return shapes.scaled(radius_of(counts * grid.step.prod(), len(points)) / shapes.radii)
+        axes = np.linalg.cholesky(spread.T + np.diag(image.step**2) / 12)
+        shapes = cls(centres.T + image.origin, axes)
+        return shapes.scaled(radius_of(counts * image.step.prod(), len(points)) / shapes.radii)
 
     @classmethod
     def joined(cls, parts: Sequence["Ellipsoids"]) -> "Ellipsoids":
@@ -118,12 +119,12 @@ class Ellipsoids:
     def scaled(self, factors: Array | float) -> "Ellipsoids":
         return Ellipsoids(self.centres, self.axes * np.reshape(factors, (-1, 1, 1)))
 
-    def centred_on(self, grid: Grid) -> "Ellipsoids":
+    def centred_on(self, image: PhysicalImage) -> "Ellipsoids":
         """Bring back to the border any centre that has left the image."""
-        return Ellipsoids(self.centres.clip(grid.origin, grid.end), self.axes)
+        return Ellipsoids(self.centres.clip(image.origin, image.end), self.axes)
 
-    def depth(self, point: Array) -> Array:
-        """Return how far out a point lies in each: 0 at the centre and 1 on the surface."""
+    def distance(self, point: Array) -> Array:
+        """Return a point's distance from each centre, in radii: 1 is on the surface."""
         offsets = (self.inverse @ (point - self.centres)[..., None])[..., 0]
         return np.asarray(np.linalg.norm(offsets, axis=1))
 

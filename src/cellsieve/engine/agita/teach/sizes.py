@@ -1,62 +1,69 @@
 """How large each class's nuclei are at each moment: typed by the user, or learnt."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
+from cellsieve.engine.agita import constants as c
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.classes import ObjectClass, SizeRange
 from cellsieve.engine.training.model import Model
 
-# Holds the trend level until the samples span a fair part of the movie.
-_TREND_STIFFNESS = 0.05
-# A learnt range reaches this factor past the samples, and this much further for a lone sample.
-_MARGIN, _LONE_MARGIN = 1.2, 2.0
 
-
-class Sizes:
+@dataclass(frozen=True, eq=False)
+class SizeRanges:
     """Volumes (areas in 2D) by class and by progress through the movie, from 0 to 1.
 
     Attributes
     ----------
     trend
         The change in log size over the whole movie, which all classes share.
+    at_start
+        By class, the log size that each of its samples would have at the start of the movie.
     """
 
-    def __init__(self, model: Model) -> None:
-        self._classes = model.classes
+    classes: tuple[ObjectClass, ...]
+    trend: float
+    at_start: Mapping[str, Array]
+
+    @classmethod
+    def learn(cls, model: Model) -> "SizeRanges":
+        """Regress the samples' log sizes on their progress, with an offset for each class."""
         samples = model.accepted
         names = np.array([sample.class_name for sample in samples])
         times = np.array([sample.progress for sample in samples])
         logs = np.log([sample.size for sample in samples])
         alike = (names[:, None] == names).astype(float)
         later = times - alike @ times / alike.sum(axis=1)
-        self.trend = float(later @ logs / (later @ later + _TREND_STIFFNESS))
-        self._at_start = {str(name): (logs - self.trend * times)[names == name] for name in names}
+        trend = float(later @ logs / (later @ later + c.TREND_RIDGE))
+        at_start = {str(name): (logs - trend * times)[names == name] for name in names}
+        return cls(model.classes, trend, at_start)
 
     def ranges(self, progress: float) -> Array:
         """Return each class's smallest and largest size; NaN where nothing is known."""
         rows = [
-            typed_range(kind, progress) or self._learnt(kind, progress) for kind in self._classes
+            typed_range(kind, progress) or self._learnt(kind, progress) for kind in self.classes
         ]
         return np.array(rows)
 
     def typed(self, progress: float) -> Array:
-        """Return the ranges that the user gave: else no limits, and NaN for a class not taught."""
+        """Return each class's typed range: 0 to infinity if it has none, NaN with no samples."""
         return np.array(
             [
                 (typed_range(kind, progress) or (0, math.inf))
-                if kind.name in self._at_start
+                if kind.name in self.at_start
                 else (math.nan, math.nan)
-                for kind in self._classes
+                for kind in self.classes
             ]
         )
 
     def _learnt(self, kind: ObjectClass, progress: float) -> tuple[float, float]:
-        if kind.name not in self._at_start:
+        if kind.name not in self.at_start:
             return math.nan, math.nan
-        sizes = np.exp(self._at_start[kind.name] + self.trend * progress)
-        margin = _MARGIN * _LONE_MARGIN ** (1 / len(sizes))
+        sizes = np.exp(self.at_start[kind.name] + self.trend * progress)
+        margin = c.SIZE_MARGIN * c.LONE_SIZE_MARGIN ** (1 / len(sizes))
         return sizes.min() / margin, sizes.max() * margin
 
 

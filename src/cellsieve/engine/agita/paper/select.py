@@ -1,4 +1,4 @@
-"""Choose one object per branch of the hierarchy, and the branches that stand."""
+"""Select: one object for each branch of the hierarchy, then the higher of nested branches."""
 
 import itertools
 
@@ -8,7 +8,7 @@ from cellsieve.engine.agita.paper.hierarchy import Hierarchy, nearest_ancestor
 from cellsieve.engine.data.arrays import Array
 
 
-def choose(hierarchy: Hierarchy, probabilities: Array, forbidden: Array) -> Array:
+def select(hierarchy: Hierarchy, probabilities: Array, *, forbidden: Array) -> Array:
     """Return the objects to keep.
 
     Parameters
@@ -22,23 +22,23 @@ def choose(hierarchy: Hierarchy, probabilities: Array, forbidden: Array) -> Arra
     valid = np.append(probabilities.any(axis=1), False)
     parents = nearest_ancestor(hierarchy.rooted, valid)[hierarchy.rooted]
     forks = np.bincount(parents[valid], minlength=root + 1) != 1
-    # By object: its branch so far, from the highest threshold down, and what stands above that.
+    # By object: its branch so far, from the highest threshold down, and the objects kept inside it.
     branches: dict[int, list[int]] = {}
-    standing: dict[int, list[int]] = {}
+    kept_inside: dict[int, list[int]] = {}
     for node in np.flatnonzero(valid).tolist():
-        branch, inner, parent = branches.pop(node, []), standing.pop(node, []), parents[node]
+        branch, inner, parent = branches.pop(node, []), kept_inside.pop(node, []), parents[node]
         branch.append(node)
         if parent != root and not forks[parent]:
-            branches[parent], standing[parent] = branch, inner
+            branches[parent], kept_inside[parent] = branch, inner
             continue
-        best = _steadiest(branch, hierarchy, probabilities)
+        best = _best_of_branch(branch, hierarchy, probabilities)
         # Higher branches are favoured, unless this one's class may not contain theirs.
         inner = [other for other in inner if not forbidden[classes[best], classes[other]]]
-        standing.setdefault(parent, []).extend(inner or [best])
-    return np.array(sorted(standing.get(root, [])), int)
+        kept_inside.setdefault(parent, []).extend(inner or [best])
+    return np.array(sorted(kept_inside.get(root, [])), int)
 
 
-def _steadiest(branch: list[int], hierarchy: Hierarchy, probabilities: Array) -> int:
+def _best_of_branch(branch: list[int], hierarchy: Hierarchy, probabilities: Array) -> int:
     """Return the most probable object of the longest run of thresholds in one class."""
     by_class = itertools.groupby(branch, lambda node: probabilities[node].argmax())
     runs = [list(run) for _, run in by_class]

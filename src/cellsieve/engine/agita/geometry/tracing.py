@@ -1,36 +1,29 @@
-"""Outline: from a candidate's ellipsoid to its voxels, as tight as the user draws them."""
+"""From a candidate's ellipsoid to its voxels, at a given level of brightness."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import ndimage
 
-from cellsieve.engine.agita.grid import Grid
-from cellsieve.engine.agita.rays import Rays, regress, terms
+from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.geometry.image import PhysicalImage
+from cellsieve.engine.agita.geometry.rays import RayProfiles, regress, terms
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.training.outline import Outline
 
-# Outlines from tightest to loosest, as shares of the way from the surroundings to the inside.
-LEVELS = np.array([0.9, 0.8, 0.7, 0.62, 0.54, 0.46, 0.38, 0.3, 0.23, 0.17, 0.12, 0.08, 0.05])
-# Until the user's samples say otherwise: the true edge of a blurred ball is just under half height.
-USUAL_LEVEL = 0.46
-# In radii: the blur that keeps noise out of an outline, and how far it may leave its ellipsoid.
-_BLUR, _LEEWAY = 0.08, 0.3
-# The share of the contrast that moves an outline by its whole leeway: sharp edges are followed,
-# while in a blur the ellipsoid decides.
-_PULL = 0.3
 
-
-def trace(grid: Grid, rays: Rays, levels: Array) -> Iterator[tuple[Outline, Array]]:
-    """Yield each candidate's voxels at its level, and their depth in its ellipsoid."""
+def trace(
+    image: PhysicalImage, rays: RayProfiles, levels: Array
+) -> Iterator[tuple[Outline, Array]]:
+    """Yield each candidate's voxels at its level, and its box's distances from the centre."""
     shapes, ndim = rays.fitted(levels), rays.shapes.ndim
     _, heights, falls = rays.edges(levels)
     typical = rays.outside + levels * rays.contrast
     # Haze and neighbours lift the edge on some sides, so its brightness varies with direction.
     slopes = regress((heights - typical[:, None]) / rays.contrast[:, None], falls, ndim)
     for index, (centre, radius) in enumerate(zip(shapes.centres, shapes.radii, strict=True)):
-        box = grid.box(centre, (1 + _LEEWAY) * shapes.reach[index])
-        crop = grid.crop(box).smoothed(_BLUR * radius)
+        box = image.box(centre, (1 + c.OUTLINE_LEEWAY) * shapes.reach[index])
+        crop = image.crop(box).smoothed(c.OUTLINE_BLUR * radius)
         places = np.ogrid[tuple(slice(size) for size in crop.values.shape)]
         offsets = [
             (place * step + start).astype(np.float32)
@@ -40,20 +33,20 @@ def trace(grid: Grid, rays: Rays, levels: Array) -> Iterator[tuple[Outline, Arra
             np.asarray(sum(factor * offset for factor, offset in zip(row, offsets, strict=True)))
             for row in shapes.inverse[index].astype(np.float32)
         ]
-        depth = np.sqrt(sum(np.square(part) for part in unit))
-        mask = depth < 1 - _LEEWAY
-        rim = np.flatnonzero(~mask & (depth < 1 + _LEEWAY))
-        far = depth.take(rim)
+        distance = np.sqrt(sum(np.square(part) for part in unit))
+        mask = distance < 1 - c.OUTLINE_LEEWAY
+        rim = np.flatnonzero(~mask & (distance < 1 + c.OUTLINE_LEEWAY))
+        far = distance.take(rim)
         outward = np.array([part.take(rim) / far for part in unit])
         lift = np.einsum("t,tv->v", slopes[index], terms(outward))
         above = (crop.values.take(rim) - typical[index]) / rays.contrast[index]
-        pull = (above - lift) / _PULL
-        mask.put(rim, far < 1 + _LEEWAY * pull)
-        mask.put(depth.argmin(), True)
-        yield Outline(box, mask), depth
+        pull = (above - lift) / c.OUTLINE_PULL
+        mask.put(rim, far < 1 + c.OUTLINE_LEEWAY * pull)
+        mask.put(distance.argmin(), True)
+        yield Outline(box, mask), distance
 
 
-def solid(mask: Mask, free: Mask | bool = True) -> Mask:
+def largest_filled(mask: Mask, free: Mask | bool = True) -> Mask:
     """Keep the largest piece of a mask, and fill its holes where they are `free`."""
     pieces, count = ndimage.label(mask)
     if count > 1:
@@ -62,13 +55,16 @@ def solid(mask: Mask, free: Mask | bool = True) -> Mask:
     return mask if count == 1 else mask | (gaps[(slice(1, -1),) * mask.ndim] > 1) & free
 
 
-def share_out(
+def resolve_overlaps(
     shape: tuple[int, ...], traced: Sequence[tuple[Outline, Array]]
 ) -> dict[int, Outline]:
-    """Give each voxel to the object in which it lies deepest. One left with none is dropped."""
+    """Give each contested voxel to the object whose centre is nearest, in that object's radii.
+
+    Returns the outlines by their place in `traced`. An object left with no voxel is dropped.
+    """
     claims = np.zeros(shape, np.float32)
     strengths = [
-        np.where(outline.mask, 1 / (1 + depth), np.float32(-1)) for outline, depth in traced
+        np.where(outline.mask, 1 / (1 + distance), np.float32(-1)) for outline, distance in traced
     ]
     for (outline, _), strength in zip(traced, strengths, strict=True):
         np.maximum(claims[outline.box], strength, out=claims[outline.box])
@@ -77,6 +73,6 @@ def share_out(
         claimed = claims[outline.box]
         won = strength == claimed
         if won.any():
-            kept[index] = Outline(outline.box, solid(won, free=claimed == 0))
+            kept[index] = Outline(outline.box, largest_filled(won, free=claimed == 0))
             claimed[kept[index].mask] = np.inf
     return kept

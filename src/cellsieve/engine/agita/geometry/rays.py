@@ -8,30 +8,11 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from cellsieve.engine.agita.ellipsoids import Ellipsoids, directions
-from cellsieve.engine.agita.grid import Grid
+from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.geometry.ellipsoids import Ellipsoids, directions
+from cellsieve.engine.agita.geometry.image import PhysicalImage
 from cellsieve.engine.compiled import compiled
 from cellsieve.engine.data.arrays import Array
-
-# Rays are read at every tenth of a radius, to 1.6 radii: past the blur, short of the neighbours.
-STOPS_PER_RADIUS, STOPS = 10, 17
-# The stops that give the brightness inside: clear of both the nucleolus and the blurred rim.
-_BODY_START, _BODY_END = 3, 7
-# Past this stop, a ray that climbs by the first share of the contrast has entered a neighbour,
-# provided that it fell by the second: a shallower valley is only texture.
-_RIM, _CLIMB, _VALLEY = 8, 0.05, 0.3
-# The stop that gives the brightness around: past the blur of the edge.
-_AROUND = 14
-# An edge this far from the ellipsoid, in radii, counts half: it is probably a neighbour's.
-_OUTLIER = 0.25
-# Holds the shape where rays say nothing about it, as beyond the image's border.
-_STIFFNESS = 0.003
-# The most that one fit may move or stretch an ellipsoid, in radii.
-_LARGEST_STEP = 0.45
-# A bound on all stretches together, which could otherwise turn an ellipsoid inside out.
-_LARGEST_STRETCH = 0.8
-# Below the median, so that a prophase is as bright as its nucleoplasm and not its chromosomes.
-_BODY_QUANTILE = 0.35
 
 
 @cache
@@ -54,66 +35,66 @@ def regress(values: Array, weights: Array, ndim: int) -> Array:
     products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
     # One small product per candidate: a large one wakes BLAS threads, which fight the frames' own.
     weights, values = weights[:, None], values[:, None]
-    normal = (weights @ products).reshape(-1, count, count) + _STIFFNESS * np.eye(count)
+    normal = (weights @ products).reshape(-1, count, count) + c.FIT_RIDGE * np.eye(count)
     return np.linalg.solve(normal, ((weights * values) @ design).mT)[..., 0]
 
 
 @dataclass(frozen=True, eq=False)
-class Rays:
-    """The brightness around ellipsoids, by ellipsoid, ray and stop; NaN outside the image."""
+class RayProfiles:
+    """The brightness around ellipsoids, by ellipsoid, ray and step; NaN outside the image."""
 
     shapes: Ellipsoids
     values: Array
 
     @classmethod
-    def cast(cls, grid: Grid, shapes: Ellipsoids) -> "Rays":
+    def cast(cls, image: PhysicalImage, shapes: Ellipsoids) -> "RayProfiles":
         unit, flat = directions(shapes.ndim), 3 - shapes.ndim
         starts, strides = np.zeros((len(shapes), 3)), np.zeros((len(shapes), len(unit), 3))
-        starts[:, flat:] = (shapes.centres - grid.origin) / grid.step
-        strides[..., flat:] = unit @ shapes.axes.mT / (grid.step * STOPS_PER_RADIUS)
-        values = np.full((len(shapes), len(unit), STOPS), np.nan, np.float32)
-        volume = np.ascontiguousarray(grid.values).reshape((1,) * flat + grid.values.shape)
+        starts[:, flat:] = (shapes.centres - image.origin) / image.step
+        strides[..., flat:] = unit @ shapes.axes.mT / (image.step * c.STEPS_PER_RADIUS)
+        values = np.full((len(shapes), len(unit), c.RAY_STEPS), np.nan, np.float32)
+        volume = np.ascontiguousarray(image.values).reshape((1,) * flat + image.values.shape)
         _interpolate(volume, starts, strides, values)
         return cls(shapes, values)
 
     @classmethod
-    def joined(cls, parts: Sequence["Rays"]) -> "Rays":
+    def joined(cls, parts: Sequence["RayProfiles"]) -> "RayProfiles":
         shapes = Ellipsoids.joined([part.shapes for part in parts])
         return cls(shapes, np.vstack([part.values for part in parts]))
 
-    def __getitem__(self, index: Array | list[int]) -> "Rays":
-        return Rays(self.shapes[index], self.values[index])
+    def __getitem__(self, index: Array | list[int]) -> "RayProfiles":
+        return RayProfiles(self.shapes[index], self.values[index])
 
     @cached_property
     def inside(self) -> Array:
         """Each one's brightness."""
-        body = self.values[:, :, _BODY_START:_BODY_END]
-        return known_quantiles(body.reshape(-1, math.prod(body.shape[1:])), [_BODY_QUANTILE])[:, 0]
+        body = self.values[:, :, slice(*c.BODY_STEPS)]
+        return nan_quantiles(body.reshape(-1, math.prod(body.shape[1:])), [c.BODY_QUANTILE])[:, 0]
 
     @cached_property
     def outside(self) -> Array:
         """The brightness of each one's darker surroundings, where no neighbour is."""
-        around = known_quantiles(self.beyond(_AROUND), [0.25])[:, 0]
+        around = nan_quantiles(self.beyond(c.SURROUND_STEP), [c.SURROUND_QUANTILE])[:, 0]
         # One that fills the image shows its surroundings only in the corners.
-        hemmed = np.isnan(self.values[:, :, _AROUND]).mean(axis=1) >= 0.5
-        darkest = np.fmin.reduce(self.values[hemmed, :, _RIM:], axis=2)
-        around[hemmed] = known_quantiles(darkest, [0.1])[:, 0]
+        fills_image = np.isnan(self.values[:, :, c.SURROUND_STEP]).mean(axis=1) >= 0.5
+        darkest = np.fmin.reduce(self.values[fills_image, :, c.RIM_STEP :], axis=2)
+        around[fills_image] = nan_quantiles(darkest, [c.CORNER_QUANTILE])[:, 0]
         return around
 
-    def beyond(self, stop: int) -> Array:
-        """Return the brightness at a stop outside; at the border for rays that get just outside."""
-        values = self.values[:, :, stop]
-        for nearer in range(stop - 1, STOPS_PER_RADIUS, -1):
+    def beyond(self, step: int) -> Array:
+        """Return the brightness at an outer step, or at the last outer one inside the image."""
+        values = self.values[:, :, step]
+        for nearer in range(step - 1, c.STEPS_PER_RADIUS, -1):
             values = np.where(~np.isnan(values), values, self.values[:, :, nearer])
         return values
 
     @cached_property
     def contrast(self) -> Array:
-        """Each one's height above its surroundings; kept positive, for it divides."""
+        """Each one's height above its surroundings; kept positive, so it can be a divisor."""
         return np.asarray(np.maximum(self.inside - self.outside, 1e-4 * self.inside + 1e-30))
 
     def edges(self, level: Array | float) -> tuple[Array, Array, Array]:
-        """Find where each ray falls to `level` of the way from its own low point to the inside.
+        """Find where each ray crosses `level`, between its own minimum (0) and the inside (1).
 
         Returns the distance in radii, the brightness there, and the ray's whole fall, which is
         0 where it has no edge.
@@ -121,7 +102,8 @@ class Rays:
         found = np.zeros((3, *self.values.shape[:2]))
         found[0] = 1
         levels = np.zeros(len(self.values)) + level
-        _find_edges(self.values, self.inside, self.outside, levels, found)
+        limits = c.BODY_STEPS[1], c.RIM_STEP, c.STEPS_PER_RADIUS, c.NEIGHBOUR_RISE, c.MIN_FALL
+        _find_edges(self.values, self.inside, self.outside, levels, limits, found)
         return found[0], found[1], found[2]
 
     def fitted(self, level: Array | float) -> Ellipsoids:
@@ -131,27 +113,29 @@ class Rays:
         errors = (
             distances - 1 - np.einsum("nt,rt->nr", regress(distances - 1, falls, ndim), basis(ndim))
         )
-        change = regress(distances - 1, falls / (1 + (errors / _OUTLIER) ** 2), ndim)
-        change = change.clip(-_LARGEST_STEP, _LARGEST_STEP)
+        change = regress(distances - 1, falls / (1 + (errors / c.FIT_OUTLIER) ** 2), ndim)
+        change = change.clip(-c.FIT_MAX_STEP, c.FIT_MAX_STEP)
         stretch, (rows, columns) = np.zeros_like(axes), np.triu_indices(ndim)
         stretch[:, rows, columns] = stretch[:, columns, rows] = change[:, ndim:]
         stretch /= np.maximum(
-            np.linalg.norm(stretch, axis=(1, 2), keepdims=True) / _LARGEST_STRETCH, 1
+            np.linalg.norm(stretch, axis=(1, 2), keepdims=True) / c.FIT_MAX_STRETCH, 1
         )
         centres = self.shapes.centres + np.einsum("nij,nj->ni", axes, change[:, :ndim])
         return Ellipsoids(centres, axes + axes @ stretch)
 
 
-def known_mean(values: Array, axis: int | tuple[int, ...] = 1) -> Array:
+def nan_mean(values: Array, axis: int | tuple[int, ...] = 1) -> Array:
     """Return the mean of the values that are not NaN; 0 where all are."""
     known = ~np.isnan(values)
     return np.asarray(np.where(known, values, 0).sum(axis) / np.maximum(known.sum(axis), 1), float)
 
 
-def known_quantiles(values: Array, shares: list[float]) -> Array:
+def nan_quantiles(values: Array, shares: Sequence[float]) -> Array:
     """Return quantiles of each row's values that are not NaN; 0 where all are."""
     last = np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True) - 1, 0)
-    picked = np.take_along_axis(np.sort(values, axis=1), np.rint(last * shares).astype(int), 1)
+    picked = np.take_along_axis(
+        np.sort(values, axis=1), np.rint(last * np.array(shares)).astype(int), 1
+    )
     return np.where(np.isnan(picked), 0, picked).astype(float)
 
 
@@ -161,10 +145,10 @@ def _interpolate(volume: Array, starts: Array, strides: Array, values: Array) ->
     deep, high, wide = volume.shape[0] - 1, volume.shape[1] - 1, volume.shape[2] - 1
     for shape in range(len(values)):
         for ray in range(values.shape[1]):
-            for stop in range(STOPS):
-                z = starts[shape, 0] + stop * strides[shape, ray, 0]
-                y = starts[shape, 1] + stop * strides[shape, ray, 1]
-                x = starts[shape, 2] + stop * strides[shape, ray, 2]
+            for step in range(values.shape[2]):
+                z = starts[shape, 0] + step * strides[shape, ray, 0]
+                y = starts[shape, 1] + step * strides[shape, ray, 1]
+                x = starts[shape, 2] + step * strides[shape, ray, 2]
                 if min(z, y, x, deep - z, high - y, wide - x) < -0.5:
                     break
                 z, y, x = max(z, 0.0), max(y, 0.0), max(x, 0.0)
@@ -176,37 +160,45 @@ def _interpolate(volume: Array, starts: Array, strides: Array, values: Array) ->
                 near += y * ((1 - x) * volume[z0, y1, x0] + x * volume[z0, y1, x1])
                 far = (1 - y) * ((1 - x) * volume[z1, y0, x0] + x * volume[z1, y0, x1])
                 far += y * ((1 - x) * volume[z1, y1, x0] + x * volume[z1, y1, x1])
-                values[shape, ray, stop] = (1 - z) * near + z * far
+                values[shape, ray, step] = (1 - z) * near + z * far
 
 
 @compiled
-def _find_edges(values: Array, inside: Array, outside: Array, levels: Array, found: Array) -> None:
+def _find_edges(
+    values: Array,
+    inside: Array,
+    outside: Array,
+    levels: Array,
+    limits: tuple[int, int, int, float, float],
+    found: Array,
+) -> None:
     """Walk out along each ray to its low point, then back in to the level."""
+    body_end, rim, steps_per_radius, neighbour_rise, min_fall = limits
     for shape in range(len(values)):
         top, contrast = inside[shape], inside[shape] - outside[shape]
         for ray in range(values.shape[1]):
             line, highest, lowest, cut = values[shape, ray], 0, 0, False
-            for stop in range(STOPS):
-                if np.isnan(line[stop]):
+            for step in range(values.shape[2]):
+                if np.isnan(line[step]):
                     cut = True
                     break
-                if stop < _BODY_END and line[stop] >= line[highest]:
-                    highest = lowest = stop
-                elif line[stop] < line[lowest]:
-                    lowest = stop
+                if step < body_end and line[step] >= line[highest]:
+                    highest = lowest = step
+                elif line[step] < line[lowest]:
+                    lowest = step
                 elif (
-                    stop > _RIM
-                    and line[stop] - line[lowest] > _CLIMB * contrast
-                    and line[lowest] < top - _VALLEY * contrast
+                    step > rim
+                    and line[step] - line[lowest] > neighbour_rise * contrast
+                    and line[lowest] < top - min_fall * contrast
                 ):
                     break
             low = min(line[lowest], outside[shape]) if cut else line[lowest]
             level = low + levels[shape] * (top - low)
-            stop = lowest
-            while stop > 0 and line[stop - 1] < level:
-                stop -= 1
-            if stop > 0 and line[stop] < level and low < top - _VALLEY * contrast:
-                back = (level - line[stop]) / (line[stop - 1] - line[stop])
-                found[0, shape, ray] = (stop - back) / STOPS_PER_RADIUS
+            step = lowest
+            while step > 0 and line[step - 1] < level:
+                step -= 1
+            if step > 0 and line[step] < level and low < top - min_fall * contrast:
+                back = (level - line[step]) / (line[step - 1] - line[step])
+                found[0, shape, ray] = (step - back) / steps_per_radius
                 found[1, shape, ray] = level
                 found[2, shape, ray] = top - low

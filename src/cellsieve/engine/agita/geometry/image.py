@@ -1,4 +1,4 @@
-"""An image at the resolution that a job needs, placed in physical space."""
+"""An image placed in physical space, which can be cropped, smoothed and coarsened."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ VOXEL_BLUR = 12**-0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class PhysicalImage:
     """Brightness on a regular grid. All lengths are physical, with one value per axis.
 
     Attributes
@@ -34,7 +34,7 @@ class Grid:
     @classmethod
     def of(
         cls, image: Array, spacing: tuple[float, ...], corner: tuple[int, ...] | int = 0
-    ) -> "Grid":
+    ) -> "PhysicalImage":
         """Place an image, or a crop of one that starts at the voxel `corner`."""
         step = np.array(spacing, float)
         return cls(image, step, step * corner, VOXEL_BLUR * step)
@@ -51,18 +51,18 @@ class Grid:
         high = np.ceil((centre + reach - self.origin) / self.step).clip(0, last)
         return tuple(slice(int(a), int(b) + 1) for a, b in zip(low, high, strict=True))
 
-    def crop(self, box: Box) -> "Grid":
+    def crop(self, box: Box) -> "PhysicalImage":
         corner = self.origin + self.step * [side.start for side in box]
-        return Grid(self.values[box], self.step, corner, self.blur)
+        return PhysicalImage(self.values[box], self.step, corner, self.blur)
 
-    def thinned(self, step: float) -> "Grid":
+    def thinned(self, step: float) -> "PhysicalImage":
         """Skip voxels, unsmoothed, as far as that keeps them within `step` of each other."""
         strides = np.maximum(step // self.step, 1).astype(int)
         values = self.values[tuple(slice(None, None, stride) for stride in strides)]
-        return Grid(values, self.step * strides, self.origin, self.blur)
+        return PhysicalImage(values, self.step * strides, self.origin, self.blur)
 
-    def smoothed(self, blur: Array | float, step: float = 0.0) -> "Grid":
-        """Bring the blur up to `blur`, and coarsen the axes that are finer than `step`."""
+    def smoothed(self, blur: Array | float, step: float = 0.0) -> "PhysicalImage":
+        """Smooth to a total blur of `blur`, and coarsen the axes that are finer than `step`."""
         sigmas = np.sqrt(np.maximum(np.square(blur) - self.blur**2, 0)) / self.step
         values, strides = self.values, np.ones_like(self.step)
         for axis, size in enumerate(self.values.shape):
@@ -79,7 +79,7 @@ class Grid:
             else:
                 values = _along(values, axis, sources, weights)
         origin = self.origin + self.step * (strides - 1) / 2
-        return Grid(values, self.step * strides, origin, np.maximum(blur, self.blur))
+        return PhysicalImage(values, self.step * strides, origin, np.maximum(blur, self.blur))
 
 
 @lru_cache(maxsize=1024)

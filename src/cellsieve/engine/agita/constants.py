@@ -1,0 +1,209 @@
+"""Every hand-set number in AGITA, with its unit and its reason.
+
+Units
+-----
+radii
+    Multiples of the radius of the nucleus or candidate at hand.
+contrast
+    Share of an object's height above its surroundings.
+frame contrast
+    Share of the height of the frame's typical object above its background.
+log
+    A difference of natural logarithms: 0.3 is a factor of 1.35.
+odds
+    Log odds.
+
+Compiled loops take these numbers as arguments, because numba's cache would not notice an edit here.
+"""
+
+# Memory
+
+BYTES_PER_VOXEL = {"default": 24, "paper": 80}  # by preset: measured peaks, rounded up
+
+# Matching an image to a model when only one of them has a voxel size
+
+ZOOM_FRAMES = 5  # frames whose object width is measured; their median ignores an odd one
+ZOOM_TOLERANCE = 1.4  # factor: a smaller difference in width is taken to be biological
+
+# Preprocess: the frame's statistics
+
+STATS_PATCH = 4  # px a side: averaging over patches hides noise and hot pixels
+STATS_PROBES = 30_000  # patches: enough for a steady quantile
+BACKGROUND_QUANTILE = 0.05  # of the patches: still background in a crowded frame
+BRIGHTEST_SKIPPED = 100  # patches, and at most 1 in 20: a speck of dirt must not set the contrast
+FOREGROUND_LEVEL = 0.4  # frame contrast: brighter patches count as objects
+FINE_NOISE_QUANTILE = 0.9  # high, because most differences are 0 when photons are sparse
+COARSE_NOISE_QUANTILE = 0.3  # low, because differences between patches also see nuclei
+
+# Propose: seeds
+
+SCALE_STEP = 1.35  # factor between searched radii: the ellipsoid fit covers the gap
+SEARCH_QUANTILES = (0.05, 0.95)  # of the samples' radii: the search ignores an outlier
+SEARCH_RANGE = (0.65, 1.25)  # times those radii; low, as a metaphase plate is found by its width
+EDGE_BLUR = 0.13  # radii: removes noise and leaves the edge sharp
+EDGE_STEP = 0.25  # radii: the coarsest voxel that still resolves that blur
+BLOB_BLUR = 0.45  # radii: the Laplacian then peaks at centres, and not on chromatin
+BLOB_STEP = 0.4  # radii: the coarsest voxel that still resolves that blur
+BLOB_MIN_SNR = 5.0  # noise deviations: pure noise almost never peaks this high
+BLOB_MIN_CONTRAST = 0.02  # frame contrast: the limit in an image with no noise
+SEED_THRESHOLDS = (0.35, 0.7)  # frame contrast: one for dim nuclei, one to part bright ones
+SEED_RADII = (0.9, 1.7)  # searched radii: other thresholded pieces belong to another scale
+
+# Propose: rays, and the ellipsoid fitted to their edges
+
+RAY_COUNT = {2: 32, 3: 64}  # by dimension: averages out texture, with 5 or 9 unknowns to fit
+STEPS_PER_RADIUS = 10  # readings along a ray; the unit "steps" below
+RAY_STEPS = 17  # steps: rays end past the blurred edge, and before most neighbours
+BODY_STEPS = (3, 7)  # steps read for the inside brightness: clear of the nucleolus and the rim
+BODY_QUANTILE = 0.35  # under the median, so a prophase reads as nucleoplasm, not chromosomes
+SURROUND_STEP = 14  # the step read for the surrounding brightness: past the blurred edge
+SURROUND_QUANTILE = 0.25  # of the rays: the darker ones meet no neighbour
+CORNER_QUANTILE = 0.1  # the same for an object that fills the image: only corners are dark
+RIM_STEP = 8  # past this step, a rise in brightness may be a neighbour
+NEIGHBOUR_RISE = 0.05  # contrast: a ray that rises this much after a valley has met a neighbour
+MIN_FALL = 0.3  # contrast: a smaller fall is texture, not an edge or a valley
+FIT_LEVEL = 0.42  # contrast: all candidates are fitted at one level, so that they compare
+FIT_ROUNDS = 2  # more rounds let an ellipsoid creep along the blur into its neighbours
+FIT_OUTLIER = 0.25  # radii: an edge this far off counts half, as it is probably a neighbour's
+FIT_RIDGE = 0.003  # ridge weight: keeps the shape where rays say nothing, as beyond the border
+FIT_MAX_STEP = 0.45  # radii a round, for each shift and stretch: the fit is only linear
+FIT_MAX_STRETCH = 0.8  # radii a round, for all stretches: at 1 an ellipsoid can turn inside out
+
+# Features
+
+EDGE_STEPS = (8, 12)  # the steps just inside and outside the ellipsoid, across which an edge falls
+EDGE_CEILING = 1.1  # contrast: the cap on a fall's start, so a bright speck is no better edge
+EDGE_QUANTILES = (0.05, 0.2, 0.5)  # of the rays' falls: a fragment has sides with no edge
+NO_EDGE_ERROR = 0.6  # radii: the fit error of a ray with no edge, which is its length outside
+MAX_BRIGHTNESS = 6  # times the frame contrast: a nearly empty frame has no useful contrast
+MAX_SNR = 200  # times the noise: keeps the ratio finite in an image with no noise
+PROFILE_STEPS = (3, 6, 9, 12, 15)  # steps: the radial profile, from the core to the surroundings
+
+# Score: odds per unit of each feature that a candidate is one whole nucleus. The same weights
+# serve confocal, wide-field and light-sheet images, in 2D and 3D.
+
+WEAK_EDGE_WEIGHT = 12.0  # a whole nucleus has an edge on all sides
+FIT_ERROR_WEIGHT = -18.0  # two merged nuclei do not fit an ellipsoid
+VALLEY_WEIGHT = -7.0  # two merged nuclei have a valley between them
+ELONGATION_WEIGHT = -3.5  # two merged nuclei are long
+CUT_OFF_WEIGHT = 2.0  # makes up for the worse features of a nucleus that the border cuts
+
+# Score: comparison with the samples
+
+THRESHOLD_MARGIN = 6.0  # odds under the samples' median: people click the clearest nuclei
+SENSITIVITY_RANGE = 12.0  # odds by which the threshold falls as the sensitivity goes from 0 to 1
+PRIOR_WHOLENESS = 3.0  # odds of one made-up typical sample, which steadies the first real ones
+FOREST_TREES = 50  # few enough to refit after every click
+FOREST_LEAF = 2  # rows: smooths the probabilities
+FOREST_WEIGHT = 0.5  # of the forest's odds: it has seen few nuclei, and nothing far from them
+FOREST_SMOOTHING = 0.05  # probability added to both classes: bounds the forest's odds at 3
+DIM_QUANTILE = 0.1  # of the samples' brightness: dimmer candidates are penalised
+DIM_ALLOWANCE = 0.3  # log, under the samples' brightness and SNR, before either penalty starts
+DIM_PENALTY = 3.0  # odds per log of brightness: rules out haze and debris
+LOW_SNR_PENALTY = 5.0  # odds per log of SNR: rules out noise in an empty frame
+SUFFICIENT_SNR = 0.5  # log: an SNR above this is never penalised, however clear the samples are
+PEDESTAL_PENALTY = 6.0  # odds per unit above the samples' pedestal: rules out spots in nuclei
+
+# Score: size
+
+MIN_SIZE_SPREAD = 0.12  # log radius: nuclei vary this much even when the samples do not
+FEW_SAMPLES_SPREAD = 0.15  # log radius, over the number of samples: a few understate the spread
+USUAL_SIZE_QUANTILES = (0.1, 0.9)  # of the samples' radii: sizes that need no other evidence
+CONFIDENT_SCORE = 1.0  # odds: better candidates are used to estimate the frame's typical size
+CONFIDENT_CUT_OFF = 0.1  # share of rays beyond the border: with more, the size is unreliable
+EXPECTED_SIZE_WEIGHT = 4  # nuclei: what the samples' size counts for against the frame's own
+# Odds, times the deviations by which a candidate is too small, times the log by which it is too
+# dim. Condensed chromatin is small and bright, whereas debris is small and dim.
+SMALL_AND_DIM_PENALTY = 1.0
+TREND_RIDGE = 0.05  # ridge weight: size has no trend until the samples span part of the movie
+SIZE_MARGIN = 1.2  # factor by which a learnt size range extends past the samples
+LONE_SIZE_MARGIN = 2.0  # a further factor for one sample; its n-th root for n samples
+
+# Select
+
+MAX_OVERLAP = 0.3  # of the smaller ellipsoid: nuclei press into each other, but not this far
+SPLIT_GAIN = 1.6  # times a whole's score, for parts to replace it: two poor halves must not
+MAX_PART_SIZE = 0.7  # of the whole: a larger candidate is a near copy, not a part
+MIN_PARTS_SIZE = 0.48  # of the whole, for all parts: smaller ones are chromosomes in a nucleus
+
+# Outline
+
+# Contrast: the outlines offered for a click, from tightest to loosest.
+OUTLINE_LEVELS = (0.9, 0.8, 0.7, 0.62, 0.54, 0.46, 0.38, 0.3, 0.23, 0.17, 0.12, 0.08, 0.05)
+DEFAULT_LEVEL = 0.46  # contrast: the true edge of a blurred ball is just under half height
+OUTLINE_BLUR = 0.08  # radii: keeps noise out of an outline
+OUTLINE_LEEWAY = 0.3  # radii that an outline may leave its ellipsoid: keeps it out of neighbours
+OUTLINE_PULL = 0.3  # contrast that moves an outline by its leeway: only sharp edges are followed
+LEVEL_RIDGE = 0.3  # ridge weight: bright and dim nuclei share a level until samples differ
+LEVEL_OUTLIER = 2.0  # median errors: a sample this far from the fitted level counts half
+LEVEL_MIN_OUTLIER = 0.03  # log, added to that distance: the median error can be 0
+LEVEL_ROUNDS = 4  # of reweighting: enough for the weights to settle
+TIGHTEST_LEVEL = 0.7  # contrast: the fit is not extrapolated past this, unless samples are tighter
+REJECTED_ABOVE = 0.8  # probability of being like the rejections: under this, only confidence falls
+
+# Outline: the appearance that classes are told apart by
+
+TEXTURE_SCALES = (0.025, 0.045, 0.075, 0.125, 0.2)  # radii: from chromatin grains to chromosomes
+TEXTURE_CORE = 0.7  # radii: further out, the nucleus's own edge dominates the texture
+APPEARANCE_BLUR = 0.05  # radii: keeps noise out of the brightness histogram
+APPEARANCE_REACH = 1.4  # radii of pixels read: a sample's crop always holds this much
+BRIGHTNESS_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)  # the histogram's shape, without its extremes
+RADIAL_STEPS = (0, 3, 5, 7, 9, 11, 13)  # steps read over all rays: from the centre to outside
+AXIAL_STEPS = (2, 4, 6, 8, 12)  # steps read along the longest and shortest axes: sees anaphase gaps
+AXIAL_POWER = 8  # of the cosine: weights the rays within about 30 degrees of an axis
+MIN_MOMENT = 1e-4  # added before a log or a division: odd moments can be 0
+MIN_TEXTURE = 1e-3  # contrast, added before a log: a flat object has no texture
+MIN_CONTRAST = 1e-3  # frame contrast: a drawn outline may be darker than its surroundings
+RADIUS_STEPS_PER_OCTAVE = 3  # the typical radius is rounded, so a new sample seldom voids the cache
+
+# Outline: the classifier
+
+MAX_DEVIATIONS = 4.0  # standard deviations: features are clipped, so that no outlier decides alone
+MIN_DEVIATION = 1e-3  # added to each feature's standard deviation, which can be 0
+SPLIT_FEATURES = 0.4  # share tried at each split: high, as few features tell two phases apart
+PRIOR_SAMPLES = 2  # made-up samples of unit variance: one real sample has no variance
+SHRINKAGE = 0.1  # share of the covariance replaced by its mean variance, as samples are few
+LINEAR_WEIGHT = 0.2  # power of the discriminant's probability: it is overconfident
+FOREST_FLOOR = 0.02  # probability added to the forest's, so that it cannot veto a class
+LINEAR_FLOOR = 1e-6  # the same for the discriminant
+
+# Teaching: the outlines proposed for a click
+
+CLICK_RADII = (2.5, 110)  # px: smaller nuclei are unreliable, and larger ones slow to search
+CLICK_TIGHTEST = 0.55  # of a given size's radius, where the search starts: outlines may be loose
+CLICK_REACH = 3.0  # radii of pixels read: holds the rays of a fit that has moved and grown
+CLICK_STEP = 1 / 8  # radii between the pixels read: bounds the time for a large nucleus
+CLICK_MAX_DISTANCE = 1.5  # radii from the centre: a click may just miss its nucleus
+CLICK_MIN_SNR = 2.4  # noise deviations at the candidate's scale: less is background
+CLICK_MIN_CONTRAST = 0.01  # frame contrast: the limit in an image with no noise
+OFF_CENTRE_PENALTY = 11.0  # odds per squared radius from the centre: people click near the middle
+CLICK_DIM_PENALTY = 5.0  # odds per log under the frame contrast: spots of chromatin also look whole
+SPECK_RADIUS = 6  # px: smaller candidates are more often spots of chromatin than nuclei
+SPECK_PENALTY = 8.0  # odds per log under that radius
+CLUSTER_PENALTY = 0.35  # odds per log of volume: a cluster of nuclei also looks whole
+GIVEN_SIZE_PENALTY = 12.0  # odds per squared log from a given radius: strong, as the user chose it
+NEW_SIZE_PENALTY = 3.0  # odds per log from the nearest sample's radius: weak, so a new size can win
+ALTERNATIVE_RADII = ((0.3, 0.7), (1.3, 2.0))  # radii: also offered, in case the scale is wrong
+
+# Teaching: the candidates around a sample
+
+CROP_MARGIN = 1.2  # radii stored around an outline: enough to show its touching neighbours
+SAMPLE_SCALES = (0.5, 0.68, 0.92, 1.25)  # radii searched: its parts, itself, and merged nuclei
+OWN_SCALE = 0.92  # the one of them at which the sample itself is fitted
+SAMPLE_REACH = 1.3  # radii: seeds further from the centre belong to its neighbours
+SAME_OVERLAP = 0.65  # intersection over union: a candidate above this is the sample
+OTHER_OVERLAP = 0.45  # one below this is not; those in between are too ambiguous to learn from
+INVOLVED_OVERLAP = 0.4  # of the smaller: a candidate with less may be a correct neighbour
+TRIED_LEVELS = (0.9, 0.7, 0.46, 0.23, 0.05)  # contrast: size varies smoothly between these
+
+# The paper preset
+
+PAPER_TREES = 200  # as published
+MAX_MEDIAN_RADIUS = 12  # px: as published
+MEDIAN_RADIUS = 0.15  # radii: the paper leaves it open, and at this a plate keeps its shape
+GREY_LEVELS = 256  # thresholds an image: the median's cost grows with their number
+GATE_MARGIN = 4.0  # gate widths, over the number of samples: lets a first few samples match
+GATE_SENSITIVITY = 4  # factor by which the sensitivity widens or narrows that margin, at most
+THRESHOLD_REACH = 2.2  # radii of the largest size, read around a click: a plate is twice as wide
+THRESHOLD_SIZE_STEP = 1.2  # factor between the sizes offered for a click: a visible difference
+THRESHOLD_ALTERNATIVES = 6  # offered on each side: a third to three times the size

@@ -1,0 +1,39 @@
+"""The default preset: ellipsoids at several scales, scored against the samples, then outlined."""
+
+from functools import partial
+
+from cellsieve.engine.agita.features import features
+from cellsieve.engine.agita.outline import outline
+from cellsieve.engine.agita.preprocess import preprocess
+from cellsieve.engine.agita.propose import propose
+from cellsieve.engine.agita.score import score
+from cellsieve.engine.agita.segmenter import AgitaPreset, AgitaStages
+from cellsieve.engine.agita.select import select
+from cellsieve.engine.agita.settings import AgitaSettings
+from cellsieve.engine.agita.teach.classes import LearntClasses, training_table
+from cellsieve.engine.agita.teach.classifier import PhaseClassifier
+from cellsieve.engine.agita.teach.outline_level import OutlineLevel
+from cellsieve.engine.agita.teach.scorer import learn_scorer
+from cellsieve.engine.pipeline import Stages
+from cellsieve.engine.training.model import Model
+
+
+def fit(settings: AgitaSettings, model: Model) -> AgitaStages:
+    """Learn from a model's samples, and bind the result to the stages."""
+    scorer = learn_scorer(model, settings.sensitivity)
+    return Stages(
+        preprocess=preprocess,
+        propose=partial(propose, size=scorer.size),
+        features=features,
+        score=partial(score, scorer=scorer),
+        select=select,
+        outline=partial(
+            outline,
+            level=settings.outline_level or OutlineLevel.learn(model.accepted),
+            classes=LearntClasses.learn(model),
+            sizes=scorer.size.ranges,
+        ),
+    )
+
+
+PRESET = AgitaPreset(fit, training_table, PhaseClassifier)

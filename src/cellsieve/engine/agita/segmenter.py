@@ -1,0 +1,101 @@
+"""What either preset provides, and the segmenter that runs one on frames."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.preprocess import frame_stats
+from cellsieve.engine.agita.settings import AgitaSettings
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.geometry import Unit
+from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.pipeline import Stages, run_stages
+from cellsieve.engine.predictions import Segmentation, prediction_table
+from cellsieve.engine.training.forest import Classifier
+from cellsieve.engine.training.model import Model
+from cellsieve.engine.training.outline import Outline, painted
+
+
+class Nucleus(NamedTuple):
+    """A found object, its probability of each class, and that of being a nucleus at all."""
+
+    outline: Outline
+    probabilities: Array
+    objectness: float
+
+
+AgitaStages: TypeAlias = Stages[Frame, Any, Any, Any, tuple[Nucleus, ...]]
+
+
+class AgitaPreset(NamedTuple):
+    """A way to learn from a model.
+
+    Attributes
+    ----------
+    fit
+        Returns the stages, ready to run.
+    training_table, classifier
+        The samples' features and class numbers, and what is fitted to them. They serve to
+        cross-validate the classes.
+    """
+
+    fit: Callable[[AgitaSettings, Model], AgitaStages]
+    training_table: Callable[[Model], tuple[Array, Array]]
+    classifier: Callable[[Array, Array, int], Classifier]
+
+
+@dataclass(frozen=True, eq=False)
+class AgitaSegmenter:
+    """A `pipeline.Segmenter` for nuclei.
+
+    Attributes
+    ----------
+    unit, spacing, object_width
+        Those of the samples' frames; the last two are medians.
+    """
+
+    stages: AgitaStages
+    class_names: tuple[str, ...]
+    doubtful_below: float
+    unit: Unit
+    spacing: Array
+    object_width: float
+
+    def calibrate(self, stack: Stack) -> dict[str, float]:
+        """Where only one of model and image is calibrated, work out how their pixels compare."""
+        geometry = stack.geometry
+        self._require_axes(len(geometry.frame_shape))
+        if geometry.unit == self.unit:
+            return {}
+        times = np.unique(np.linspace(0, geometry.frame_count - 1, c.ZOOM_FRAMES).astype(int))
+        widths = [frame_stats(self._zoomed(stack.frame(int(t)), 1)).object_width for t in times]
+        zoom = float(self.object_width / np.median(widths))
+        return {"zoom": 1.0 if 1 / c.ZOOM_TOLERANCE < zoom < c.ZOOM_TOLERANCE else zoom}
+
+    def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
+        """Find and classify a frame's nuclei."""
+        self._require_axes(frame.ndim)
+        if frame.unit != self.unit:
+            frame = self._zoomed(frame, learnt.get("zoom", 1.0))
+        nuclei = run_stages(self.stages, frame).objects
+        labels = painted(frame.shape, (nucleus.outline for nucleus in nuclei))
+        votes = np.reshape([n.probabilities for n in nuclei], (-1, len(self.class_names)))
+        objectness = np.array([nucleus.objectness for nucleus in nuclei])
+        table = prediction_table(votes, objectness, self.class_names, self.doubtful_below)
+        return Segmentation(labels, table)
+
+    def _zoomed(self, frame: Frame, zoom: float) -> Frame:
+        """Give a frame the samples' voxel size, times `zoom`."""
+        return replace(frame, spacing=tuple(self.spacing * zoom), unit=self.unit)
+
+    def _require_axes(self, ndim: int) -> None:
+        if ndim != len(self.spacing):
+            raise InputError(
+                f"the model was trained on {len(self.spacing)}D images and this one is {ndim}D: "
+                f"check its axes, or train a model on {ndim}D images"
+            )

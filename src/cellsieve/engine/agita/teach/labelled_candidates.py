@@ -1,0 +1,82 @@
+"""The candidates around one sample, labelled right or wrong, and the level of its outline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.features import Features, describe
+from cellsieve.engine.agita.geometry.ellipsoids import Ellipsoids
+from cellsieve.engine.agita.geometry.image import PhysicalImage
+from cellsieve.engine.agita.geometry.rays import RayProfiles
+from cellsieve.engine.agita.geometry.tracing import trace
+from cellsieve.engine.agita.propose import fit_ellipsoids, seeds
+from cellsieve.engine.agita.score import wholeness
+from cellsieve.engine.agita.teach.samples import stored_stats
+from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.training.cache import cached_per_sample
+from cellsieve.engine.training.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledCandidates:
+    """The candidates that a run would propose around a sample. The best match is first.
+
+    Attributes
+    ----------
+    right
+        Which of them are the sample. The others are its parts, or it merged with neighbours.
+    level
+        The outline level that gives the sample's own size.
+    """
+
+    features: Features
+    right: Mask
+    level: float
+
+
+@cached_per_sample
+def labelled_candidates(sample: Sample) -> LabelledCandidates:
+    """Search a sample's crop as a run would, and label what is found."""
+    image, stats = PhysicalImage.of(sample.crop, sample.spacing), stored_stats(sample)
+    drawn = Ellipsoids.of_mask(sample.mask, image.step)
+    radii = drawn.radii * c.SAMPLE_SCALES
+    guesses = [
+        (smoothed, found[drawn.distance(found.centres) < c.SAMPLE_REACH])
+        for smoothed, found in seeds(image, radii, stats)
+    ]
+    # Whatever the search finds, the sample is tried as it was drawn, and as a ball.
+    own_scale = c.SAMPLE_SCALES.index(c.OWN_SCALE)
+    itself = Ellipsoids.joined([drawn, Ellipsoids.balls(drawn.centres, radii[own_scale])])
+    rays = fit_ellipsoids([(guesses[own_scale][0], itself), *guesses])
+    features = describe(rays, stats)
+    # A loose or tight outline is still the same nucleus, so candidates are compared with its fit.
+    alike = _overlap(rays.shapes, rays.shapes[[0]])[0] > (c.SAME_OVERLAP + c.OTHER_OVERLAP) / 2
+    own = int(np.where(alike, wholeness(features), -np.inf).argmax())
+    overlap, involved = _overlap(rays.shapes, rays.shapes[[own]])
+    right = overlap > c.SAME_OVERLAP
+    kept = np.flatnonzero(right | (overlap < c.OTHER_OVERLAP) & (involved > c.INVOLVED_OVERLAP))
+    kept = np.append(own, kept[kept != own])
+    return LabelledCandidates(features[kept], right[kept], _level(image, rays[[own]], sample.size))
+
+
+def _level(image: PhysicalImage, rays: RayProfiles, size: float) -> float:
+    """Return the level at which one candidate's outline has a given size."""
+    traced = trace(image, rays[[0] * len(c.TRIED_LEVELS)], np.array(c.TRIED_LEVELS))
+    sizes = [np.count_nonzero(outline.mask) * image.step.prod() for outline, _ in traced]
+    return float(np.exp(np.interp(size, np.maximum.accumulate(sizes), np.log(c.TRIED_LEVELS))))
+
+
+def sample_features(samples: Sequence[Sample]) -> Features:
+    """Return the features of the candidate that best matches each sample."""
+    return Features.joined([labelled_candidates(sample).features[:1] for sample in samples])
+
+
+def _overlap(shapes: Ellipsoids, one: Ellipsoids) -> tuple[Array, Array]:
+    """Return each shape's intersection with `one` over their union, and over the smaller."""
+    sizes, size = shapes.radii**shapes.ndim, one.radii**one.ndim
+    common = np.where(
+        sizes < size, shapes.share_inside(one) * sizes, one.share_inside(shapes) * size
+    )
+    return common / (sizes + size - common), common / np.minimum(sizes, size)

@@ -1,0 +1,70 @@
+"""Learn from the samples what a good candidate looks like."""
+
+import numpy as np
+
+from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.geometry.ellipsoids import radius_of
+from cellsieve.engine.agita.score import CandidateScorer, forest_rows, wholeness
+from cellsieve.engine.agita.size_prior import SizePrior
+from cellsieve.engine.agita.teach.labelled_candidates import labelled_candidates, sample_features
+from cellsieve.engine.agita.teach.sizes import SizeRanges
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.training.forest import Forest
+from cellsieve.engine.training.model import Model
+
+# A normal distribution's standard deviation, over its median absolute deviation.
+_DEVIATION_PER_MAD = 1.48
+
+
+def learn_scorer(model: Model, sensitivity: float) -> CandidateScorer:
+    """Set the threshold, the limits, the forest and the expected size from a model's samples."""
+    own = sample_features(model.accepted)
+    threshold = np.median([*wholeness(own), c.PRIOR_WHOLENESS]) - c.THRESHOLD_MARGIN
+    # The 0 is the frame's typical object, in case only bright nuclei were clicked.
+    dim = np.quantile([*own.log_brightness, 0], c.DIM_QUANTILE)
+    return CandidateScorer(
+        forest=_learn_forest(model),
+        threshold=threshold - c.SENSITIVITY_RANGE * (sensitivity - 0.5),
+        min_log_brightness=dim - c.DIM_ALLOWANCE,
+        min_log_snr=min(own.log_snr.min() - c.DIM_ALLOWANCE, c.SUFFICIENT_SNR),
+        max_pedestal=np.median(own.pedestal),
+        log_brightness=np.median(own.log_brightness),
+        size=_learn_size(model, own.log_radius),
+    )
+
+
+def _learn_forest(model: Model) -> Forest:
+    """Fit accepted nuclei against their parts and mergers, and against what was rejected."""
+    rows, targets = [], []
+    for sample in model.samples:
+        candidates, accepted = labelled_candidates(sample), sample.class_name is not None
+        # A part of a rejected outline may well be a nucleus.
+        known = candidates.right | accepted
+        rows.append(forest_rows(candidates.features)[known])
+        targets.append(candidates.right[known] & accepted)
+    return Forest(
+        np.vstack(rows), np.concatenate(targets), trees=c.FOREST_TREES, leaf=c.FOREST_LEAF
+    )
+
+
+def _learn_size(model: Model, log_radii: Array) -> SizePrior:
+    samples, ranges = model.accepted, SizeRanges.learn(model)
+    ndim = samples[0].mask.ndim
+    trend = ranges.trend / ndim
+    at_start = log_radii - trend * np.array([sample.progress for sample in samples])
+    median = float(np.median(at_start))
+    names = np.array([sample.class_name for sample in samples])
+    by_class = np.array([np.median(at_start[names == name]) for name in names])
+    spread = _DEVIATION_PER_MAD * np.median(abs(at_start - by_class))
+    drawn = radius_of(np.array([sample.size for sample in samples]), ndim)
+    return SizePrior(
+        ranges=ranges,
+        ndim=ndim,
+        at_start=median,
+        trend=trend,
+        class_offsets=(by_class.min() - median, by_class.max() - median),
+        spread=np.hypot(spread, c.MIN_SIZE_SPREAD + c.FEW_SAMPLES_SPREAD / len(samples)),
+        usual=np.quantile(log_radii, c.USUAL_SIZE_QUANTILES),
+        extremes=np.quantile(log_radii, c.SEARCH_QUANTILES),
+        outline_offset=np.median(np.log(drawn) - log_radii),
+    )
