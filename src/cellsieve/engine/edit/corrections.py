@@ -15,7 +15,7 @@ from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
-from cellsieve.engine.training.sample import Sample
+from cellsieve.engine.training.replacement import with_replacement
 
 
 class Correction(NamedTuple):
@@ -39,15 +39,15 @@ def list_corrections(result: Result, steps: Sequence[Step]) -> list[Correction]:
         for patch in step.patches if step.rejected else ():
             origin = np.array([side.start for side in patch.box])
             for _, outline in _outlines(patch.labels, np.array(step.rejected), origin):
-                # An object that was deleted in order to be drawn again is no mistake.
+                # An object that was deleted in order to be drawn again is not a rejection.
                 if (result.movie.frame(patch.t)[outline.box][outline.mask] > 0).mean() < 0.5:
                     found.append(Correction(patch.t, outline, None))
     return sorted(found, key=lambda correction: correction.t)
 
 
 def teach(model: Model, result: Result, stack: Stack, corrections: Sequence[Correction]) -> Model:
-    """Return `model` with a sample for each correction, in place of those that it overrules."""
-    samples, added = list(model.samples), []
+    """Return `model` with a sample for each correction, replacing those that it contradicts."""
+    added = []
     for t, in_frame in groupby(corrections, key=lambda correction: correction.t):
         frame = stack.frame(t)
         sampler = method_of(model.settings).sampler(frame, model)
@@ -57,22 +57,10 @@ def teach(model: Model, result: Result, stack: Stack, corrections: Sequence[Corr
             )
             point = tuple(int(i + side.start) for i, side in zip(deepest, outline.box, strict=True))
             added.append(sampler.sample(outline, point, class_name))
-            samples = [old for old in samples if not _overruled(old, added[-1], outline)]
     missing = {sample.class_name for sample in added} - {known.name for known in model.classes}
     classes = (*model.classes, *(new for new in result.run.classes if new.name in missing))
-    return model.model_copy(update={"classes": classes, "samples": (*samples, *added)})
-
-
-def _overruled(old: Sample, new: Sample, outline: Outline) -> bool:
-    """Say whether `old` is of the same object. A wrong outline of a real object stays wrong."""
-    if (old.image, old.t, len(old.point)) != (new.image, new.t, len(new.point)):
-        return False
-    if old.class_name is None and new.class_name is not None:
-        return old.point == new.point and old.size == new.size
-    inside = np.subtract(old.point, [side.start for side in outline.box])
-    return bool(
-        (inside >= 0).all() and (inside < outline.mask.shape).all() and outline.mask[*inside]
-    )
+    samples = with_replacement(model.samples, added)
+    return model.model_copy(update={"classes": classes, "samples": samples})
 
 
 def _outlines(labels: Labels, wanted: Array, origin: Array) -> Iterator[tuple[int, Outline]]:

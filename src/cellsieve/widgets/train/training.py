@@ -11,6 +11,7 @@ from cellsieve.engine.data.classes import PALETTE, PHASES, UNCLASSIFIED, ObjectC
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import SETTINGS, Settings, validated
 from cellsieve.engine.training.model import Model
+from cellsieve.engine.training.replacement import with_replacement
 from cellsieve.engine.training.sample import Sample
 
 REJECTED = "not an object"
@@ -80,11 +81,9 @@ class Training:
 
     def add_samples(self, samples: Iterable[Sample], classes: Iterable[ObjectClass] = ()) -> None:
         """Add samples, and those of `classes` that are new. A sample replaces one of its object."""
-        kept = list(self.model.samples)
-        for sample in samples:
-            kept = [*(other for other in kept if not _overrules(sample, other)), sample]
+        kept = with_replacement(self.model.samples, samples)
         new = [kind for kind in classes if kind.name not in self.names]
-        self._change(samples=tuple(kept), classes=(*self.model.classes, *new))
+        self._change(samples=kept, classes=(*self.model.classes, *new))
 
     def adopt(self, before: Model, after: Model) -> int:
         """Repeat what made `after` of `before`, an earlier state. Return the samples gained."""
@@ -155,23 +154,3 @@ class Training:
             target.append(self.model)
             self.model = source.pop()
             self.changed.emit()
-
-
-def holds(sample: Sample, point: Iterable[int]) -> bool:
-    """Tell whether a voxel of a sample's frame is in its outline."""
-    at = tuple(index - start for index, start in zip(point, sample.origin, strict=True))
-    inside = all(0 <= index < size for index, size in zip(at, sample.mask.shape, strict=True))
-    return inside and bool(sample.mask[at])
-
-
-def _overrules(new: Sample, old: Sample) -> bool:
-    """Tell whether two samples are opinions on one object.
-
-    A rejected outline may well overlap an accepted one, as two merged nuclei do each of them.
-    """
-    if (new.image, new.t, len(new.point)) != (old.image, old.t, len(old.point)):
-        return False
-    both_objects = new.class_name is not None and old.class_name is not None
-    return (
-        holds(old, new.point) and holds(new, old.point) and (both_objects or new.size == old.size)
-    )
