@@ -40,7 +40,7 @@ class Record(Run):
     relative_source: str | None = None
 
     @classmethod
-    def of(cls, run: Run, folder: Path, table: Written, labels: Path) -> "Record":
+    def of(cls, run: Run, folder: Path, table: Written, labels_checksum: str) -> "Record":
         """Describe files that were just written for `folder`."""
         relative = None
         if run.source is not None:
@@ -51,7 +51,7 @@ class Record(Run):
             cellsieve_version=__version__,
             object_count=table.rows,
             columns=table.types,
-            checksums={LABELS: checksum(labels), OBJECTS: checksum(table.path)},
+            checksums={LABELS: labels_checksum, OBJECTS: checksum(table.path)},
             relative_source=relative,
         )
 

@@ -19,6 +19,7 @@ from cellsieve.io.result_files import (
     LABELS,
     OBJECTS,
     Record,
+    checksum,
     holds_result_files,
     read_record,
     replacing_files,
@@ -33,9 +34,13 @@ def read_result(folder: str | PathLike[str]) -> Result:
     """
     folder = Path(folder)
     record = read_record(folder)
+    return _opened(folder, record, record.changed_files(folder))
+
+
+def _opened(folder: Path, record: Record, changed: list[str]) -> Result:
     movie = read_labels(folder / LABELS, record.geometry)
     result = Result(record.run(folder), movie, read_table(folder / OBJECTS, record.columns))
-    if changed := record.changed_files(folder):
+    if changed:
         from cellsieve.engine.edit.reconcile import reconcile
 
         source, redrawn = result.run.source, LABELS in changed
@@ -60,19 +65,21 @@ def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool
 
 
 def track_stored(folder: Path, home: Path) -> None:
-    """Add lineages to the result in `folder`, which is, or is about to become, `home`."""
+    """Add lineages to the result in `folder`. `home` is its final path, if it is a draft."""
     from cellsieve.engine.lineage.track import track
 
-    result = read_result(folder)
+    record = read_record(folder)
+    changed = record.changed_files(folder)
+    result = _opened(folder, record, changed)
     track(result)
-    if read_record(folder).changed_files(folder):
-        # Opening it has mended the labels, perhaps by erasing those of rows that were filtered out.
+    if changed:
+        # Opening it may have changed the labels, as by erasing objects whose rows were deleted.
         keep_copy(folder / LABELS)
         write_result(result, folder, overwrite=True)
         return
     with replacing_files(folder) as draft:
         table = write_tables([result.objects], draft / OBJECTS)
-        Record.of(result.run, home, table, folder / LABELS).write(draft)
+        Record.of(result.run, home, table, record.checksums[LABELS]).write(draft)
         _write_cycles(result, draft)
 
 
@@ -93,4 +100,4 @@ def write_files(
     """Write the three files into `draft` for `folder`: all `tables` first, then each frame."""
     table = write_tables(tables, draft / OBJECTS)
     write_labels(draft / LABELS, run.geometry, frame)
-    Record.of(run, folder, table, draft / LABELS).write(draft)
+    Record.of(run, folder, table, checksum(draft / LABELS)).write(draft)
