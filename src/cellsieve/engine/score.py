@@ -5,6 +5,7 @@ from dataclasses import asdict, astuple, dataclass
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.runs import run_bounds
 from cellsieve.engine.errors import InputError
 
 
@@ -78,8 +79,8 @@ def score(truth: Array, found: Array, iou: float = 0.5) -> Score:
     if not 0.5 <= iou < 1:
         raise InputError(f"the IoU threshold must be at least 0.5 and below 1, not {iou}")
     # Overlaps are counted along runs, of which there are far fewer than pixels.
-    starts = np.append(0, np.flatnonzero((truth[1:] != truth[:-1]) | (found[1:] != found[:-1])) + 1)
-    lengths = np.diff(starts, append=len(truth))
+    bounds = run_bounds(truth, found)
+    starts, lengths = bounds[:-1], np.diff(bounds)
     (in_truth, true_sizes), (in_found, found_sizes) = (
         _numbered(labels[starts], lengths) for labels in (truth, found)
     )
@@ -125,5 +126,5 @@ def _numbered(labels: Array, lengths: Array) -> tuple[Array, Array]:
 
 
 def _share(part: int, whole: int) -> float:
-    """Finding nothing where there is nothing is no error."""
+    """Return `part` over `whole`; 1 if both are 0, as for an empty result on an empty truth."""
     return part / whole if whole else 1.0

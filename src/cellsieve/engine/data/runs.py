@@ -1,10 +1,24 @@
-"""Labels packed as runs of equal values: small, and quick to renumber."""
+"""Run-length encoding of labels: small, and quick to renumber, measure and compare."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array, Labels
+
+
+def run_bounds(*frames: Array, within_rows: bool = False) -> Array:
+    """Return the flat index at which each run starts, and last the number of voxels.
+
+    A run ends where any of the frames changes value and, if `within_rows`, at the end of a row.
+    """
+    first, *others = (frame.ravel() for frame in frames)
+    edges = np.empty(first.size + 1, bool)
+    np.not_equal(first[1:], first[:-1], out=edges[1:-1])
+    for flat in others:
+        edges[1:-1] |= flat[1:] != flat[:-1]
+    edges[:: frames[0].shape[-1] if within_rows else first.size] = True
+    return np.flatnonzero(edges)
 
 
 class Runs(NamedTuple):
@@ -16,8 +30,8 @@ class Runs(NamedTuple):
     @classmethod
     def pack(cls, labels: Array) -> "Runs":
         flat = labels.ravel()
-        starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
-        return cls(flat[starts].astype(np.uint32), np.diff(starts, append=flat.size))
+        bounds = run_bounds(flat)
+        return cls(flat[bounds[:-1]].astype(np.uint32), np.diff(bounds))
 
     def unpack(self, shape: tuple[int, ...]) -> Labels:
         return np.repeat(self.values, self.lengths).reshape(shape)

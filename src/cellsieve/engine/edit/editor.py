@@ -13,7 +13,7 @@ from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit import masks, rows
 from cellsieve.engine.edit.corrections import Correction, list_corrections, teach
-from cellsieve.engine.edit.draft import Draft
+from cellsieve.engine.edit.frame_edit import FrameEdit
 from cellsieve.engine.edit.history import Patch, Step, TableChange, with_rows
 from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
@@ -23,7 +23,7 @@ from cellsieve.engine.methods import method_of
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 
-# The sign of a cell's brightness against the seam between two; bright-field has no fixed one.
+# 1 if cells are brighter than the seams between them, -1 if darker, and 0 if that varies.
 _POLARITY = {"fluorescence": 1, "phase": -1, "membrane": -1, "brightfield": 0}
 
 
@@ -61,16 +61,16 @@ class Editor:
         parts = self._rows(labels)
         if len(parts) < 2 or parts["t"].nunique() > 1:
             raise InputError("choose two or more objects in the same frame to merge")
-        draft = Draft(self.result, int(parts["t"].iloc[0]))
-        box = draft.box_of(parts["label"])
-        crop = draft.labels[box]
-        if draft.sliced and len(crop) > 1:
+        edit = FrameEdit(self.result, int(parts["t"].iloc[0]))
+        box = edit.box_of(parts["label"])
+        crop = edit.labels[box]
+        if edit.sliced and len(crop) > 1:
             raise InputError("these cells lie in different slices")
         parts = parts.iloc[np.argsort([-np.count_nonzero(crop == n) for n in parts["label"]])]
         kept, spacing = int(parts["label"].iloc[0]), self.result.run.geometry.spacing
-        draft.set(box, masks.bridged(np.isin(crop, parts["label"]), crop == 0, spacing), kept)
-        table = rows.relinked_after_merge(self._measured(draft, [kept]), kept, parts)
-        self._commit(table, [draft.patch()], accepted=[kept])
+        edit.set(box, masks.bridged(np.isin(crop, parts["label"]), crop == 0, spacing), kept)
+        table = rows.relinked_after_merge(self._measured(edit, [kept]), kept, parts)
+        self._commit(table, [edit.patch()], accepted=[kept])
         return kept
 
     def split(self, label: int, points: Sequence[Sequence[float]] = ()) -> list[int]:
@@ -78,33 +78,33 @@ class Editor:
 
         Returns the parts' labels. The largest comes first and keeps `label`.
         """
-        draft = Draft(self.result, int(self._rows([label])["t"].iloc[0]))
-        box = draft.box_of([label], margin=1)
-        mask, frame = draft.labels[box] == label, self._frame_at(draft.t)
-        voxels = draft.voxels(np.rint(points).astype(int).T) if len(points) else np.empty((0, 0))
-        if any(draft.labels[*voxel] != label for voxel in voxels.T):
+        edit = FrameEdit(self.result, int(self._rows([label])["t"].iloc[0]))
+        box = edit.box_of([label], margin=1)
+        mask, frame = edit.labels[box] == label, self._frame_at(edit.t)
+        voxels = edit.voxels(np.rint(points).astype(int).T) if len(points) else np.empty((0, 0))
+        if any(edit.labels[*voxel] != label for voxel in voxels.T):
             raise InputError(f"every point must lie in object {label}")
         seeds = list(dict.fromkeys(tuple(v - [side.start for side in box]) for v in voxels.T))
         if len(seeds) == 1 or np.count_nonzero(mask) < 2:
             raise InputError("a split needs two different points in the object")
         polarity = _POLARITY[getattr(self.result.run.settings, "modality", "fluorescence")]
         _, *rest = masks.cut(mask, polarity * frame.image[box], frame.spacing, seeds)
-        parts = [label, *(draft.create(box, part, label) for part in rest)]
-        parts += [piece for broken in draft.separate().values() for piece in broken[1:]]
-        table = rows.relinked_after_split(self._measured(draft, parts), label, parts, frame.spacing)
-        self._commit(table, [draft.patch()], accepted=parts)
+        parts = [label, *(edit.create(box, part, label) for part in rest)]
+        parts += [piece for broken in edit.separate().values() for piece in broken[1:]]
+        table = rows.relinked_after_split(self._measured(edit, parts), label, parts, frame.spacing)
+        self._commit(table, [edit.patch()], accepted=parts)
         return parts
 
     def delete(self, labels: Iterable[int]) -> None:
         """Remove objects, from any frames."""
         doomed, patches, measured = self._rows(labels), [], []
         for t in doomed["t"].unique().tolist():
-            draft, group = Draft(self.result, t), doomed["label"][doomed["t"] == t]
-            box = draft.box_of(group)
-            draft.set(box, np.isin(draft.labels[box], group), 0)
-            patches.append(draft.patch())
+            edit, group = FrameEdit(self.result, t), doomed["label"][doomed["t"] == t]
+            box = edit.box_of(group)
+            edit.set(box, np.isin(edit.labels[box], group), 0)
+            patches.append(edit.patch())
             if "neighbours" in doomed:
-                measured.append(self._new_rows(draft, ()))
+                measured.append(self._new_rows(edit, ()))
         new = pd.concat([part for part in measured if len(part)] or [doomed[:0]])
         table = with_rows(self.result.objects, new, doomed["label"].to_numpy())
         self._commit(table, patches, rejected=doomed["label"].tolist())
@@ -112,15 +112,15 @@ class Editor:
     def add(self, t: int, outline: Outline, class_name: str | None = None) -> int:
         """Make an object of the largest piece of `outline` that is free, and return its label."""
         self._check_class(class_name)
-        draft = Draft(self.result, self._frame_at(t).t)
-        crop = draft.labels[outline.box]
+        edit = FrameEdit(self.result, self._frame_at(t).t)
+        crop = edit.labels[outline.box]
         if crop.shape != outline.mask.shape:
             raise InputError("the outline reaches outside the frame")
-        free = masks.pieces(outline.mask & (crop == 0), draft.contact)
+        free = masks.pieces(outline.mask & (crop == 0), edit.sliced)
         if not free:
             raise InputError("there is already an object here")
-        label = draft.draw(outline.box, free[0])
-        self._commit(self._measured(draft, [label], class_name), [draft.patch()], accepted=[label])
+        label = edit.draw(outline.box, free[0])
+        self._commit(self._measured(edit, [label], class_name), [edit.patch()], accepted=[label])
         return label
 
     def reclassify(self, labels: Iterable[int], class_name: str) -> None:
@@ -151,20 +151,20 @@ class Editor:
             The class of new objects; by default, that of the label they were painted with.
         """
         self._check_class(class_name)
-        draft = Draft(self.result, self._frame_at(t).t)
-        places, values = draft.strokes(labels, voxels)
+        edit = FrameEdit(self.result, self._frame_at(t).t)
+        places, values = edit.strokes(labels, voxels)
         if len(values) == 0:
             return []
-        corrected = set(draft.before[*places[:, values == 0]].tolist())
+        corrected = set(edit.before[*places[:, values == 0]].tolist())
         for value in np.unique(values).tolist():
-            kin = self._brushed.setdefault((t, value), [value])
-            corrected.update(draft.paint(places[:, values == value], value, kin))
-        broken = draft.separate()
+            extendable = self._brushed.setdefault((t, value), [value])
+            corrected.update(edit.paint(places[:, values == value], value, extendable))
+        broken = edit.separate()
         corrected.update(piece for label in corrected & set(broken) for piece in broken[label])
-        table = self._measured(draft, corrected, class_name)
+        table = self._measured(edit, corrected, class_name)
         for label, parts in broken.items():
             table = rows.relinked_after_split(table, label, parts, self.result.run.geometry.spacing)
-        self._commit(table, [draft.patch()], accepted=corrected)
+        self._commit(table, [edit.patch()], accepted=corrected)
         return sorted(table["label"][table["label"].isin(corrected)].tolist())
 
     def replace_objects(self, table: pd.DataFrame) -> None:
@@ -187,7 +187,7 @@ class Editor:
         return list_corrections(self.result, self._done)
 
     def samples(self, model: Model) -> Model:
-        """Return `model` with the corrections as samples. Doing so twice adds nothing."""
+        """Return `model` with the corrections as samples. A second call adds nothing more."""
         return teach(model, self.result, self.stack, self.corrections())
 
     def _rows(self, labels: Iterable[int]) -> pd.DataFrame:
@@ -210,26 +210,26 @@ class Editor:
         return self._frame
 
     def _new_rows(
-        self, draft: Draft, corrected: Collection[int], class_name: str | None = None
+        self, edit: FrameEdit, corrected: Collection[int], class_name: str | None = None
     ) -> pd.DataFrame:
-        """Measure what a draft changed."""
+        """Measure what an edit changed."""
         run, table = self.result.run, self.result.objects
-        stale = draft.labels_nearby() if "neighbours" in table else draft.changed_labels()
+        stale = edit.labels_nearby() if "neighbours" in table else edit.changed_labels()
         measures = measure_objects(
-            self._frame_at(draft.t), draft.labels, method_of(run.settings).measurements, stale
+            self._frame_at(edit.t), edit.labels, method_of(run.settings).measurements, stale
         )
-        new = rows.inherited_rows(table, measures, draft.sources, run.classes[0].name)
+        new = rows.inherited_rows(table, measures, edit.sources, run.classes[0].name)
         new = rows.checked(new, corrected)
         if class_name is None:
             return new
-        drawn = new[new["label"].isin(draft.drawn)]
+        drawn = new[new["label"].isin(edit.drawn)]
         return with_rows(new, rows.classified(drawn, class_name), np.array([]))
 
     def _measured(
-        self, draft: Draft, corrected: Collection[int], class_name: str | None = None
+        self, edit: FrameEdit, corrected: Collection[int], class_name: str | None = None
     ) -> pd.DataFrame:
-        new = self._new_rows(draft, corrected, class_name)
-        return with_rows(self.result.objects, new, draft.changed_labels())
+        new = self._new_rows(edit, corrected, class_name)
+        return with_rows(self.result.objects, new, edit.changed_labels())
 
     def _commit(
         self,

@@ -8,11 +8,12 @@ from scipy import ndimage
 from cellsieve.engine.data.arrays import Array, Box, Mask
 from cellsieve.engine.errors import InputError
 
-# How much brightness counts beside depth below the outline, each scaled from 0 to 1.
+# A cut is a watershed of a height: the distance from the outline, scaled from 0 to 1, plus these.
+# The weight of brightness, also scaled from 0 to 1: a dim seam counts for more than a neck.
 _BRIGHTNESS_WEIGHT = 2.0
-# A pull towards the seeds on the same scale: it puts the cut midway where nothing else shows.
+# The weight of nearness to a seed, which puts the cut midway if there is no neck or seam.
 _SEED_PULL = 1.0
-# A second summit must rise this far above the pass to the first, or the object has no neck.
+# The prominence that a second peak of that height needs; with less, the object has no neck.
 _LEAST_PROMINENCE = 0.12
 
 
@@ -24,7 +25,7 @@ def box_around(low: Array, high: Array, shape: tuple[int, ...], margin: int = 0)
     )
 
 
-def contact(ndim: int, sliced: bool) -> Mask:
+def neighbourhood(ndim: int, sliced: bool) -> Mask:
     """Return the voxels that touch the middle one; only those in its slice if `sliced`."""
     structure = np.ones((3,) * ndim, bool)
     if sliced:
@@ -32,9 +33,20 @@ def contact(ndim: int, sliced: bool) -> Mask:
     return structure
 
 
-def pieces(mask: Mask, structure: Mask) -> list[Mask]:
+def label_pieces(labels: Array, sliced: bool = False) -> Array:
+    """Number the connected pieces of equal labels from 1, within each slice if `sliced`."""
+    from skimage.measure import label
+
+    if sliced:
+        # Even and odd slices get different values, so that no piece continues into the next.
+        odd = np.arange(len(labels))[:, None, None] % 2
+        labels = (labels > 0) * (2 * labels.astype(int) + odd)
+    return np.asarray(label(labels))
+
+
+def pieces(mask: Mask, sliced: bool = False) -> list[Mask]:
     """Return the connected pieces of a mask, largest first."""
-    numbered, _ = ndimage.label(mask, structure)
+    numbered = label_pieces(mask, sliced)
     sizes = np.bincount(numbered[mask])[1:]
     return [numbered == piece + 1 for piece in np.argsort(-sizes, kind="stable")]
 
@@ -49,8 +61,8 @@ def depth(mask: Mask, spacing: tuple[float, ...]) -> Array:
 
 def bridged(mask: Mask, free: Mask, spacing: tuple[float, ...]) -> Mask:
     """Join a mask's pieces across the `free` voxels that lie between them."""
-    structure = contact(mask.ndim, sliced=False)
-    parts = pieces(mask, structure)
+    structure = neighbourhood(mask.ndim, sliced=False)
+    parts = pieces(mask)
     longest = np.linalg.norm((np.ptp(np.nonzero(parts[0]), axis=1) + 1) * spacing)
     while len(parts) > 1:
         to_first = ndimage.distance_transform_edt(~parts[0], sampling=spacing)
@@ -58,7 +70,7 @@ def bridged(mask: Mask, free: Mask, spacing: tuple[float, ...]) -> Mask:
         gap = to_rest[parts[0]].min()
         between = free & (to_first + to_rest <= gap + np.linalg.norm(spacing))
         mask = ndimage.binary_propagation(mask, structure, mask | between)
-        joined = pieces(mask, structure)
+        joined = pieces(mask)
         if gap > longest + max(spacing) or len(joined) == len(parts):
             raise InputError("these objects are too far apart to merge, or another lies between")
         parts = joined
@@ -85,7 +97,7 @@ def cut(
     places, away = np.moveaxis(np.indices(mask.shape), 0, -1), np.full(mask.shape, np.inf)
     for number, seed in enumerate(seeds or _two_seeds(mask, height, spacing), 1):
         markers[seed] = number
-        # Counted from the ball around the seed, so that a small part takes none of a large one.
+        # Measured from the seed's inscribed ball, so that a large part keeps its whole width.
         away = np.minimum(away, np.linalg.norm((places - seed) * spacing, axis=-1) - inward[seed])
     height -= _SEED_PULL * away / max(np.ptp(away[mask]), 1e-30)
     parts = watershed(-height, markers, mask=mask, connectivity=mask.ndim)
@@ -94,7 +106,7 @@ def cut(
 
 
 def _two_seeds(mask: Mask, height: Array, spacing: tuple[float, ...]) -> list[tuple[int, ...]]:
-    """Return the two summits with the deepest pass between, or the middles of the two halves."""
+    """Return the two most prominent peaks, or else the middles of the object's two halves."""
     from skimage.morphology import reconstruction
 
     summit = np.zeros_like(height)

@@ -10,6 +10,7 @@ from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit import rows
 from cellsieve.engine.edit.history import with_rows
+from cellsieve.engine.edit.masks import label_pieces
 from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import rows_by_frame
@@ -22,7 +23,7 @@ from cellsieve.engine.methods import method_of
 
 
 def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> None:
-    """Mend `result` in place. Rows without voxels go, and classes typed in the table are added.
+    """Fix `result` in place. Rows without voxels go, and classes typed in the table are added.
 
     If only the table changed, objects without a row are erased. If the labels changed, every
     object is measured again on `stack`, and each piece that is new gets a label and a row.
@@ -94,7 +95,7 @@ def _follow_labels(result: Result, table: pd.DataFrame, stack: Stack) -> pd.Data
     sources: dict[int, int] = {}
     for t in range(run.geometry.frame_count):
         labels = result.movie.frame(t)
-        pieces = Spans.of(_pieces(labels, method.slice_by_slice and labels.ndim == 3))
+        pieces = Spans.of(label_pieces(labels, method.slice_by_slice and labels.ndim == 3))
         values = labels.flat[pieces.starts[pieces.bounds[:-1]]]
         names = _former_labels(pieces, values, table.iloc[by_frame.get(t, [])])
         new = np.flatnonzero(names == 0)
@@ -105,17 +106,6 @@ def _follow_labels(result: Result, table: pd.DataFrame, stack: Stack) -> pd.Data
         measures.append(measure_objects(stack.frame(t), labels, method.measurements))
     measured = pd.concat(measures).sort_values("label", ignore_index=True)
     return rows.checked(rows.inherited_rows(table, measured, sources, run.classes[0].name), sources)
-
-
-def _pieces(labels: Labels, sliced: bool) -> Array:
-    """Number the connected pieces of equal labels from 1, within each slice if `sliced`."""
-    from skimage.measure import label
-
-    if sliced:
-        # Labels that differ from one slice to the next cannot join.
-        odd = np.arange(len(labels))[:, None, None] % 2
-        return np.asarray(label((labels > 0) * (2 * labels.astype(int) + odd)))
-    return np.asarray(label(labels))
 
 
 def _former_labels(pieces: Spans, values: Array, former: pd.DataFrame) -> Labels:

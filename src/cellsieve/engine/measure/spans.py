@@ -7,6 +7,7 @@ import numpy as np
 
 from cellsieve.engine.compiled import compiled
 from cellsieve.engine.data.arrays import Array, Labels, Mask
+from cellsieve.engine.data.runs import run_bounds
 
 
 def frozen_flat(array: Array) -> Array:
@@ -18,7 +19,9 @@ def frozen_flat(array: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Spans:
-    """The runs of a label frame, grouped by ascending label and in raster order within each.
+    """An index of a frame's runs by object. A span is a run of one label within one row.
+
+    Spans are grouped by ascending label, and in raster order within each.
 
     Attributes
     ----------
@@ -40,12 +43,8 @@ class Spans:
     def of(cls, labels: Array, only: Array | None = None) -> "Spans":
         """Find the spans of every object, or of the labels in `only`."""
         frame = np.ascontiguousarray(labels, np.uint32)
-        flat = frozen_flat(frame)
-        edges = np.empty(flat.size + 1, bool)
-        np.not_equal(flat[1:], flat[:-1], out=edges[1:-1])
-        edges[:: frame.shape[-1]] = True
-        starts = np.flatnonzero(edges)
-        values = flat[starts[:-1]]
+        starts = run_bounds(frame, within_rows=True)
+        values = frame.ravel()[starts[:-1]]
         kept = np.flatnonzero(values != 0 if only is None else np.isin(values, only[only != 0]))
         # One plain sort of label and place together is several times quicker than a stable one.
         keys = np.sort(values[kept].astype(np.uint64) << 32 | kept.astype(np.uint64))

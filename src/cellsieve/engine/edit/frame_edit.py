@@ -9,20 +9,20 @@ from cellsieve.engine.data.arrays import Array, Box, Mask
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.edit.history import Patch
-from cellsieve.engine.edit.masks import box_around, contact, pieces
+from cellsieve.engine.edit.masks import box_around, neighbourhood, pieces
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.measure.neighbours import NEIGHBOUR_GAP_PX
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.methods import method_of
 
 
-class Draft:
+class FrameEdit:
     """A copy of a frame's labels to draw on.
 
     Attributes
     ----------
     sliced
-        Objects lie in one slice each, as MAMLE's do in a 3D frame.
+        Objects lie in one slice each, as in a 3D frame that was segmented slice by slice.
     sources
         For each new label, the object whose class it takes; 0 for none.
     drawn
@@ -35,7 +35,6 @@ class Draft:
         self.before = result.movie.frame(t)
         self.labels = self.before.copy()
         self.sliced = method_of(result.run.settings).slice_by_slice and self.labels.ndim == 3
-        self.contact = contact(self.labels.ndim, self.sliced)
         self._result = result
         self._corners: list[Array] = []
 
@@ -68,7 +67,7 @@ class Draft:
         return voxels[:, differs], values[differs]
 
     def draw(self, box: Box, mask: Mask, source: int = 0) -> int:
-        """Make an object from nothing, and return its label."""
+        """Make an object that is no piece of an older one, and return its label."""
         self.drawn.append(self.create(box, mask, source))
         return self.drawn[-1]
 
@@ -79,23 +78,23 @@ class Draft:
         self.set(box, mask, label)
         return label
 
-    def paint(self, voxels: Array, value: int, kin: list[int]) -> list[int]:
-        """Add each piece of a stroke to the first of `kin` that it touches, or make it an object.
+    def paint(self, voxels: Array, value: int, extendable: list[int]) -> list[int]:
+        """Add each piece of a stroke to the first `extendable` label it touches, or to a new one.
 
-        New objects join `kin`. A `value` of 0 erases. Returns the labels that were painted.
+        New labels join `extendable`. A `value` of 0 erases. Returns the painted labels.
         """
         box = self._box(voxels.min(axis=1), voxels.max(axis=1), 1)
         stroke = np.zeros(self.labels[box].shape, bool)
         stroke[*(voxels - [[side.start] for side in box])] = True
         self.set(box, stroke, 0)
-        painted = []
-        for piece in pieces(stroke, self.contact) if value else []:
-            touched = self.labels[box][ndimage.binary_dilation(piece, self.contact)]
-            label = next((label for label in kin if label in touched), 0)
+        painted, structure = [], neighbourhood(self.labels.ndim, self.sliced)
+        for piece in pieces(stroke, self.sliced) if value else []:
+            touched = self.labels[box][ndimage.binary_dilation(piece, structure)]
+            label = next((label for label in extendable if label in touched), 0)
             if label:
                 self.set(box, piece, label)
             else:
-                kin.append(label := self.draw(box, piece, value))
+                extendable.append(label := self.draw(box, piece, value))
             painted.append(label)
         return painted
 
@@ -107,7 +106,7 @@ class Draft:
         spans, broken = Spans.of(self.labels, self.changed_labels()), {}
         for label, low, high in zip(spans.labels.tolist(), spans.low.T, spans.high.T, strict=True):
             box = self._box(low, high, 0)
-            _, *rest = pieces(self.labels[box] == label, self.contact)
+            _, *rest = pieces(self.labels[box] == label, self.sliced)
             if rest:
                 broken[label] = [label, *(self.create(box, piece, label) for piece in rest)]
         return broken
