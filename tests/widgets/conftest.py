@@ -39,7 +39,7 @@ def user(seated_user, qtbot, tmp_path, monkeypatch):
     from qtpy.QtCore import QStandardPaths
     from widgets.user import pause
 
-    from cellsieve.widgets.results.view import views_in
+    from cellsieve.widgets.result_view.open_views import views_in
 
     monkeypatch.setattr(QStandardPaths, "writableLocation", lambda _: str(tmp_path / "home"))
     viewer = seated_user.viewer

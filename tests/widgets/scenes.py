@@ -6,10 +6,10 @@ import pandas as pd
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.methods import method_of
-from cellsieve.widgets.layers.derived import placement
 from cellsieve.widgets.layers.image import read_layer
-from cellsieve.widgets.results.document import Document
-from cellsieve.widgets.results.view import ResultView
+from cellsieve.widgets.layers.placement import placement
+from cellsieve.widgets.result_view.view import ResultView
+from cellsieve.widgets.state.document import Document
 
 
 def true_result(simulation):

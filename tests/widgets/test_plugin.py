@@ -20,7 +20,8 @@ def test_the_manifest_is_valid_and_offers_every_format():
 
     manifest = PluginManifest.from_file(ROOT / "napari.yaml")
     manifest.validate_imports()
-    assert [widget.display_name for widget in manifest.contributions.widgets] == list(DOCKS)
+    classes = {command.id: command.python_name for command in manifest.contributions.commands}
+    assert {w.display_name: classes[w.command] for w in manifest.contributions.widgets} == DOCKS
     (reader,) = manifest.contributions.readers
     assert set(reader.filename_patterns) == {f"*{suffix}" for suffix in IMAGE_SUFFIXES}
 
@@ -58,6 +59,40 @@ def test_the_whole_loop_runs_in_docks_that_napari_opened(user, sparse):
     assert len(user.result.document.objects) == found - 1
     assert len(train.training.model.samples) == 1
     assert not train.outliner.is_open, "the click was meant for the dock in front"
+
+
+@pytest.mark.parametrize("first", ["Train", "AGITA"])
+def test_the_model_is_handed_on_in_either_order_and_after_reopening(
+    first, user, embryo, embryo_model
+):
+    """napari opens the first dock, with a proxy of the viewer, and cellsieve opens the others."""
+    user.add_image(embryo.stack)
+    user.viewer.window.add_plugin_dock_widget("napari-cellsieve", first)
+    train = user.open("Train")
+    train.use_model(embryo_model, None)
+    user.press(train.run)
+    user.close(user.open("AGITA"))
+    agita = user.open("AGITA")
+    assert agita.models.choice.model is embryo_model
+
+    user.close(train)
+    assert not user.open("Train").training.model.samples
+    assert user.open("AGITA").models.choice.model is embryo_model
+    user.press(agita.models.train)
+    assert len(user.open("Train").training.model.samples) == len(embryo_model.samples)
+
+
+def test_each_viewer_has_a_state_of_its_own(seated_user):
+    code = (
+        "import napari; from cellsieve.widgets.docks import show_dock; "
+        "one, two = napari.Viewer(show=False), napari.Viewer(show=False); "
+        "show_dock(one, 'Train'); "
+        "states = [show_dock(viewer, 'AGITA').state for viewer in (one, two)]; "
+        "print([state.model_in_training('agita') is not None for state in states])"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[True, False]"
+    )
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import SETTINGS
 from cellsieve.io.model_file import read_model, write_model
 from cellsieve.io.results import read_result
-from cellsieve.widgets.results.view import views_in
+from cellsieve.widgets.result_view.open_views import views_in
 
 
 @pytest.fixture

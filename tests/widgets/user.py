@@ -15,7 +15,7 @@ from qtpy.QtWidgets import QApplication, QFileDialog, QMainWindow
 
 from cellsieve.widgets.docks import DOCKS, find_dock, show_dock
 from cellsieve.widgets.layers.grid import calibration
-from cellsieve.widgets.results.view import views_in
+from cellsieve.widgets.result_view.open_views import views_in
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier

@@ -1,35 +1,35 @@
-"""The four docks by name, for those that lead on to one another."""
+"""Opening a dock by its name. The caller gets a plain `Dock`, so no dock imports another."""
 
-from importlib import import_module
-from typing import Any
+from pkgutil import resolve_name
 
 import napari
-from qtpy.QtWidgets import QDockWidget
 
+from cellsieve.widgets.controls.dock import Dock
+
+# The names and classes of napari.yaml. A class is imported when its dock is first opened.
 DOCKS = {
-    "Train": ("train", "TrainDock"),
-    "AGITA": ("run", "AgitaDock"),
-    "MAMLE": ("run", "MamleDock"),
-    "Results": ("results", "ResultsDock"),
+    "Train": "cellsieve.widgets.train.dock:TrainDock",
+    "AGITA": "cellsieve.widgets.run.dock:AgitaDock",
+    "MAMLE": "cellsieve.widgets.run.dock:MamleDock",
+    "Results": "cellsieve.widgets.results.dock:ResultsDock",
 }
 
 
-def find_dock(viewer: napari.Viewer, name: str) -> Any:
+def find_dock(viewer: napari.Viewer, name: str) -> Dock | None:
     """Return the dock of that name if it is open, or None."""
-    docks = viewer.window.dock_widgets.values()
-    return next((dock for dock in docks if type(dock).__name__ == DOCKS[name][1]), None)
+    for dock in viewer.window.dock_widgets.values():
+        if isinstance(dock, Dock) and f"{dock.__module__}:{type(dock).__name__}" == DOCKS[name]:
+            return dock
+    return None
 
 
-def show_dock(viewer: napari.Viewer, name: str) -> Any:
+def show_dock(viewer: napari.Viewer, name: str) -> Dock:
     """Bring a dock to the front, opening it if need be."""
     dock = find_dock(viewer, name)
     if dock is None:
-        package, kind = DOCKS[name]
-        dock = getattr(import_module(f"cellsieve.widgets.{package}.dock"), kind)(viewer)
-        # Under the title that the Plugins menu gives it, so that the menu finds it.
+        kind: type[Dock] = resolve_name(DOCKS[name])
+        dock = kind(viewer)
+        # The Plugins menu looks for this title, and would otherwise open a second dock.
         viewer.window.add_dock_widget(dock, name=f"{name} (cellsieve)", area="right", tabify=True)
-    frame: QDockWidget = dock.parentWidget()
-    frame.show()
-    frame.raise_()
-    dock.use()
+    dock.bring_to_front()
     return dock

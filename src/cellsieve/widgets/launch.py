@@ -13,8 +13,10 @@ from qtpy.QtWidgets import QApplication
 from cellsieve.io.model_file import read_model
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.files.reader import read_layers
-from cellsieve.widgets.layers.derived import is_input
-from cellsieve.widgets.results.view import views_in
+from cellsieve.widgets.layers.roles import is_input
+from cellsieve.widgets.result_view.open_views import views_in
+from cellsieve.widgets.run.dock import RunDock
+from cellsieve.widgets.train.dock import TrainDock
 
 LAYOUT_MS = 50
 WINDOW_PX, TITLE_PX = (1440, 860), 32
@@ -50,7 +52,7 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
     if loaded is not None and dock != "Train":
         dock = loaded.settings.method.upper()
     opened = show_dock(viewer, dock)
-    if loaded is not None:
+    if model and loaded is not None and isinstance(opened, TrainDock | RunDock):
         opened.use_model(loaded, model)
     if views_in(viewer):
         show_dock(viewer, "Results")

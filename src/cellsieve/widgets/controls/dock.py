@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import napari
 import numpy as np
@@ -22,19 +23,28 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
+from cellsieve.widgets.controls.elements import GAP_PX
 from cellsieve.widgets.controls.gl_guard import guard_removals
-from cellsieve.widgets.controls.parts import GAP_PX, Hint, column, panel
-from cellsieve.widgets.controls.worker import Worker
+from cellsieve.widgets.controls.hint import Hint
+from cellsieve.widgets.controls.layouts import column, panel
+from cellsieve.widgets.signals import listen
+from cellsieve.widgets.state.viewer_state import ViewerState
+from cellsieve.widgets.tasks.worker import Worker
 
 WIDTH_PX = 370
+# The keys that choose the first nine classes.
+CLASS_KEYS = "123456789"
 # A press that moves no further than this is a click; more is a drag, which pans.
 CLICK_SLACK_PX = 4
 
+# napari's viewer has no room for a plugin's data. Each entry here is freed with its window.
+_STATES: WeakKeyDictionary[object, ViewerState] = WeakKeyDictionary()
 
-def listen(links: ExitStack, signal: Any, slot: Callable[..., object]) -> None:
-    """Connect a napari, psygnal or Qt signal until `links` is closed."""
-    signal.connect(slot)
-    links.callback(signal.disconnect, slot)
+
+def _state_of(viewer: napari.Viewer) -> ViewerState:
+    # A dock that napari opens gets a proxy of the viewer, whose window is a short-lived proxy too.
+    window = getattr(viewer.window, "__wrapped__", viewer.window)
+    return _STATES.setdefault(window, ViewerState())
 
 
 class Dock(QWidget):
@@ -42,6 +52,8 @@ class Dock(QWidget):
 
     Attributes
     ----------
+    state
+        What this dock shares with the other docks of its viewer.
     cleanup
         What is undone when the dock or its window closes; by then its widgets may be gone.
     keys_help
@@ -53,6 +65,7 @@ class Dock(QWidget):
     def __init__(self, viewer: napari.Viewer) -> None:
         super().__init__()
         self.viewer = viewer
+        self.state = _state_of(viewer)
         self.hint = Hint()
         self.in_use = False
         self.cleanup = ExitStack()
@@ -98,6 +111,13 @@ class Dock(QWidget):
             shortcut.setEnabled(False)
             shortcut.activated.connect(action)
             self._keys.append(shortcut)
+
+    def bring_to_front(self) -> None:
+        """Raise this dock's tab, and take the clicks and keys."""
+        if self._frame is not None:
+            self._frame.show()
+            self._frame.raise_()
+        self.use()
 
     def use(self) -> None:
         """Take the clicks and keys from the other docks."""

@@ -19,7 +19,8 @@ from qtpy.QtGui import (
 from qtpy.QtWidgets import QRubberBand, QSizePolicy, QWidget
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.widgets.controls.dock import CLICK_SLACK_PX, Dock, listen
+from cellsieve.widgets.controls.dock import CLICK_SLACK_PX, Dock
+from cellsieve.widgets.signals import listen
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -14,11 +14,10 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
 from cellsieve.io.images import UnknownAxesError
-from cellsieve.widgets.controls.dock import listen
-from cellsieve.widgets.controls.parts import Fold, column, combo, fill, form, titled, tooltip
-from cellsieve.widgets.controls.worker import explain
+from cellsieve.widgets.controls.collapsible import Fold
+from cellsieve.widgets.controls.elements import combo, fill, tooltip
+from cellsieve.widgets.controls.layouts import column, form, titled
 from cellsieve.widgets.layers.canvas import data_position
-from cellsieve.widgets.layers.derived import is_input, reveal
 from cellsieve.widgets.layers.image import (
     AXIS_NAMES,
     LayerImage,
@@ -27,6 +26,9 @@ from cellsieve.widgets.layers.image import (
     corrections,
     read_layer,
 )
+from cellsieve.widgets.layers.roles import is_input, reveal
+from cellsieve.widgets.signals import listen
+from cellsieve.widgets.wording import explain
 
 NO_IMAGE = "Open an image: drop a file on the viewer, or try File > Open Sample > cellsieve."
 COLOURS = ("mean of the colours", "red", "green", "blue")

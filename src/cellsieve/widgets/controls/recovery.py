@@ -7,7 +7,8 @@ from pathlib import Path
 from qtpy.QtCore import QStandardPaths, Signal
 from qtpy.QtWidgets import QWidget
 
-from cellsieve.widgets.controls.parts import button, label, row, tooltip
+from cellsieve.widgets.controls.elements import button, label, tooltip
+from cellsieve.widgets.controls.layouts import row
 
 STAMP = "%Y%m%d-%H%M%S-%f"
 

@@ -9,7 +9,9 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QWidget
 
 from cellsieve.engine.settings import Settings, validated
-from cellsieve.widgets.controls.parts import Fold, column, form, tooltip
+from cellsieve.widgets.controls.collapsible import Fold
+from cellsieve.widgets.controls.elements import tooltip
+from cellsieve.widgets.controls.layouts import column, form
 
 LARGEST_NUMBER = 10**7
 

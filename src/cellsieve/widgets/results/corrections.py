@@ -10,22 +10,15 @@ from qtpy.QtWidgets import QWidget
 
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.training.model import Model
-from cellsieve.widgets.controls.dock import Dock
-from cellsieve.widgets.controls.parts import (
-    CLASS_KEYS,
-    button,
-    column,
-    combo,
-    count,
-    fill,
-    row,
-    swatch,
-)
-from cellsieve.widgets.docks import find_dock
+from cellsieve.widgets.controls.dock import CLASS_KEYS, Dock
+from cellsieve.widgets.controls.elements import button, combo, fill, swatch
+from cellsieve.widgets.controls.layouts import column, row
 from cellsieve.widgets.layers.canvas import Hit
-from cellsieve.widgets.layers.outlining import Samplers, seen_point
+from cellsieve.widgets.layers.sampler_cache import Samplers
+from cellsieve.widgets.layers.voxels import seen_point
+from cellsieve.widgets.result_view.view import ResultView
 from cellsieve.widgets.results.filtering import to_check
-from cellsieve.widgets.results.view import ResultView
+from cellsieve.widgets.wording import count
 
 if TYPE_CHECKING:
     from cellsieve.engine.edit.editor import Editor
@@ -36,7 +29,7 @@ class Corrections(QWidget):
 
     def __init__(self, dock: Dock) -> None:
         super().__init__()
-        self._viewer, self._hint = dock.viewer, dock.hint
+        self._viewer, self._state, self._hint = dock.viewer, dock.state, dock.hint
         self.view: ResultView | None = None
         self._samplers = Samplers()
         # Where the one selected object was clicked: the seeds of a split.
@@ -171,10 +164,8 @@ class Corrections(QWidget):
 
     def _add(self, view: ResultView, hit: Hit) -> None:
         run, name = view.document.result.run, self.kind.currentText()
-        train = find_dock(self._viewer, "Train")
-        model = Model(settings=run.settings, classes=run.classes)
-        if train is not None and train.training.model.settings.method == run.settings.method:
-            model = train.training.model
+        trained = self._state.model_in_training(run.settings.method)
+        model = trained.model if trained else Model(settings=run.settings, classes=run.classes)
 
         def add(editor: "Editor") -> int:
             point = seen_point(self._samplers.frame(editor.stack, hit.t), hit.points)

@@ -8,22 +8,28 @@ import napari
 from qtpy.QtWidgets import QTabWidget
 
 from cellsieve.engine.errors import InputError
-from cellsieve.widgets.controls.dock import Dock, listen
-from cellsieve.widgets.controls.parts import ask_folder, button, column, combo, count, fill, titled
+from cellsieve.widgets.controls.dialogs import ask_folder
+from cellsieve.widgets.controls.dock import Dock
+from cellsieve.widgets.controls.elements import button, combo, fill
+from cellsieve.widgets.controls.layouts import column, titled
 from cellsieve.widgets.controls.recovery import RecoveryOffer
-from cellsieve.widgets.controls.worker import Steps, explain
-from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.files.reader import read_layers
 from cellsieve.widgets.layers.canvas import current_frame, go_to_frame, hit
-from cellsieve.widgets.layers.derived import add_layers, is_input, reveal
 from cellsieve.widgets.layers.image import image_name, stack_for
+from cellsieve.widgets.layers.layer_list import add_layers
+from cellsieve.widgets.layers.roles import is_input, reveal
+from cellsieve.widgets.result_view.edits import KIND, is_rescued
+from cellsieve.widgets.result_view.open_views import views_in
+from cellsieve.widgets.result_view.view import ResultView
 from cellsieve.widgets.results.corrections import Corrections
-from cellsieve.widgets.results.edits import KIND, is_rescued
 from cellsieve.widgets.results.lineage import LineageTab
 from cellsieve.widgets.results.outputs import Outputs
 from cellsieve.widgets.results.plots import PlotTab
 from cellsieve.widgets.results.table import ObjectTable
-from cellsieve.widgets.results.view import ResultView, views_in
+from cellsieve.widgets.signals import listen
+from cellsieve.widgets.state.document import Document
+from cellsieve.widgets.tasks.steps import Steps
+from cellsieve.widgets.wording import count, explain
 
 NO_RESULT = "No results yet: run AGITA or MAMLE, or drop a result folder on the viewer."
 
@@ -59,6 +65,7 @@ class ResultsDock(Dock):
         self.plots.frame_chosen.connect(self._go_to_frame)
         for part in (self.table, self.plots.figure, self.lineage.figure):
             part.visited.connect(self._visit)
+        listen(self.cleanup, self.state.result_requested, self._on_request)
         events = self.viewer.layers.events
         listen(self.cleanup, events.inserted, self._list_results)
         listen(self.cleanup, events.removed, self._list_results)
@@ -120,6 +127,9 @@ class ResultsDock(Dock):
             if document.stack is None and run.name in (layer.name, image_name(layer)):
                 document.stack = stack_for(layer, run.geometry)
                 view.images = [layer] if document.stack else []
+
+    def _on_request(self, document: Document) -> None:
+        self.choose(next((view for view in self._views if view.document is document), None))
 
     def _on_active(self) -> None:
         active = self.viewer.layers.selection.active
@@ -198,9 +208,3 @@ class ResultsDock(Dock):
             f"Object {selection[0]} in frame {row['t']}: “{row['class']}”, "
             f"{row['confidence']:.0%} sure.{flag}"
         )
-
-
-def show_latest(viewer: napari.Viewer) -> None:
-    """Open the dock on results that were just dropped on the viewer."""
-    if views_in(viewer):
-        show_dock(viewer, "Results")

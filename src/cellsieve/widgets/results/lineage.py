@@ -9,9 +9,10 @@ from qtpy.QtWidgets import QWidget
 from cellsieve.engine.lineage import links
 from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.widgets.controls.dock import Dock
-from cellsieve.widgets.controls.parts import button, column, row, tooltip
-from cellsieve.widgets.results.plots import ObjectFigure
-from cellsieve.widgets.results.view import ResultView
+from cellsieve.widgets.controls.elements import button, tooltip
+from cellsieve.widgets.controls.layouts import column, row
+from cellsieve.widgets.result_view.view import ResultView
+from cellsieve.widgets.results.object_figure import ObjectFigure
 
 if TYPE_CHECKING:
     from cellsieve.engine.edit.editor import Editor

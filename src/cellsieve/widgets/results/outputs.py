@@ -13,11 +13,14 @@ from qtpy.QtWidgets import QMenu, QWidget
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.training.model import Model
 from cellsieve.io.export.formats import EXPORTS
+from cellsieve.widgets.controls.dialogs import ask_folder, ask_save
 from cellsieve.widgets.controls.dock import Dock
-from cellsieve.widgets.controls.parts import ask_folder, ask_save, button, count, main_button, row
+from cellsieve.widgets.controls.elements import button, main_button
+from cellsieve.widgets.controls.layouts import row
 from cellsieve.widgets.docks import show_dock
-from cellsieve.widgets.results.edits import is_rescued
-from cellsieve.widgets.results.view import ResultView, views_in
+from cellsieve.widgets.result_view.edits import is_rescued
+from cellsieve.widgets.result_view.open_views import views_in
+from cellsieve.widgets.result_view.view import ResultView
 
 
 class Outputs(QWidget):
@@ -25,7 +28,7 @@ class Outputs(QWidget):
 
     def __init__(self, dock: Dock) -> None:
         super().__init__()
-        self._viewer, self._hint = dock.viewer, dock.hint
+        self._viewer, self._state, self._hint = dock.viewer, dock.state, dock.hint
         self.view: ResultView | None = None
         self.teach = button(
             "Learn from edits", "Turn your corrections into samples in the Train dock.", self._teach
@@ -112,20 +115,13 @@ class Outputs(QWidget):
     def _teach(self) -> None:
         if (view := self.view) is None:
             return
-        run, train = view.document.result.run, show_dock(self._viewer, "Train")
+        show_dock(self._viewer, "Train")
+        run = view.document.result.run
         model = view.model or Model(settings=run.settings, classes=run.classes)
-        train.teach(model.model_copy(update={"settings": run.settings}))
-        before = train.training.model
-
-        def add(taught: Model) -> None:
-            gained = train.training.adopt(before, taught)
-            train.hint.say(f"Learnt {count(gained, 'sample')} from your corrections.")
-
-        train.hint.say("Turning your corrections into samples…")
-        # The Train dock's worker falls silent if that dock is closed meanwhile.
+        request = self._state.request_samples(model.model_copy(update={"settings": run.settings}))
         view.edits.read(
-            lambda: view.document.editor().samples(before),
-            lambda taught: train.worker.submit(lambda: taught, add),
+            lambda: view.document.editor().samples(request.base),
+            partial(self._state.deliver_samples, request),
         )
 
 

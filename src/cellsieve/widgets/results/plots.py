@@ -1,25 +1,18 @@
 """The Plots and Lineage tabs: pictures in which objects can be chosen."""
 
-from collections.abc import Callable
-from functools import partial
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from qtpy.QtCore import Qt, Signal
-from qtpy.QtWidgets import QApplication, QWidget
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QWidget
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import size_column
 from cellsieve.widgets.controls.dock import Dock
-from cellsieve.widgets.controls.figure import FigureView
-from cellsieve.widgets.controls.parts import column, combo, fill, panel, row, tooltip
-from cellsieve.widgets.results.document import Document
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from cellsieve.widgets.controls.elements import combo, fill, tooltip
+from cellsieve.widgets.controls.layouts import column, panel, row
+from cellsieve.widgets.results.object_figure import ObjectFigure
 
 COUNTS, HISTOGRAM, SCATTER, MITOSES = "class counts", "histogram", "scatter", "mitotic index"
 # Each plot's function, how many columns it takes, and what the mouse does in it.
@@ -30,46 +23,6 @@ PLOTS = {
     MITOSES: ("counts.plot_mitotic_index", 0, "Click to go to that frame."),
     "phase durations": ("durations.plot_phase_durations", 0, "Needs tracked nuclei with phases."),
 }
-# More rings than this hide the plot, and take long to draw.
-MOST_MARKS = 2000
-
-
-class ObjectFigure(FigureView):
-    """Plots a document. Where the plot has a picker, it marks the selection and a click selects."""
-
-    visited = Signal(int)
-
-    def __init__(self, dock: Dock) -> None:
-        super().__init__(dock)
-        self.document: Document | None = None
-        self.clicked.connect(self._pick)
-
-    def draw(self, function: str, *columns: str, keep_zoom: bool = True) -> None:
-        """Show ``cellsieve.plots.<function>``. matplotlib is imported only when it is drawn."""
-        if (document := self.document) is None:
-            self.plot(None)
-            return
-        # Its own Result, whose table no edit replaces while it is being drawn.
-        result = Result(document.result.run, document.result.movie, document.objects)
-        marked = document.selection[:MOST_MARKS]
-        self.plot(partial(_draw, function, result, columns, marked), keep_zoom=keep_zoom)
-
-    def _pick(self, x: float, y: float) -> None:
-        picker = self.picture and self.picture.outcome
-        if picker and self.document and (label := picker.nearest(x, y)) is not None:
-            adding = QApplication.keyboardModifiers() != Qt.KeyboardModifier.NoModifier
-            self.document.toggle(label) if adding else self.document.select([label])
-            self.visited.emit(label)
-
-
-def _draw(
-    function: str, result: Result, columns: tuple[str, ...], marked: tuple[int, ...], axes: "Axes"
-) -> Any:
-    module, name = function.split(".")
-    plot: Callable[..., Any] = getattr(import_module(f"cellsieve.plots.{module}"), name)
-    if picker := plot(axes, result, *columns):
-        picker.mark(marked)
-    return picker
 
 
 class PlotTab(QWidget):

@@ -13,21 +13,12 @@ from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.settings import SETTINGS
 from cellsieve.engine.training.model import Model
 from cellsieve.io.model_file import write_model
+from cellsieve.widgets.controls.dialogs import MODEL_FILES, ask_folder, ask_save
 from cellsieve.widgets.controls.dock import Dock
+from cellsieve.widgets.controls.elements import button, main_button
 from cellsieve.widgets.controls.image_picker import ImagePicker
-from cellsieve.widgets.controls.parts import (
-    MODEL_FILES,
-    ask_folder,
-    ask_save,
-    button,
-    column,
-    count,
-    main_button,
-    panel,
-    row,
-)
+from cellsieve.widgets.controls.layouts import column, panel, row
 from cellsieve.widgets.controls.settings_form import SettingsForm
-from cellsieve.widgets.controls.worker import Stream
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.layers.canvas import current_frame
 from cellsieve.widgets.layers.image import LayerImage, corrections
@@ -37,6 +28,8 @@ from cellsieve.widgets.run.layer_run import LayerRun
 from cellsieve.widgets.run.model_picker import ModelPicker
 from cellsieve.widgets.run.progress import ProgressRow
 from cellsieve.widgets.run.stages import Stages
+from cellsieve.widgets.tasks.stream import Stream
+from cellsieve.widgets.wording import count
 
 
 class RunDock(Dock):
@@ -201,7 +194,9 @@ class RunDock(Dock):
         (self.hint.fail if failed else self.hint.say)(text)
 
     def _inspect(self) -> None:
-        show_dock(self.viewer, "Results").choose(self.latest and self.latest.view)
+        show_dock(self.viewer, "Results")
+        if self.latest is not None and self.latest.view is not None:
+            self.state.request_result(self.latest.view.document)
 
     def _copy(self) -> None:
         if (image := self.picker.image) is None:

@@ -2,7 +2,8 @@
 
 from qtpy.QtWidgets import QCheckBox, QSpinBox, QWidget
 
-from cellsieve.widgets.controls.parts import column, combo, label, panel, titled, tooltip
+from cellsieve.widgets.controls.elements import combo, label, tooltip
+from cellsieve.widgets.controls.layouts import column, panel, titled
 
 ALL, CURRENT, RANGE = range(3)
 

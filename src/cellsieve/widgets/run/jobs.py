@@ -33,7 +33,7 @@ def segment_frames(
     from cellsieve.engine.runner import Runner
 
     # The layers' code is loaded here too, where it keeps nobody waiting.
-    import_module("cellsieve.widgets.results.view")
+    import_module("cellsieve.widgets.result_view.open_views")
     runner = Runner(settings, model)
     run = runner.start(stack)
     yield run

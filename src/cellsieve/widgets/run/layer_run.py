@@ -9,17 +9,18 @@ import napari
 
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
-from cellsieve.widgets.controls.dock import listen
-from cellsieve.widgets.controls.parts import count
-from cellsieve.widgets.controls.worker import Stream, Worker
 from cellsieve.widgets.layers.canvas import current_frame, go_to_frame
-from cellsieve.widgets.layers.derived import prepare_wide_labels
 from cellsieve.widgets.layers.image import LayerImage
+from cellsieve.widgets.layers.warm_up import prepare_wide_labels
 from cellsieve.widgets.run.jobs import segment_frames, track_objects
-from cellsieve.widgets.run.progress import ProgressRow, duration
+from cellsieve.widgets.run.progress import ProgressRow
+from cellsieve.widgets.signals import listen
+from cellsieve.widgets.tasks.stream import Stream
+from cellsieve.widgets.tasks.worker import Worker
+from cellsieve.widgets.wording import count, duration
 
 if TYPE_CHECKING:
-    from cellsieve.widgets.results.view import ResultView
+    from cellsieve.widgets.result_view.view import ResultView
 
 # The viewer moves on to the newest frame no more often than this.
 FOLLOW_S = 0.5
@@ -71,7 +72,7 @@ class LayerRun:
             self.cancel()
 
     def _take(self, news: Any) -> None:
-        from cellsieve.widgets.results.view import view_for
+        from cellsieve.widgets.result_view.open_views import view_for
 
         if self._run is None:
             self._run = news

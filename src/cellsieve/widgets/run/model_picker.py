@@ -11,17 +11,13 @@ from qtpy.QtWidgets import QWidget
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
 from cellsieve.io.model_file import read_model
+from cellsieve.widgets.controls.dialogs import MODEL_FILES, ask_open
 from cellsieve.widgets.controls.dock import Dock
-from cellsieve.widgets.controls.parts import (
-    MODEL_FILES,
-    ask_open,
-    button,
-    combo,
-    count,
-    fill,
-    titled,
-)
-from cellsieve.widgets.docks import find_dock, show_dock
+from cellsieve.widgets.controls.elements import button, combo, fill
+from cellsieve.widgets.controls.layouts import titled
+from cellsieve.widgets.docks import show_dock
+from cellsieve.widgets.signals import listen
+from cellsieve.widgets.wording import count
 
 NONE, TRAINED, FILE = "none", "trained", "file"
 
@@ -50,6 +46,7 @@ class ModelPicker(QWidget):
         self.open = button("Load…", "Use a saved model.", self.load)
         self.train = button("Train…", "Teach a model by clicking.", self._train)
         self.setLayout(titled("Model", self.list, self.open, self.train))
+        listen(dock.cleanup, dock.state.run_requested, self._on_run_requested)
         self._list()
 
     @property
@@ -62,21 +59,13 @@ class ModelPicker(QWidget):
 
     def refresh(self) -> None:
         """Look at the Train dock again. Its last model stays on offer after it is closed."""
-        train, before = find_dock(self._dock.viewer, "Train"), self.choice.model
-        if train is not None:
-            model, training = train.training.model, train.training
-            if model.settings.method == self._method and (model.samples or model.shape):
-                title = f"Train: {count(len(model.samples), 'sample')}"
-                path = None if training.unsaved else training.path
-                self._choices[TRAINED] = Choice(title, model, path)
+        trained, before = self._dock.state.model_in_training(self._method), self.choice.model
+        if trained is not None and (trained.model.samples or trained.model.shape):
+            title = f"Train: {count(len(trained.model.samples), 'sample')}"
+            self._choices[TRAINED] = Choice(title, trained.model, trained.path)
         self._list()
         if self.choice.model is not before:
             self.changed.emit()
-
-    def choose_trained(self) -> None:
-        self.refresh()
-        if TRAINED in self._choices:
-            self._choose(TRAINED)
 
     def load(self, path: Path | None = None) -> None:
         if path := path or ask_open(self, "Load a model", MODEL_FILES):
@@ -90,11 +79,16 @@ class ModelPicker(QWidget):
             self._choices[FILE] = Choice(path.name, model, path.absolute())
             self._choose(FILE)
 
+    def _on_run_requested(self, method: str) -> None:
+        if method == self._method:
+            self.refresh()
+            if TRAINED in self._choices:
+                self._choose(TRAINED)
+
     def _train(self) -> None:
         model = self.choice.model or Model(settings=self._settings())
-        show_dock(self._dock.viewer, "Train").teach(
-            model.model_copy(update={"settings": self._settings()})
-        )
+        show_dock(self._dock.viewer, "Train")
+        self._dock.state.request_training(model.model_copy(update={"settings": self._settings()}))
         self._chosen = None if self._chosen == NONE else self._chosen
 
     def _choose(self, key: str) -> None:

@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 from qtpy.QtWidgets import QProgressBar, QWidget
 
-from cellsieve.widgets.controls.parts import button, row
+from cellsieve.widgets.controls.elements import button
+from cellsieve.widgets.controls.layouts import row
+from cellsieve.widgets.wording import duration
 
 STEPS = 1000
 
@@ -40,9 +42,3 @@ class ProgressRow(QWidget):
         self.bar.setValue(round(share * STEPS))
         self.bar.setUpdatesEnabled(True)
         self.bar.setFormat(text)
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(round(seconds), 1)} s"
-    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"

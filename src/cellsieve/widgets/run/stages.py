@@ -12,12 +12,15 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.dock import Dock
-from cellsieve.widgets.controls.parts import combo, fill, titled
-from cellsieve.widgets.controls.worker import Steps
+from cellsieve.widgets.controls.elements import combo, fill
+from cellsieve.widgets.controls.layouts import titled
 from cellsieve.widgets.layers.canvas import current_frame, data_position
-from cellsieve.widgets.layers.derived import ROLE, STAGE, Cover, placement, remove_layers
 from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.image import LayerImage
+from cellsieve.widgets.layers.layer_list import remove_layers
+from cellsieve.widgets.layers.placement import placement
+from cellsieve.widgets.layers.roles import ROLE, STAGE, Cover
+from cellsieve.widgets.tasks.steps import Steps
 
 NO_STAGE = "none"
 

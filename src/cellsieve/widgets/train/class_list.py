@@ -17,17 +17,11 @@ from qtpy.QtWidgets import (
 from superqt.utils import signals_blocked
 
 from cellsieve.engine.errors import InputError
-from cellsieve.widgets.controls.parts import (
-    CLASS_KEYS,
-    GAP_PX,
-    button,
-    column,
-    row,
-    swatch,
-    tooltip,
-)
-from cellsieve.widgets.controls.worker import explain
-from cellsieve.widgets.train.training import Training
+from cellsieve.widgets.controls.dock import CLASS_KEYS
+from cellsieve.widgets.controls.elements import GAP_PX, button, swatch, tooltip
+from cellsieve.widgets.controls.layouts import column, row
+from cellsieve.widgets.state.training import Training
+from cellsieve.widgets.wording import explain
 
 KEY, NAME, COUNT = range(3)
 VISIBLE_ROWS = (4, 5)

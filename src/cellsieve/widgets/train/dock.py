@@ -13,34 +13,28 @@ from cellsieve.engine.mamle.settings import Modality
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
-from cellsieve.widgets.controls.dock import Dock, listen
+from cellsieve.widgets.controls.dock import CLASS_KEYS, Dock
+from cellsieve.widgets.controls.elements import button, combo, main_button
 from cellsieve.widgets.controls.image_picker import ImagePicker
-from cellsieve.widgets.controls.parts import (
-    CLASS_KEYS,
-    button,
-    column,
-    combo,
-    count,
-    main_button,
-    panel,
-    row,
-    titled,
-)
+from cellsieve.widgets.controls.layouts import column, panel, row, titled
 from cellsieve.widgets.controls.settings_form import SettingsForm
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.layers.canvas import go_to, hit
-from cellsieve.widgets.layers.derived import is_input
 from cellsieve.widgets.layers.image import image_name
-from cellsieve.widgets.layers.outlining import Samplers
+from cellsieve.widgets.layers.roles import is_input
+from cellsieve.widgets.layers.sampler_cache import Samplers
+from cellsieve.widgets.layers.warm_up import prepare_first_layers
+from cellsieve.widgets.signals import listen
+from cellsieve.widgets.state.training import Training, new_model
 from cellsieve.widgets.train.accuracy import Accuracy
 from cellsieve.widgets.train.class_list import ClassList
-from cellsieve.widgets.train.gallery import Gallery, size_unit
-from cellsieve.widgets.train.layers import TrainLayers, is_from, prepare_first_layers
+from cellsieve.widgets.train.gallery import Gallery
+from cellsieve.widgets.train.layers import TrainLayers, is_from
 from cellsieve.widgets.train.live import LivePreview
 from cellsieve.widgets.train.model_files import ModelFiles
 from cellsieve.widgets.train.outliner import Outliner
 from cellsieve.widgets.train.rules import Rules
-from cellsieve.widgets.train.training import Training, new_model
+from cellsieve.widgets.wording import count, size_unit
 
 METHODS = {"agita": "AGITA: nuclei and their phases", "mamle": "MAMLE: cells"}
 # With fewer samples than this, the dock asks for more before it suggests a run.
@@ -94,7 +88,7 @@ class TrainDock(Dock):
         self.new = button("New", "Start an empty model.", self._start_over)
         self.load = button("Load…", "Go on with a saved model.", files.load)
         self.save = button("Save…", "Save the model, with all its samples.", files.save)
-        self.run = main_button("", "Use this model on a movie or a folder.", self._go_on)
+        self.run = main_button("", "Use this model on a movie or a folder.", self._request_run)
 
         self.tabs = QTabWidget()
         self.tabs.addTab(self.gallery, "Samples")
@@ -114,6 +108,11 @@ class TrainDock(Dock):
         self.arrange(body, row(self.new, self.load, self.save, self.run))
 
     def _connect(self) -> None:
+        self.state.open_training(self.training)
+        self.cleanup.callback(self.state.close_training, self.training)
+        listen(self.cleanup, self.state.training_requested, self._start_from)
+        listen(self.cleanup, self.state.samples_requested, self._await_samples)
+        listen(self.cleanup, self.state.samples_ready, self._adopt_samples)
         listen(self.cleanup, self.training.changed, self._on_model)
         listen(self.cleanup, self.outliner.changed, self._on_outline)
         listen(self.cleanup, self.layers.stroked, self.outliner.on_stroke)
@@ -140,12 +139,6 @@ class TrainDock(Dock):
 
     def use_model(self, model: Model, path: Path | None) -> None:
         self.files.start(model, path)
-
-    def teach(self, model: Model) -> None:
-        """Start from `model`, unless samples for its method are being collected already."""
-        current = self.training.model
-        if current.settings.method != model.settings.method or not current.samples:
-            self.files.start(model)
 
     def on_use(self, in_use: bool) -> None:
         self.layers.show(in_use)
@@ -188,8 +181,23 @@ class TrainDock(Dock):
     def _start_over(self) -> None:
         self.files.start(new_model(self.training.model.settings.method))
 
-    def _go_on(self) -> None:
-        show_dock(self.viewer, self.training.model.settings.method.upper()).models.choose_trained()
+    def _request_run(self) -> None:
+        method = self.training.model.settings.method
+        show_dock(self.viewer, method.upper())
+        self.state.request_run(method)
+
+    def _start_from(self, model: Model) -> None:
+        self.files.start(model)
+
+    def _await_samples(self) -> None:
+        self.hint.say("Turning your corrections into samples…")
+
+    def _adopt_samples(self, before: Model, after: Model) -> None:
+        def adopt() -> None:
+            gained = self.training.adopt(before, after)
+            self.hint.say(f"Learnt {count(gained, 'sample')} from your corrections.")
+
+        self.worker.after(adopt)
 
     def _on_image(self) -> None:
         if self.outliner.strokes:

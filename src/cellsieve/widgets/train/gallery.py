@@ -1,19 +1,18 @@
 """Thumbnails of the samples, class by class."""
 
-import numpy as np
 from qtpy.QtCore import QSize, Qt, Signal
-from qtpy.QtGui import QColor, QIcon, QImage, QPixmap
+from qtpy.QtGui import QIcon
 from qtpy.QtWidgets import QListView, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 from superqt.utils import signals_blocked
 
 from cellsieve.engine.training.sample import Sample
-from cellsieve.widgets.controls.parts import button, column, combo, fill, label, panel, row, tooltip
-from cellsieve.widgets.train.layers import REJECTED_COLOUR
-from cellsieve.widgets.train.training import REJECTED, Training
+from cellsieve.widgets.controls.elements import button, combo, fill, label, tooltip
+from cellsieve.widgets.controls.layouts import column, panel, row
+from cellsieve.widgets.layers.colours import REJECTED_COLOUR
+from cellsieve.widgets.state.training import REJECTED, Training
+from cellsieve.widgets.train.thumbnail import THUMBNAIL_PX, thumbnail
+from cellsieve.widgets.wording import size_text
 
-THUMBNAIL_PX = 44
-# A thumbnail's side, in lengths of its object.
-SURROUNDINGS = 1.4
 DETAILS_WIDTH_PX = 170
 
 
@@ -69,7 +68,7 @@ class Gallery(QWidget):
             for sample in self._samples:
                 # A sample keeps its pixels when its class changes, and the cache keeps them alive.
                 key = id(sample.mask), colours[sample.class_name]
-                self._icons[key] = known.get(key) or (sample, _thumbnail(sample, key[1]))
+                self._icons[key] = known.get(key) or (sample, thumbnail(sample, key[1]))
                 item = QListWidgetItem(self.thumbnails)
                 item.setIcon(self._icons[key][1])
                 item.setSizeHint(QSize(THUMBNAIL_PX + 6, THUMBNAIL_PX + 6))
@@ -106,42 +105,5 @@ class Gallery(QWidget):
             self._training.remove_sample(self.current)
 
 
-def size_unit(unit: str, ndim: int) -> str:
-    return unit.replace("um", "µm") + ("³" if ndim == 3 else "²")
-
-
-def size_text(size: float, unit: str, ndim: int) -> str:
-    return f"{size:{',.0f' if size >= 100 else '.3g'}} {size_unit(unit, ndim)}"
-
-
 def _place(sample: Sample) -> str:
     return f"{sample.image}, frame {sample.t}"
-
-
-def _thumbnail(sample: Sample, colour: str) -> QIcon:
-    """Picture a sample's widest slice, with its outline and a frame in `colour`."""
-    crop, mask = sample.crop, sample.mask
-    if mask.ndim == 3:
-        widest = mask.sum(axis=(1, 2)).argmax()
-        crop, mask = crop[widest], mask[widest]
-    voxels = np.argwhere(mask)
-    centre = (voxels.min(axis=0) + voxels.max(axis=0)) / 2
-    side = SURROUNDINGS * (np.ptp(voxels, axis=0).max() + 1)
-    rows, columns = np.rint(centre[:, None] + np.linspace(-side, side, THUMBNAIL_PX) / 2).astype(
-        int
-    )
-    # A border of one pixel stands for everything beyond the crop.
-    picked = np.ix_(np.clip(rows + 1, 0, len(crop) + 1), np.clip(columns + 1, 0, len(crop.T) + 1))
-    grey, inside = np.pad(crop, 1, constant_values=crop.min())[picked], np.pad(mask, 1)[picked]
-    grey = (grey - grey.min()) / max(np.ptp(grey), 1e-30)
-    pixels = np.repeat((255 * grey).astype(np.uint8)[..., None], 3, axis=2)
-    marked = (inside != np.roll(inside, 1, 0)) | (inside != np.roll(inside, 1, 1))
-    marked[[0, 1, -2, -1]] = marked[:, [0, 1, -2, -1]] = True
-    pixels[marked] = list(bytes.fromhex(QColor(colour).name()[1:]))
-    image = QImage(
-        pixels.data, THUMBNAIL_PX, THUMBNAIL_PX, 3 * THUMBNAIL_PX, QImage.Format.Format_RGB888
-    )
-    pixmap = QPixmap.fromImage(image.copy())
-    icon = QIcon(pixmap)
-    icon.addPixmap(pixmap, QIcon.Mode.Selected)
-    return icon

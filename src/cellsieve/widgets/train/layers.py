@@ -12,20 +12,14 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
-from cellsieve.widgets.controls.worker import Steps
-from cellsieve.widgets.layers.derived import (
-    HIGHLIGHT,
-    Cover,
-    add_layers,
-    cycle,
-    on_move,
-    place,
-    remove_layers,
-)
+from cellsieve.widgets.layers.colours import HIGHLIGHT, REJECTED_COLOUR, cycle
 from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.image import LayerImage
+from cellsieve.widgets.layers.layer_list import add_layers, remove_layers
+from cellsieve.widgets.layers.placement import on_move, place
+from cellsieve.widgets.layers.roles import Cover
+from cellsieve.widgets.tasks.steps import Steps
 
-REJECTED_COLOUR = "#e5534b"
 # A click's dot: its size in voxels, and its limits on the screen.
 DOT_VOXELS, DOT_PX = 3, (0, 8)
 
@@ -197,12 +191,6 @@ class TrainLayers:
             positions[:, grid.axes.index("C")] = self.image.stack.channel or 0
         if not np.array_equal(positions, self.clicks.data):
             self.clicks.data = positions
-
-
-def prepare_first_layers() -> None:
-    """Have napari load what its first Labels and Points layers need. Slow: call it on a worker."""
-    Labels(np.zeros((1, 1), np.uint8))
-    Points()
 
 
 def is_from(sample: Sample, image: LayerImage) -> bool:

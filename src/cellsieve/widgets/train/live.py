@@ -6,13 +6,15 @@ from psygnal import Signal
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QCheckBox
 
-from cellsieve.widgets.controls.dock import Dock, listen
-from cellsieve.widgets.controls.parts import button, tooltip
+from cellsieve.widgets.controls.dock import Dock
+from cellsieve.widgets.controls.elements import button, tooltip
 from cellsieve.widgets.layers.canvas import current_frame
-from cellsieve.widgets.layers.outlining import Samplers, outline_of, point_in
+from cellsieve.widgets.layers.sampler_cache import Samplers
+from cellsieve.widgets.layers.voxels import outline_of, point_in
+from cellsieve.widgets.signals import listen
+from cellsieve.widgets.state.training import Training
 from cellsieve.widgets.train.layers import TrainLayers
 from cellsieve.widgets.train.preview import Preview, Previewer
-from cellsieve.widgets.train.training import Training
 
 # Frames that the slider only passes over are not segmented.
 SETTLE_MS = 120

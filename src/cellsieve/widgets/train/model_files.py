@@ -8,10 +8,12 @@ from qtpy.QtCore import QTimer
 
 from cellsieve.engine.training.model import Model
 from cellsieve.io.model_file import read_model, write_model
-from cellsieve.widgets.controls.dock import Dock, listen
-from cellsieve.widgets.controls.parts import MODEL_FILES, ask_open, ask_save, count
+from cellsieve.widgets.controls.dialogs import MODEL_FILES, ask_open, ask_save
+from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.recovery import RecoveryOffer, discard, recovery_path
-from cellsieve.widgets.train.training import Training
+from cellsieve.widgets.signals import listen
+from cellsieve.widgets.state.training import Training
+from cellsieve.widgets.wording import count
 
 KIND = "training"
 # The most work that a crash can cost.

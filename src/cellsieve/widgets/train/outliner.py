@@ -9,11 +9,12 @@ from psygnal import Signal
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.training.outline import Outline, Proposal
 from cellsieve.engine.training.sample import Sample
-from cellsieve.widgets.controls.worker import Worker
 from cellsieve.widgets.layers.canvas import Hit
-from cellsieve.widgets.layers.outlining import Samplers, outline_of, point_in, seen_point
+from cellsieve.widgets.layers.sampler_cache import Samplers
+from cellsieve.widgets.layers.voxels import outline_of, point_in, seen_point
+from cellsieve.widgets.state.training import Training
+from cellsieve.widgets.tasks.worker import Worker
 from cellsieve.widgets.train.layers import TrainLayers
-from cellsieve.widgets.train.training import Training
 
 
 @dataclass(frozen=True)

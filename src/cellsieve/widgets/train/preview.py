@@ -9,7 +9,7 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.memory import require_memory
 from cellsieve.engine.training.model import Model
-from cellsieve.widgets.layers.outlining import Samplers
+from cellsieve.widgets.layers.sampler_cache import Samplers
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,8 +6,9 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QSizePolicy, QWidget
 
 from cellsieve.engine.errors import InputError
-from cellsieve.widgets.controls.parts import GAP_PX, form, label, row, tooltip
-from cellsieve.widgets.train.training import Training
+from cellsieve.widgets.controls.elements import GAP_PX, label, tooltip
+from cellsieve.widgets.controls.layouts import form, row
+from cellsieve.widgets.state.training import Training
 
 RANGES = {"size_first": "First frame", "size_last": "Last frame"}
 

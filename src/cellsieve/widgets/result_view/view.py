@@ -12,29 +12,20 @@ from napari.layers import Image, Labels, Layer, Tracks
 from qtpy.QtWidgets import QApplication
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.lineage.columns import radii
 from cellsieve.engine.training.model import Model
-from cellsieve.widgets.controls.dock import listen
-from cellsieve.widgets.controls.worker import Steps
 from cellsieve.widgets.layers.canvas import current_frame, go_to
-from cellsieve.widgets.layers.derived import (
-    HIGHLIGHT,
-    RESULT,
-    ROLE,
-    add_layers,
-    cycle,
-    on_move,
-    place,
-    placement,
-    remove_layers,
-)
+from cellsieve.widgets.layers.colours import HIGHLIGHT, cycle
 from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.grid import Grid
-from cellsieve.widgets.layers.image import LayerImage
-from cellsieve.widgets.results.document import Document
-from cellsieve.widgets.results.edits import Edits
-from cellsieve.widgets.results.tracks import TrackData, track_data, tracks_layer
+from cellsieve.widgets.layers.layer_list import add_layers, remove_layers
+from cellsieve.widgets.layers.placement import on_move, place
+from cellsieve.widgets.layers.roles import RESULT, ROLE
+from cellsieve.widgets.result_view.edits import Edits
+from cellsieve.widgets.result_view.tracks import TrackData, track_data, tracks_layer
+from cellsieve.widgets.signals import listen
+from cellsieve.widgets.state.document import Document
+from cellsieve.widgets.tasks.steps import Steps
 
 SELECTION_COLOURS = (HIGHLIGHT, "#00ffff", "#ff9500")
 
@@ -237,35 +228,3 @@ class ResultView:
 
     def _rescue(self) -> None:
         self.edits.rescue()
-
-
-def views_in(viewer: napari.Viewer) -> list[ResultView]:
-    """Return the results that are open in a viewer, the topmost last."""
-    arrays = [layer.data for layer in viewer.layers if isinstance(layer, Labels)]
-    found = dict.fromkeys(data.view for data in arrays if isinstance(data, ResultArray))
-    return [view for view in found if not view.is_closed]
-
-
-def view_for(viewer: napari.Viewer, image: LayerImage, run: Run, model: Model | None) -> ResultView:
-    """Return layers for a new run.
-
-    A trial on a single frame is replaced by the next run. Any other result is only hidden.
-    """
-    view = None
-    for old in views_in(viewer):
-        document = old.document
-        trial = document.objects["t"].nunique() <= 1 and not document.running
-        untouched = not (document.folder or document.result.run.edited or old.edits.busy)
-        alike = (old.grid, document.result.run.classes) == (image.grid, run.classes)
-        if view is None and image.layer in old.images and alike and trial and untouched:
-            view = old
-            document.start(Result(run), image.stack)
-        else:
-            old.show(False)
-    if view is None:
-        view = ResultView(Document(Result(run), image.stack), image.grid, placement(image.layer))
-        view.attach(viewer)
-        view.lie_on(image.layer)
-    view.model = model
-    view.show()
-    return view

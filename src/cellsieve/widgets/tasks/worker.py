@@ -1,32 +1,15 @@
 """Slow work kept off the viewer's thread, or cut into slices on it."""
 
-import logging
-import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
 
-from qtpy.QtCore import QObject, Qt, QTimer, Signal
+from qtpy.QtCore import QObject, Qt, Signal
 
-from cellsieve.engine.errors import InputError
+from cellsieve.widgets.wording import explain
 
 Value = TypeVar("Value")
-
-# Long enough for Qt to paint and to read the mouse between two steps.
-STEP_PAUSE_MS = 5
-# Quick steps share a turn of about this length, and so one redraw of the canvas.
-TURN_S = 0.015
-_END = object()
-
-
-def explain(error: Exception) -> str:
-    """Word an error for a dock; one that is not the input's fault is also logged in full."""
-    if isinstance(error, InputError | OSError):
-        return str(error)[:1].upper() + str(error)[1:]
-    logging.getLogger("cellsieve").error("A job failed", exc_info=error)
-    return f"{type(error).__name__}: {error}"
 
 
 class Worker(QObject):
@@ -110,70 +93,3 @@ class Worker(QObject):
         self._waiting -= job_is_over
         if not self.is_closed:
             action()
-
-
-class Stream:
-    """A generator that a worker runs, while the viewer's thread takes each of its values.
-
-    `ended` is called once, with None or with what went wrong.
-    """
-
-    def __init__(
-        self,
-        worker: Worker,
-        values: Generator[Value, None, None],
-        each: Callable[[Value], object],
-        ended: Callable[[str | None], object],
-    ) -> None:
-        self._ended = ended
-        self.cancelled = False
-
-        def run() -> None:
-            with closing(values):
-                for value in values:
-                    if self.cancelled or worker.is_closed:
-                        break
-                    worker.tell(partial(self._unless_cancelled, each, value))
-
-        end = partial(self._unless_cancelled, ended)
-        worker.submit(run, end, failed=end)
-
-    def cancel(self) -> None:
-        """End now. The step under way runs out unseen."""
-        if not self.cancelled:
-            self.cancelled = True
-            self._ended(None)
-
-    def _unless_cancelled(self, callback: Callable[[Any], object], value: Any) -> None:
-        if not self.cancelled:
-            callback(value)
-
-
-class Steps:
-    """Runs a generator on the viewer's thread, letting the event loop in at its yields."""
-
-    def __init__(self) -> None:
-        self._steps: Iterator[None] | None = None
-
-    @property
-    def busy(self) -> bool:
-        return self._steps is not None
-
-    def start(self, steps: Iterator[None]) -> None:
-        """Begin `steps`, abandoning any that are under way."""
-        self._steps = steps
-        QTimer.singleShot(0, partial(self._step, steps))
-
-    def stop(self) -> None:
-        self._steps = None
-
-    def _step(self, steps: Iterator[None]) -> None:
-        if steps is not self._steps:
-            return
-        deadline = time.monotonic() + TURN_S
-        try:
-            while steps is self._steps and time.monotonic() < deadline:
-                if next(steps, _END) is _END and steps is self._steps:
-                    self._steps = None
-        finally:
-            QTimer.singleShot(STEP_PAUSE_MS, partial(self._step, steps))

@@ -14,8 +14,8 @@ from qtpy.QtCore import QTimer
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.widgets.controls.recovery import discard, recovery_folder, recovery_path
-from cellsieve.widgets.controls.worker import Worker
-from cellsieve.widgets.results.document import Document
+from cellsieve.widgets.state.document import Document
+from cellsieve.widgets.tasks.worker import Worker
 
 if TYPE_CHECKING:
     from cellsieve.engine.edit.editor import Editor

@@ -1,0 +1,44 @@
+"""The message line that every dock has."""
+
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import (
+    QLabel,
+)
+
+from cellsieve.widgets.controls.elements import GAP_PX
+
+# Both read well on napari's dark and light backgrounds.
+ADVICE_COLOUR = "#56b4e9"
+ERROR_COLOUR = "#e5534b"
+
+
+class Hint(QLabel):
+    """The line that says what to do next, or what went wrong."""
+
+    def __init__(self, lines: int = 2) -> None:
+        super().__init__()
+        self.is_error = False
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(True)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        # Room for the usual messages, so that the buttons below hold still.
+        self.setMinimumSize(1, lines * (self.fontMetrics().lineSpacing() + 2) + 2 * GAP_PX)
+        self._mark(ADVICE_COLOUR)
+
+    def say(self, text: str) -> None:
+        self.setText(text)
+        if self.is_error:
+            self.is_error = False
+            self._mark(ADVICE_COLOUR)
+
+    def fail(self, text: str) -> None:
+        self.setText(text)
+        self.is_error = True
+        self._mark(ERROR_COLOUR)
+
+    def _mark(self, colour: str) -> None:
+        red, green, blue = (int(colour[at : at + 2], 16) for at in (1, 3, 5))
+        self.setStyleSheet(
+            f"Hint {{ border-left: 3px solid {colour}; padding: 2px;"
+            f" background: rgba({red}, {green}, {blue}, 36); }}"
+        )

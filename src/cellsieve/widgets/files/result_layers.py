@@ -1,0 +1,35 @@
+"""A saved result as layers, with its image."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from napari.layers import Image, Layer
+from napari.utils.notifications import show_warning
+
+from cellsieve.engine.errors import InputError
+from cellsieve.io.images import open_image
+from cellsieve.widgets.files.image_layers import image_layers
+from cellsieve.widgets.layers.grid import Grid, calibration
+
+
+def result_layers(folder: Path) -> list[Layer]:
+    """Return a result's layers, over those of its image if that is still there."""
+    from cellsieve.io.results import read_result
+    from cellsieve.widgets.result_view.view import ResultView
+    from cellsieve.widgets.state.document import Document
+
+    result = read_result(folder)
+    run, images, stack = result.run, list[Image](), None
+    if run.source is not None:
+        try:
+            stack = replace(open_image(run.source), name=run.name)
+            if stack.geometry.shape != run.geometry.shape:
+                raise InputError(f"{run.source.path} has changed its shape")
+            images += image_layers(run.source)
+        except InputError as error:
+            stack = None
+            show_warning(f"The results are shown without their image: {error}")
+    grid = Grid(run.geometry.axes, run.geometry.shape)
+    view = ResultView(Document(result, stack, folder), grid, calibration(run.geometry))
+    view.images = images
+    return [*images, *view.layers]

@@ -1,0 +1,33 @@
+"""The frame and sampler of the last click, kept for the next one."""
+
+from functools import lru_cache
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.training.model import Model
+
+if TYPE_CHECKING:
+    from cellsieve.engine.pipeline import Sampler
+
+
+class Samplers:
+    """Keeps the latest frame and its sampler. Slow: call it from workers."""
+
+    def __init__(self) -> None:
+        self._read = lru_cache(maxsize=1)(Stack.frame)
+        self._reading = Lock()
+        self._latest: tuple[Frame, Model, Sampler] | None = None
+
+    def frame(self, stack: Stack, t: int) -> Frame:
+        with self._reading:
+            return self._read(stack, t)
+
+    def sampler(self, stack: Stack, t: int, model: Model) -> "Sampler":
+        from cellsieve.engine.methods import method_of
+
+        frame = self.frame(stack, t)
+        if self._latest is None or self._latest[0] is not frame or self._latest[1] is not model:
+            self._latest = frame, model, method_of(model.settings).sampler(frame, model)
+        return self._latest[2]

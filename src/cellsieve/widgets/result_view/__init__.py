@@ -1,0 +1,1 @@
+"""A result as napari layers. They stay up to date and editable with no dock open."""

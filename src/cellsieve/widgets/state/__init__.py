@@ -1,0 +1,1 @@
+"""What the docks share and edit, with psygnal signals. It imports neither Qt nor napari."""

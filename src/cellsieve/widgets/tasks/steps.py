@@ -1,0 +1,43 @@
+"""Work that must run on the viewer's thread, in steps short enough to keep it responsive."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+
+from qtpy.QtCore import QTimer
+
+# Long enough for Qt to paint and to read the mouse between two steps.
+STEP_PAUSE_MS = 5
+# Quick steps share a turn of about this length, and so one redraw of the canvas.
+TURN_S = 0.015
+_END = object()
+
+
+class Steps:
+    """Runs a generator on the viewer's thread, letting the event loop in at its yields."""
+
+    def __init__(self) -> None:
+        self._steps: Iterator[None] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._steps is not None
+
+    def start(self, steps: Iterator[None]) -> None:
+        """Begin `steps`, abandoning any that are under way."""
+        self._steps = steps
+        QTimer.singleShot(0, partial(self._step, steps))
+
+    def stop(self) -> None:
+        self._steps = None
+
+    def _step(self, steps: Iterator[None]) -> None:
+        if steps is not self._steps:
+            return
+        deadline = time.monotonic() + TURN_S
+        try:
+            while steps is self._steps and time.monotonic() < deadline:
+                if next(steps, _END) is _END and steps is self._steps:
+                    self._steps = None
+        finally:
+            QTimer.singleShot(STEP_PAUSE_MS, partial(self._step, steps))

@@ -1,0 +1,45 @@
+"""A job that yields values as it runs, and can be cancelled."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from cellsieve.widgets.tasks.worker import Value, Worker
+
+
+class Stream:
+    """A generator that a worker runs, while the viewer's thread takes each of its values.
+
+    `ended` is called once, with None or with what went wrong.
+    """
+
+    def __init__(
+        self,
+        worker: Worker,
+        values: Generator[Value, None, None],
+        each: Callable[[Value], object],
+        ended: Callable[[str | None], object],
+    ) -> None:
+        self._ended = ended
+        self.cancelled = False
+
+        def run() -> None:
+            with closing(values):
+                for value in values:
+                    if self.cancelled or worker.is_closed:
+                        break
+                    worker.tell(partial(self._unless_cancelled, each, value))
+
+        end = partial(self._unless_cancelled, ended)
+        worker.submit(run, end, failed=end)
+
+    def cancel(self) -> None:
+        """End now. The step under way runs out unseen."""
+        if not self.cancelled:
+            self.cancelled = True
+            self._ended(None)
+
+    def _unless_cancelled(self, callback: Callable[[Any], object], value: Any) -> None:
+        if not self.cancelled:
+            callback(value)
