@@ -90,7 +90,7 @@ def time_opening(user, watch):
 
 
 def time_training(user, watch, title, simulation, path, method):
-    from widgets.scenes import place_of
+    from widgets.true_results import place_of
 
     (image,) = user.viewer.open(path, plugin="napari-cellsieve")
     train = user.open("Train")
@@ -121,7 +121,7 @@ def time_training(user, watch, title, simulation, path, method):
 
 
 def time_result(user, watch, title, dock, folder):
-    from widgets.scenes import place_of
+    from widgets.true_results import place_of
 
     if dock.frames.track.isEnabled():
         user.press(dock.frames.track)
@@ -151,7 +151,7 @@ def time_result(user, watch, title, dock, folder):
 def time_table(user, watch, title, rows):
     """A movie of one simulated field, over and over, with each cell linked to its last self."""
     import pandas as pd
-    from widgets.scenes import show_result, true_result
+    from widgets.true_results import show_result, true_result
 
     from cellsieve.engine.data.label_movie import LabelMovie
     from cellsieve.engine.data.result import Result

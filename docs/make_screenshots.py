@@ -15,7 +15,7 @@ sys.path.append(str(DOCS.parent / "tests"))
 import napari  # noqa: E402
 import numpy as np  # noqa: E402
 from PIL import Image  # noqa: E402
-from widgets.scenes import place_of  # noqa: E402
+from widgets.true_results import place_of  # noqa: E402
 from widgets.user import SHIFT, User, pause  # noqa: E402
 
 from cellsieve.simulate.colony import simulate_colony  # noqa: E402

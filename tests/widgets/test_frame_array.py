@@ -6,30 +6,30 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import basic_indices, integer_array_indices
 
+from cellsieve.widgets.layers.axis_layout import AxisLayout
 from cellsieve.widgets.layers.frame_array import FrameArray
-from cellsieve.widgets.layers.grid import Grid
 
 GRIDS = [
-    Grid("YX", (4, 5)),
-    Grid("TZYX", (3, 2, 4, 5)),
-    Grid("ZTYX", (2, 3, 4, 5)),
-    Grid("TZYX", (3, 1, 4, 5)),
-    Grid("TCYX", (3, 2, 4, 5)),
+    AxisLayout("YX", (4, 5)),
+    AxisLayout("TZYX", (3, 2, 4, 5)),
+    AxisLayout("ZTYX", (2, 3, 4, 5)),
+    AxisLayout("TZYX", (3, 1, 4, 5)),
+    AxisLayout("TCYX", (3, 2, 4, 5)),
 ]
 
 
-def filled(grid):
+def filled(layout):
     """Return frames, the array over them, and a function that spells that array out."""
-    geometry, rng = grid.geometry, np.random.default_rng(0)
+    geometry, rng = layout.geometry, np.random.default_rng(0)
     frames = [rng.integers(1, 99, geometry.frame_shape) for _ in range(geometry.frame_count)]
 
     def whole():
         plain = np.empty(geometry.shape, int)
         for t, frame in enumerate(frames):
             plain[geometry.frame_index(t)] = frame
-        return np.stack([plain] * 2, grid.axes.index("C")) if "C" in grid.axes else plain
+        return np.stack([plain] * 2, layout.axes.index("C")) if "C" in layout.axes else plain
 
-    return FrameArray(grid, int, frames.__getitem__, write=frames.__getitem__), whole
+    return FrameArray(layout, int, frames.__getitem__, write=frames.__getitem__), whole
 
 
 def keys(shape):
@@ -37,16 +37,16 @@ def keys(shape):
 
 
 @given(st.sampled_from(GRIDS), st.data())
-def test_it_is_read_like_the_whole_array(grid, data):
-    array, whole = filled(grid)
-    key = data.draw(keys(grid.shape))
+def test_it_is_read_like_the_whole_array(layout, data):
+    array, whole = filled(layout)
+    key = data.draw(keys(layout.shape))
     np.testing.assert_array_equal(array[key], whole()[key], strict=True)
 
 
 @given(st.sampled_from(GRIDS[:-1]), st.data())
-def test_it_is_painted_like_the_whole_array(grid, data):
-    array, whole = filled(grid)
-    key, expected = data.draw(keys(grid.shape)), whole()
+def test_it_is_painted_like_the_whole_array(layout, data):
+    array, whole = filled(layout)
+    key, expected = data.draw(keys(layout.shape)), whole()
     array[key] = expected[key] = 100
     np.testing.assert_array_equal(whole(), expected)
 

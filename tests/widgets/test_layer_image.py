@@ -10,7 +10,7 @@ from napari.layers import Image
 from cellsieve.engine.data.source import Source
 from cellsieve.io.images import UnknownAxesError, open_image
 from cellsieve.widgets.files.reader import get_reader, read_layers
-from cellsieve.widgets.layers.image import axes_choices, correct, read_layer
+from cellsieve.widgets.layers.image import axes_choices, read_layer, set_overrides
 
 PIXELS = np.random.default_rng(0).integers(0, 999, (3, 4, 2, 16, 20), np.uint16)
 
@@ -48,7 +48,7 @@ def test_time_or_depth_is_never_guessed(shape):
     with pytest.raises(UnknownAxesError):
         read_layer(layer)
     for axes in axes_choices(layer):
-        correct(layer, axes=axes)
+        set_overrides(layer, axes=axes)
         assert read_layer(layer).stack.axes == axes
 
 
@@ -94,7 +94,7 @@ def test_a_file_without_axes_is_shown_but_not_measured(tmp_path):
     (layer,) = read_layers(tmp_path / "bare.tif")
     with pytest.raises(UnknownAxesError):
         read_layer(layer)
-    correct(layer, axes="ZYX")
+    set_overrides(layer, axes="ZYX")
     assert read_layer(layer).stack.source.axes == "ZYX"
 
 
@@ -102,7 +102,7 @@ def test_a_colour_picture_stays_one_layer(tmp_path):
     tifffile.imwrite(tmp_path / "rgb.tif", np.zeros((16, 20, 3), np.uint8), photometric="rgb")
     (layer,) = read_layers(tmp_path / "rgb.tif")
     image = read_layer(layer)
-    assert (layer.rgb, image.stack.segmented_channel(), image.grid.axes) == (True, None, "YX")
+    assert (layer.rgb, image.stack.segmented_channel(), image.layout.axes) == (True, None, "YX")
 
 
 def test_the_reader_declines_what_is_not_its_own(tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from npe2 import PluginManifest
 from qtpy.QtWidgets import QAbstractButton, QComboBox, QScrollArea
-from widgets.scenes import place_of
+from widgets.true_results import place_of
 
 from cellsieve.widgets.docks import DOCKS, find_dock
 from cellsieve.widgets.layers.image import read_layer
@@ -73,11 +73,11 @@ def test_the_model_is_handed_on_in_either_order_and_after_reopening(
     user.press(train.run)
     user.close(user.open("AGITA"))
     agita = user.open("AGITA")
-    assert agita.models.choice.model is embryo_model
+    assert agita.models.selected.model is embryo_model
 
     user.close(train)
     assert not user.open("Train").training.model.samples
-    assert user.open("AGITA").models.choice.model is embryo_model
+    assert user.open("AGITA").models.selected.model is embryo_model
     user.press(agita.models.train)
     assert len(user.open("Train").training.model.samples) == len(embryo_model.samples)
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from qtpy.QtCore import QPoint
-from widgets.scenes import place_of, show_result, true_result
-from widgets.user import CONTROL, SHIFT
+from widgets.true_results import place_of, show_result, true_result
+from widgets.user import CONTROL, SHIFT, plot_position
 
 from cellsieve.io.results import read_result
 from cellsieve.widgets.docks import find_dock
@@ -91,20 +91,20 @@ def test_objects_are_selected_in_plots(user, nuclei):
     objects = document.objects
     user.tab(nuclei.tabs, "Plots")
     minutes = document.result.run.geometry.interval_s / 60
-    user.click_in(figure, figure.position_of(9 * minutes, 1))
+    user.click_in(figure, plot_position(figure, 9 * minutes, 1))
     assert user.viewer.dims.current_step[0] == 9
 
     user.choose(plots.kind, "scatter")
     least = objects.loc[objects["confidence"].idxmin()]
-    user.click_in(figure, figure.position_of(least["volume_um3"], least["confidence"]))
+    user.click_in(figure, plot_position(figure, least["volume_um3"], least["confidence"]))
     assert document.selection == (least["label"],)
     assert user.viewer.dims.current_step[0] == least["t"]
 
     user.choose(plots.kind, "histogram")
     user.choose(plots.across, "t")
-    user.drag_in(figure, figure.position_of(1.5, 1), figure.position_of(3.5, 2))
+    user.drag_in(figure, plot_position(figure, 1.5, 1), plot_position(figure, 3.5, 2))
     assert set(document.selection) == set(objects["label"][objects["t"].isin((2, 3))])
-    user.click_in(figure, figure.position_of(6.2, 1))
+    user.click_in(figure, plot_position(figure, 6.2, 1))
     assert 6 in set(objects["t"][objects["label"].isin(document.selection)]) <= {6, 7}
 
 
@@ -183,7 +183,7 @@ def test_lineages_are_tracked_clicked_edited_and_exported(user, nuclei, tmp_path
     first, second = view.document.objects["label"][parents.isin([mother])]
 
     minutes = view.document.result.run.geometry.interval_s / 60
-    user.click_in(lineage.figure, lineage.figure.position_of(11 * minutes, 0))
+    user.click_in(lineage.figure, plot_position(lineage.figure, 11 * minutes, 0))
     assert view.document.row(*view.document.selection)["t"] == 11
     assert user.viewer.dims.current_step[0] == 11
 

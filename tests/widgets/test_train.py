@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QApplication, QColorDialog
-from widgets.scenes import place_of
+from widgets.true_results import place_of
 
 from cellsieve.io.model_file import read_model
 
@@ -90,7 +90,7 @@ def test_a_nucleus_is_clicked_in_the_3d_view(user, train, embryo):
     user.viewer.dims.ndisplay = 3
     user.viewer.scene.camera.angles = (10, 20, 15)
     click(user, embryo, 2)
-    assert embryo.truth.movie.frame(0)[train.outliner.offer.point] == 2
+    assert embryo.truth.movie.frame(0)[train.outliner.proposed.point] == 2
 
 
 def test_the_gallery_leads_to_samples_of_several_images(user, train, embryo):
@@ -159,7 +159,7 @@ def test_next_doubtful_offers_the_least_certain_object(user, train, embryo_model
     taught = {labels[s.point] for s in embryo_model.samples if s.t == train.preview.latest.t}
     untaught = predictions.set_axis(predictions.index + 1).drop(list(taught), errors="ignore")
     user.key("N")
-    offered = labels[train.outliner.offer.point]
+    offered = labels[train.outliner.proposed.point]
     assert offered == untaught["confidence"].idxmin()
     assert train.classes.current == untaught.loc[offered, "class"]
 
@@ -199,7 +199,7 @@ def test_the_same_dock_trains_mamle_and_hands_the_model_on(user, sparse):
         user.key("Return")
     user.press(train.run)
     mamle = user.open("MAMLE")
-    assert mamle.models.choice.model is train.training.model
+    assert mamle.models.selected.model is train.training.model
     assert not train.layers.samples.visible
     user.press(mamle.run)
     assert len(user.result.document.objects) == pytest.approx(10, abs=1)

@@ -14,7 +14,7 @@ from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QFileDialog, QMainWindow
 
 from cellsieve.widgets.docks import DOCKS, find_dock, show_dock
-from cellsieve.widgets.layers.grid import calibration
+from cellsieve.widgets.layers.axis_layout import calibration
 from cellsieve.widgets.result_view.open_views import views_in
 
 LEFT = Qt.MouseButton.LeftButton
@@ -29,6 +29,12 @@ def pause(milliseconds):
     loop = QEventLoop()
     QTimer.singleShot(milliseconds, loop.quit)
     loop.exec()
+
+
+def plot_position(figure, x, y):
+    """Return where a point of a plot's data is in its `FigureView`."""
+    across, up = figure.picture.axes.transData.transform((x, y)) / figure.devicePixelRatioF()
+    return QPoint(round(across), round(figure.height() - up))
 
 
 class User:

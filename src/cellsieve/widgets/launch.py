@@ -44,11 +44,11 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
     layers = [layer for path in paths for layer in read_layers(path)]
     loaded = read_model(model) if model else None
     viewer = napari.Viewer(title="cellsieve")
-    _make_room(viewer)
+    _enlarge_window(viewer)
     for layer in layers:
         viewer.add_layer(layer)
     if images := [layer for layer in layers if is_input(layer)]:
-        _show_telling_slice(viewer, images[-1])
+        _show_highest_contrast_slice(viewer, images[-1])
     if loaded is not None and dock != "Train":
         dock = loaded.settings.method.upper()
     opened = show_dock(viewer, dock)
@@ -61,7 +61,7 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
     return viewer
 
 
-def _make_room(viewer: napari.Viewer) -> None:
+def _enlarge_window(viewer: napari.Viewer) -> None:
     """Enlarge napari's first window, which leaves little for the canvas beside a dock."""
     free = QApplication.primaryScreen().availableGeometry()
     width, height = min(free.width(), WINDOW_PX[0]), min(free.height() - TITLE_PX, WINDOW_PX[1])
@@ -70,7 +70,7 @@ def _make_room(viewer: napari.Viewer) -> None:
         viewer.window.set_geometry(free.x() + left, free.y() + top, width, height)
 
 
-def _show_telling_slice(viewer: napari.Viewer, image: Image) -> None:
+def _show_highest_contrast_slice(viewer: napari.Viewer, image: Image) -> None:
     """Go to a slice with contrast: the middle one of an embryo may pass between its nuclei."""
     if "Z" in image.axis_labels:
         axis, place = (

@@ -10,7 +10,7 @@ from cellsieve.widgets.controls.elements import button
 from cellsieve.widgets.controls.layouts import column, panel
 
 
-class Fold(QWidget):
+class CollapsibleSection(QWidget):
     """A section that stays folded under its title until it is wanted."""
 
     def __init__(self, title: str, tip: str, content: QLayout) -> None:

@@ -30,7 +30,7 @@ ZOOM_PER_NOTCH = 1.3
 WHOLE = np.array([[0.0, 0.0], [1.0, 1.0]])
 
 
-class Picture(NamedTuple):
+class RenderedPlot(NamedTuple):
     """A drawn plot, and whatever its drawing function returned."""
 
     pixels: Array
@@ -49,7 +49,7 @@ class FigureView(QWidget):
 
     def __init__(self, dock: Dock) -> None:
         super().__init__()
-        self.picture: Picture | None = None
+        self.picture: RenderedPlot | None = None
         self._viewer, self._worker = dock.viewer, dock.new_worker()
         self._draw: Callable[[Axes], Any] | None = None
         self._window = WHOLE
@@ -59,22 +59,12 @@ class FigureView(QWidget):
         self.setMinimumHeight(150)
         listen(dock.cleanup, dock.viewer.events.theme, self._render)
 
-    @property
-    def busy(self) -> bool:
-        return self._worker.busy
-
     def plot(self, draw: Callable[["Axes"], Any] | None, *, keep_zoom: bool = False) -> None:
         """Show what `draw` puts on the Axes that it is given, on another thread."""
         self._draw = draw
         if not keep_zoom:
             self._window = WHOLE
         self._render()
-
-    def position_of(self, x: float, y: float) -> QPoint:
-        """Return where a point of the plot's data is in this widget."""
-        assert self.picture is not None
-        across, up = self.picture.axes.transData.transform((x, y)) / self.devicePixelRatioF()
-        return QPoint(round(across), round(self.height() - up))
 
     def sizeHint(self) -> QSize:  # noqa: N802
         return QSize(200, 150)
@@ -89,7 +79,7 @@ class FigureView(QWidget):
             job = partial(_picture, self._draw, size, ratio, background, self._window)
             self._worker.submit(job, self._show, topic="plot")
 
-    def _show(self, picture: Picture | None) -> None:
+    def _show(self, picture: RenderedPlot | None) -> None:
         self.picture = picture
         self.update()
 
@@ -145,7 +135,7 @@ class FigureView(QWidget):
 
 def _picture(
     draw: Callable[["Axes"], Any], size: tuple[int, int], ratio: float, colour: str, window: Array
-) -> Picture:
+) -> RenderedPlot:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
@@ -159,4 +149,4 @@ def _picture(
         across, up = (axes.transAxes + axes.transData.inverted()).transform(window).T
         axes.set(xlim=across, ylim=up)
     canvas.draw()
-    return Picture(np.array(canvas.buffer_rgba()), axes, outcome)
+    return RenderedPlot(np.array(canvas.buffer_rgba()), axes, outcome)

@@ -14,7 +14,7 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
 from cellsieve.io.images import UnknownAxesError
-from cellsieve.widgets.controls.collapsible import Fold
+from cellsieve.widgets.controls.collapsible import CollapsibleSection
 from cellsieve.widgets.controls.elements import combo, fill, tooltip
 from cellsieve.widgets.controls.layouts import column, form, titled
 from cellsieve.widgets.layers.canvas import data_position
@@ -22,9 +22,9 @@ from cellsieve.widgets.layers.image import (
     AXIS_NAMES,
     LayerImage,
     axes_choices,
-    correct,
-    corrections,
+    overrides,
     read_layer,
+    set_overrides,
 )
 from cellsieve.widgets.layers.roles import is_input, reveal
 from cellsieve.widgets.signals import listen
@@ -69,7 +69,9 @@ class ImagePicker(QWidget):
         self._form.addRow("Channel", self.channel)
         self._form.addRow("Voxel size (µm)", self.voxel)
         self._form.addRow("Interval (s)", self.interval)
-        self.details = Fold("", "How the image will be read. Click to correct it.", self._form)
+        self.details = CollapsibleSection(
+            "", "How the image will be read. Click to correct it.", self._form
+        )
         self.setLayout(column(titled("Image", self.layers), self.details))
 
         self.layers.activated.connect(lambda place: self.switch_to(self._inputs()[place]))
@@ -139,31 +141,31 @@ class ImagePicker(QWidget):
     def _follow_channel_slider(self) -> bool:
         """Segment the channel that is on show. Return whether that changed it."""
         image = self.image
-        if image is None or "C" not in image.grid.axes or image.layer not in self._viewer.layers:
+        if image is None or "C" not in image.layout.axes or image.layer not in self._viewer.layers:
             return False
-        axis, channel = image.grid.axes.index("C"), image.stack.channel or 0
+        axis, channel = image.layout.axes.index("C"), image.stack.channel or 0
         if self._slider(image) in self._viewer.dims.not_displayed:
             shown = round(data_position(self._viewer, image.layer)[axis])
             channel = min(max(shown, 0), image.stack.channel_count - 1)
         if channel == image.stack.channel or image.stack.channel_count == 1:
             return False
-        correct(image.layer, channel=channel)
+        set_overrides(image.layer, channel=channel)
         return True
 
     def _slider(self, image: LayerImage) -> int:
-        return int(self._viewer.dims.ndim - image.layer.ndim + image.grid.axes.index("C"))
+        return int(self._viewer.dims.ndim - image.layer.ndim + image.layout.axes.index("C"))
 
     def _show(self, layer: Image) -> None:
         stack = self.image.stack if self.image else None
         choices = axes_choices(layer)
         if stack and stack.axes not in choices:
             choices.append(stack.axes)
-        fill(self.axes, map(_spelt, choices), choices.index(stack.axes) if stack else -1)
+        fill(self.axes, map(_axis_names, choices), choices.index(stack.axes) if stack else -1)
         for place, axes in enumerate(choices):
             self.axes.setItemData(place, axes)
         self._form.setRowVisible(self.channel, bool(stack and stack.channel_count > 1))
         self._form.setRowVisible(self.interval, bool(stack and "T" in stack.axes))
-        self._form.setRowVisible(self.voxel, bool(stack) or "voxel_um" in corrections(layer))
+        self._form.setRowVisible(self.voxel, bool(stack) or "voxel_um" in overrides(layer))
         if stack is None:
             self.details.set_title("Axes unknown")
             self.details.toggle.setChecked(True)
@@ -178,16 +180,18 @@ class ImagePicker(QWidget):
 
     def _on_axes(self, place: int) -> None:
         if self.layer is not None:
-            correct(self.layer, axes=self.axes.itemData(place), channel=None, voxel_um=None)
+            set_overrides(self.layer, axes=self.axes.itemData(place), channel=None, voxel_um=None)
 
     def _on_channel(self, place: int) -> None:
         if (image := self.image) is None:
             return
-        if "C" in image.grid.axes:
-            axis = image.grid.axes.index("C")
+        if "C" in image.layout.axes:
+            axis = image.layout.axes.index("C")
             world = image.layer.data_to_world([place] * image.layer.ndim)[axis]
             self._viewer.dims.set_point(self._slider(image), world)
-        correct(image.layer, channel=(place - 1 if place else None) if image.stack.rgb else place)
+        set_overrides(
+            image.layer, channel=(place - 1 if place else None) if image.stack.rgb else place
+        )
 
     def _on_numbers(self, name: str, field: QLineEdit) -> None:
         if self.layer is None or not field.isModified():
@@ -201,10 +205,10 @@ class ImagePicker(QWidget):
             self.failed.emit(f"“{field.text()}” will not do: give numbers above zero.")
             self._show(self.layer)
         else:
-            correct(self.layer, **{name: value})
+            set_overrides(self.layer, **{name: value})
 
 
-def _spelt(axes: str) -> str:
+def _axis_names(axes: str) -> str:
     return ", ".join(AXIS_NAMES[axis] for axis in axes)
 
 

@@ -9,7 +9,7 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QWidget
 
 from cellsieve.engine.settings import Settings, validated
-from cellsieve.widgets.controls.collapsible import Fold
+from cellsieve.widgets.controls.collapsible import CollapsibleSection
 from cellsieve.widgets.controls.elements import tooltip
 from cellsieve.widgets.controls.layouts import column, form
 
@@ -38,7 +38,9 @@ class SettingsForm(QWidget):
                 )
         layout = column(plain)
         if advanced.rowCount():
-            layout.addWidget(Fold("Advanced", "Settings that are rarely needed.", advanced))
+            layout.addWidget(
+                CollapsibleSection("Advanced", "Settings that are rarely needed.", advanced)
+            )
         self.setLayout(layout)
         self.set(settings)
 

@@ -12,8 +12,8 @@ from napari.layers import Image
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.io.images import UnknownAxesError, open_image
-from cellsieve.widgets.layers.grid import calibration
-from cellsieve.widgets.layers.image import FIRST_NAME, OPENED, Opened
+from cellsieve.widgets.layers.axis_layout import calibration
+from cellsieve.widgets.layers.image import FILE_ORIGIN, FIRST_NAME, FileOrigin
 
 CHANNEL_COLOURS = ("green", "magenta", "cyan", "yellow", "red", "blue")
 # The share of the pixels that is shown as black, and as white.
@@ -63,13 +63,13 @@ def _layer(
             "units": ("pixel",) * extra + where["units"][-2:],
         }
     source = stack.source.model_copy(update={"channel": channel})
-    opened = Opened(source, data.name, where["scale"], channel_axis)
+    origin = FileOrigin(source, data.name, where["scale"], channel_axis)
     layer = Image(
         data,
         name=name,
         rgb=rgb,
         multiscale=False,
-        metadata={OPENED: opened, FIRST_NAME: name},
+        metadata={FILE_ORIGIN: origin, FIRST_NAME: name},
         **where,
     )
     if not rgb:

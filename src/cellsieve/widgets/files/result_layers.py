@@ -9,7 +9,7 @@ from napari.utils.notifications import show_warning
 from cellsieve.engine.errors import InputError
 from cellsieve.io.images import open_image
 from cellsieve.widgets.files.image_layers import image_layers
-from cellsieve.widgets.layers.grid import Grid, calibration
+from cellsieve.widgets.layers.axis_layout import AxisLayout, calibration
 
 
 def result_layers(folder: Path) -> list[Layer]:
@@ -29,7 +29,7 @@ def result_layers(folder: Path) -> list[Layer]:
         except InputError as error:
             stack = None
             show_warning(f"The results are shown without their image: {error}")
-    grid = Grid(run.geometry.axes, run.geometry.shape)
-    view = ResultView(Document(result, stack, folder), grid, calibration(run.geometry))
+    layout = AxisLayout(run.geometry.axes, run.geometry.shape)
+    view = ResultView(Document(result, stack, folder), layout, calibration(run.geometry))
     view.images = images
     return [*images, *view.layers]

@@ -7,7 +7,7 @@ import numpy as np
 from cellsieve.engine.data.stack import Stack
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
-from cellsieve.widgets.layers.grid import calibration
+from cellsieve.widgets.layers.axis_layout import calibration
 
 LayerData = list[tuple[Any, dict[str, Any], str]]
 

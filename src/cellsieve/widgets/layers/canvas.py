@@ -8,7 +8,7 @@ import numpy as np
 from napari.layers import Layer
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.widgets.layers.grid import Grid
+from cellsieve.widgets.layers.axis_layout import AxisLayout
 
 # An object that the viewer goes to is shown at least this large, to be found at a glance.
 LEAST_OBJECT_PX = 40
@@ -25,20 +25,20 @@ class Hit(NamedTuple):
     points: Array
 
 
-def hit(layer: Layer, grid: Grid, event: Any) -> Hit | None:
+def hit(layer: Layer, layout: AxisLayout, event: Any) -> Hit | None:
     """Return what a mouse event points at, or None if it misses the image."""
     coordinates = np.array([layer.world_to_data(event.position)])
     extra = len(event.position) - layer.ndim
     displayed = [axis - extra for axis in event.dims_displayed if axis >= extra]
     if len(displayed) == 3:
-        if {grid.axes[axis] for axis in displayed} != set("ZYX"):
+        if {layout.axes[axis] for axis in displayed} != set("ZYX"):
             return None
         near, far = layer.get_ray_intersections(event.position, event.view_direction, displayed)
         if near is None or far is None:
             return None
         coordinates = np.linspace(near, far, int(np.abs(far - near).max()) + 2)
-    points = grid.points_of(coordinates)
-    return Hit(grid.frame_of(coordinates[0]), points) if len(points) else None
+    points = layout.points_of(coordinates)
+    return Hit(layout.frame_of(coordinates[0]), points) if len(points) else None
 
 
 def data_position(viewer: napari.Viewer, layer: Layer) -> Array:
@@ -46,13 +46,13 @@ def data_position(viewer: napari.Viewer, layer: Layer) -> Array:
     return np.asarray(layer.world_to_data(viewer.dims.point))
 
 
-def current_frame(viewer: napari.Viewer, layer: Layer, grid: Grid) -> int:
-    return grid.frame_of(data_position(viewer, layer))
+def current_frame(viewer: napari.Viewer, layer: Layer, layout: AxisLayout) -> int:
+    return layout.frame_of(data_position(viewer, layer))
 
 
-def go_to_frame(viewer: napari.Viewer, layer: Layer, grid: Grid, t: int) -> None:
-    if "T" in grid.axes:
-        axis, position = grid.axes.index("T"), data_position(viewer, layer)
+def go_to_frame(viewer: napari.Viewer, layer: Layer, layout: AxisLayout, t: int) -> None:
+    if "T" in layout.axes:
+        axis, position = layout.axes.index("T"), data_position(viewer, layer)
         position[axis] = t
         slider = viewer.dims.ndim - layer.ndim + axis
         viewer.dims.set_point(slider, layer.data_to_world(position)[axis])
@@ -61,7 +61,7 @@ def go_to_frame(viewer: napari.Viewer, layer: Layer, grid: Grid, t: int) -> None
 def go_to(
     viewer: napari.Viewer,
     layer: Layer,
-    grid: Grid,
+    layout: AxisLayout,
     t: int,
     point: Sequence[float],
     width: float,
@@ -70,15 +70,15 @@ def go_to(
     dims, camera = viewer.dims, viewer.scene.camera
     extra = dims.ndim - layer.ndim
     world = np.array(dims.point, float)
-    target = layer.data_to_world(np.rint(grid.coordinates(t, [point])[0]))
-    for place, axis in enumerate(grid.axes):
+    target = layer.data_to_world(np.rint(layout.coordinates(t, [point])[0]))
+    for place, axis in enumerate(layout.axes):
         if axis != "C":
             world[extra + place] = target[place]
     dims.point = tuple(world)
 
     centre = world[list(dims.displayed)]
     least_zoom = LEAST_OBJECT_PX / (
-        max(width, LEAST_WIDTH) * abs(layer.scale[grid.axes.index("X")])
+        max(width, LEAST_WIDTH) * abs(layer.scale[layout.axes.index("X")])
     )
     offset = np.abs(centre - camera.center[-len(centre) :]).max() * camera.zoom
     if camera.zoom < least_zoom or offset > CLEAR_SHARE * min(viewer.canvas.size) / 2:

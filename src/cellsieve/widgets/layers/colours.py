@@ -9,6 +9,6 @@ HIGHLIGHT = "#ffff00"
 REJECTED_COLOUR = "#e5534b"
 
 
-def cycle(colours: Sequence[str]) -> CyclicLabelColormap:
+def cyclic_colormap(colours: Sequence[str]) -> CyclicLabelColormap:
     """Colour label 1 with the first colour and so on, round and round."""
     return CyclicLabelColormap(colors=["transparent", *(colours or ["white"])])

@@ -9,13 +9,13 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.widgets.layers.grid import Grid
+from cellsieve.widgets.layers.axis_layout import AxisLayout
 
 Key = tuple[Any, ...]
 
 
 class FrameArray:
-    """An array of a grid's shape that holds no pixels of its own.
+    """An array of a layout's shape that holds no pixels of its own.
 
     Parameters
     ----------
@@ -29,19 +29,19 @@ class FrameArray:
 
     def __init__(
         self,
-        grid: Grid,
+        layout: AxisLayout,
         dtype: DTypeLike,
         read: Callable[[int], Array | None],
         *,
         write: Callable[[int], Array] | None = None,
         shown: Callable[[Array], Array] = np.array,
     ) -> None:
-        self.grid, self.shape, self.dtype = grid, grid.shape, np.dtype(dtype)
-        self.ndim, self.size = len(grid.shape), math.prod(grid.shape)
+        self.layout, self.shape, self.dtype = layout, layout.shape, np.dtype(dtype)
+        self.ndim, self.size = len(layout.shape), math.prod(layout.shape)
         self._read, self._write, self._shown = read, write, shown
 
     def __getitem__(self, key: Any) -> Array:
-        key = self._spelt_out(key)
+        key = self._expanded(key)
         values = np.zeros(np.broadcast_to(False, self.shape)[key].shape, self.dtype)
         for t, within, place in self._by_frame(key):
             if (frame := self._read(t)) is not None:
@@ -51,7 +51,7 @@ class FrameArray:
     def __setitem__(self, key: Any, values: Any) -> None:
         if self._write is None:
             raise TypeError("this layer is a view of another, and cannot be painted")
-        key = self._spelt_out(key)
+        key = self._expanded(key)
         values = np.broadcast_to(values, np.broadcast_to(False, self.shape)[key].shape)
         for t, within, place in self._by_frame(key):
             self._spread(self._write(t))[within] = values[place]
@@ -68,10 +68,10 @@ class FrameArray:
 
     def _spread(self, frame: Array) -> Array:
         """View a frame with the array's shape, repeated along time and channels."""
-        strides = dict(zip(self.grid.geometry.frame_axes, frame.strides, strict=True))
-        return as_strided(frame, self.shape, [strides.get(axis, 0) for axis in self.grid.axes])
+        strides = dict(zip(self.layout.geometry.frame_axes, frame.strides, strict=True))
+        return as_strided(frame, self.shape, [strides.get(axis, 0) for axis in self.layout.axes])
 
-    def _spelt_out(self, key: Any) -> Key:
+    def _expanded(self, key: Any) -> Key:
         """Return `key` with one entry for each axis."""
         parts = key if isinstance(key, tuple) else (key,)
         gap = next((at for at, part in enumerate(parts) if part is ...), len(parts))
@@ -80,7 +80,7 @@ class FrameArray:
 
     def _by_frame(self, key: Key) -> Iterator[tuple[int, Key, Any]]:
         """Yield each frame that `key` touches, the key within it, and its place in the answer."""
-        axis = self.grid.axes.find("T")
+        axis = self.layout.axes.find("T")
         times = np.arange(self.shape[axis])[key[axis]] if axis >= 0 else np.array(0)
         if times.ndim == 0:
             yield int(times), key, ...

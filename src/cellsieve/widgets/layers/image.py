@@ -14,11 +14,11 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.io.images import build_stack, open_image
 from cellsieve.io.readers.stored import UNKNOWN, Stored
-from cellsieve.widgets.layers.grid import Grid
+from cellsieve.widgets.layers.axis_layout import AxisLayout
 
 # Keys of a layer's metadata. They hold plain values, so that napari can duplicate the layer.
-OPENED = "cellsieve_opened"
-CORRECTIONS = "cellsieve_corrections"
+FILE_ORIGIN = "cellsieve_origin"
+OVERRIDES = "cellsieve_overrides"
 FIRST_NAME = "cellsieve_name"
 
 AXIS_NAMES = {"T": "time", "Z": "depth", "C": "channel", "Y": "Y", "X": "X"}
@@ -32,7 +32,7 @@ MOST_TRAILING_CHANNELS = 8
 
 
 @dataclass(frozen=True)
-class Opened:
+class FileOrigin:
     """How cellsieve's reader made a layer.
 
     Attributes
@@ -55,18 +55,18 @@ class LayerImage:
 
     layer: Image
     stack: Stack
-    grid: Grid
+    layout: AxisLayout
 
 
-def corrections(layer: Image) -> dict[str, Any]:
-    """Return what the user said of a layer, as fields of `Source`."""
-    return dict(layer.metadata.get(CORRECTIONS, {}))
+def overrides(layer: Image) -> dict[str, Any]:
+    """Return what the user given of a layer, as fields of `Source`."""
+    return dict(layer.metadata.get(OVERRIDES, {}))
 
 
-def correct(layer: Image, **values: Any) -> None:
+def set_overrides(layer: Image, **values: Any) -> None:
     """Record what the user says of a layer, for every dock. None withdraws a correction."""
-    said = {name: v for name, v in (corrections(layer) | values).items() if v is not None}
-    layer.metadata = {**layer.metadata, CORRECTIONS: said}
+    given = {name: v for name, v in (overrides(layer) | values).items() if v is not None}
+    layer.metadata = {**layer.metadata, OVERRIDES: given}
 
 
 def image_name(layer: Image) -> str:
@@ -88,13 +88,13 @@ def read_layer(layer: Image) -> LayerImage:
     """
     stack = replace(_from_file(layer) or _from_array(layer), name=image_name(layer))
     axes = stack.axes if len(stack.axes) == layer.ndim else stack.axes.replace("C", "")
-    return LayerImage(layer, stack, Grid(axes, tuple(stack.sizes[axis] for axis in axes)))
+    return LayerImage(layer, stack, AxisLayout(axes, tuple(stack.sizes[axis] for axis in axes)))
 
 
 def stack_for(layer: Image, geometry: Geometry) -> Stack | None:
     """Return a layer's image if it fits labels of `geometry`, which also says what its axes are."""
-    if tuple(full_resolution(layer).shape) == geometry.shape and not _opened(layer):
-        correct(layer, axes=geometry.axes)
+    if tuple(full_resolution(layer).shape) == geometry.shape and not _file_origin(layer):
+        set_overrides(layer, axes=geometry.axes)
     with suppress(InputError):
         stack = read_layer(layer).stack
         return stack if stack.geometry.shape == geometry.shape else None
@@ -103,8 +103,8 @@ def stack_for(layer: Image, geometry: Geometry) -> Stack | None:
 
 def axes_choices(layer: Image) -> list[str]:
     """List what the axes of a layer's image may be, the usual orders first."""
-    opened, shape = _opened(layer), full_resolution(layer).shape
-    hidden = opened.channel_axis if opened else layer.ndim if layer.rgb else None
+    origin, shape = _file_origin(layer), full_resolution(layer).shape
+    hidden = origin.channel_axis if origin else layer.ndim if layer.rgb else None
     free = "TZC" if hidden is None else "TZ"
     choices = ["".join(lead) + "YX" for lead in itertools.permutations(free, layer.ndim - 2)]
     if hidden is not None:
@@ -114,28 +114,28 @@ def axes_choices(layer: Image) -> list[str]:
     return choices
 
 
-def _opened(layer: Image) -> Opened | None:
-    opened: Opened | None = layer.metadata.get(OPENED)
-    return opened if opened and opened.pixels == getattr(layer.data, "name", None) else None
+def _file_origin(layer: Image) -> FileOrigin | None:
+    origin: FileOrigin | None = layer.metadata.get(FILE_ORIGIN)
+    return origin if origin and origin.pixels == getattr(layer.data, "name", None) else None
 
 
 def _from_file(layer: Image) -> Stack | None:
     """Open the layer's file as the command line would; None if the layer is not that file."""
-    said, opened = corrections(layer), _opened(layer)
-    if opened is not None:
-        source, scale = opened.source, opened.scale
+    given, origin = overrides(layer), _file_origin(layer)
+    if origin is not None:
+        source, scale = origin.source, origin.scale
     elif layer.source.path and _is_whole_file(layer):
         # napari's own reader drops the axes and the calibration that the file holds.
         source, scale = Source(path=str(layer.source.path)), (1.0,) * layer.ndim
     else:
         return None
-    stack = open_image(source.model_copy(update=said))
-    if "voxel_um" not in said and not np.array_equal(layer.scale, scale):
+    stack = open_image(source.model_copy(update=given))
+    if "voxel_um" not in given and not np.array_equal(layer.scale, scale):
         axes = stack.axes if len(stack.axes) == layer.ndim else stack.axes.replace("C", "")
         steps = _steps(layer, axes)
         voxel = tuple(steps[axis] for axis in "ZYX" if axis in steps) or None
-        stack = open_image(source.model_copy(update={"voxel_um": voxel} | said))
-    return stack if opened else replace(stack, data=full_resolution(layer))
+        stack = open_image(source.model_copy(update={"voxel_um": voxel} | given))
+    return stack if origin else replace(stack, data=full_resolution(layer))
 
 
 def _is_whole_file(layer: Image) -> bool:
@@ -147,7 +147,7 @@ def _is_whole_file(layer: Image) -> bool:
 
 
 def _from_array(layer: Image) -> Stack:
-    source = Source(path="", **corrections(layer))
+    source = Source(path="", **overrides(layer))
     stored = Stored(full_resolution(layer), _stated_axes(layer), rgb=layer.rgb)
     axes = build_stack(stored, source.model_copy(update={"voxel_um": None}), "").axes
     return build_stack(replace(stored, steps=_steps(layer, axes)), source, "")

@@ -20,7 +20,7 @@ def reveal(viewer: napari.Viewer, image: Layer) -> None:
             layer.visible = False
 
 
-class Cover:
+class ResultHider:
     """Hides the results in a viewer while other labels would be mistaken for them."""
 
     def __init__(self, viewer: napari.Viewer) -> None:

@@ -12,16 +12,16 @@ if TYPE_CHECKING:
     from cellsieve.engine.pipeline import Sampler
 
 
-class Samplers:
+class SamplerCache:
     """Keeps the latest frame and its sampler. Slow: call it from workers."""
 
     def __init__(self) -> None:
         self._read = lru_cache(maxsize=1)(Stack.frame)
-        self._reading = Lock()
+        self._read_options = Lock()
         self._latest: tuple[Frame, Model, Sampler] | None = None
 
     def frame(self, stack: Stack, t: int) -> Frame:
-        with self._reading:
+        with self._read_options:
             return self._read(stack, t)
 
     def sampler(self, stack: Stack, t: int, model: Model) -> "Sampler":

@@ -10,7 +10,7 @@ from cellsieve.engine.training.outline import Outline
 RAY_SMOOTHING = 5
 
 
-def seen_point(frame: Frame, ray: Array) -> tuple[int, ...]:
+def brightest_voxel(frame: Frame, ray: Array) -> tuple[int, ...]:
     """Return the voxel of a ray that the 3D view shows: the brightest."""
     brightness = np.convolve(frame.image[tuple(ray.T)], np.bartlett(RAY_SMOOTHING + 2)[1:-1])
     place = brightness[RAY_SMOOTHING // 2 :][: len(ray)].argmax()

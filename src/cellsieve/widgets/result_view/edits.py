@@ -24,11 +24,11 @@ Value = TypeVar("Value")
 KIND = "corrections"
 
 
-def is_rescued(folder: Path) -> bool:
+def is_recovery_copy(folder: Path) -> bool:
     return folder.parent.parent == recovery_folder(KIND)
 
 
-class Edits:
+class EditQueue:
     """Runs corrections, brush strokes and saves in the order in which they were asked for."""
 
     failed = Signal(str)
@@ -67,7 +67,7 @@ class Edits:
         def write() -> pd.DataFrame:
             from cellsieve.io.results import write_result
 
-            resumed = old is not None and is_rescued(old)
+            resumed = old is not None and is_recovery_copy(old)
             if resumed:
                 result.movie.detach()
             write_result(result, folder, overwrite=folder == old)
@@ -81,7 +81,7 @@ class Edits:
 
         self.read(write, saved)
 
-    def rescue(self) -> None:
+    def keep_recovery_copy(self) -> None:
         """Keep corrections that are about to be closed unsaved."""
         document, place = self._document, recovery_path(KIND) / "result"
 
@@ -95,12 +95,12 @@ class Edits:
         notice = "Your unsaved corrections are kept: resume them in the Results dock."
         self.read(write, lambda kept: kept and show_info(notice))
 
-    def canvas(self, t: int) -> Array:
+    def paintable_frame(self, t: int) -> Array:
         """Return a frame to paint on. It is measured once the stroke is over."""
         if not self._stroke_waits:
             self._stroke_waits = True
             QTimer.singleShot(0, self._end_stroke)
-        return self._document.canvas(t)
+        return self._document.paintable_frame(t)
 
     def _watch_stroke(self, _: Labels, event: Any) -> Iterator[None]:
         self._stroking = True

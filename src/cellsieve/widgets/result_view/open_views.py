@@ -28,16 +28,16 @@ def view_for(viewer: napari.Viewer, image: LayerImage, run: Run, model: Model | 
         document = old.document
         trial = document.objects["t"].nunique() <= 1 and not document.running
         untouched = not (document.folder or document.result.run.edited or old.edits.busy)
-        alike = (old.grid, document.result.run.classes) == (image.grid, run.classes)
+        alike = (old.layout, document.result.run.classes) == (image.layout, run.classes)
         if view is None and image.layer in old.images and alike and trial and untouched:
             view = old
             document.start(Result(run), image.stack)
         else:
             old.show(False)
     if view is None:
-        view = ResultView(Document(Result(run), image.stack), image.grid, placement(image.layer))
+        view = ResultView(Document(Result(run), image.stack), image.layout, placement(image.layer))
         view.attach(viewer)
-        view.lie_on(image.layer)
+        view.follow_image(image.layer)
     view.model = model
     view.show()
     return view

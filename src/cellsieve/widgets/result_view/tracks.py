@@ -9,7 +9,7 @@ from napari.layers import Tracks
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.engine.lineage.forest import track_table
-from cellsieve.widgets.layers.grid import Grid
+from cellsieve.widgets.layers.axis_layout import AxisLayout
 
 TAIL_FRAMES = 10
 
@@ -24,14 +24,14 @@ class TrackData(NamedTuple):
         return np.array_equal(self.vertices, layer.data) and self.graph == layer.graph
 
 
-def track_data(objects: pd.DataFrame, grid: Grid) -> TrackData | None:
+def track_data(objects: pd.DataFrame, layout: AxisLayout) -> TrackData | None:
     """Return None if there is nothing that a Tracks layer can show: it needs time first."""
-    from_time = grid.axes[grid.axes.find("T") :]
+    from_time = layout.axes[layout.axes.find("T") :]
     if objects.empty or not is_tracked(objects) or from_time not in ("TYX", "TZYX", "TCYX"):
         return None
     times, ids = objects["t"].to_numpy(float), objects["track_id"].to_numpy(float)
-    points = objects[list(grid.geometry.frame_axes.lower())].to_numpy(float)
-    vertices = np.column_stack([ids, grid.coordinates(times, points)[:, -len(from_time) :]])
+    points = objects[list(layout.geometry.frame_axes.lower())].to_numpy(float)
+    vertices = np.column_stack([ids, layout.coordinates(times, points)[:, -len(from_time) :]])
     mothers = track_table(objects)["parent_track"]
     mothers = mothers[mothers > 0]
     graph = dict(zip(mothers.index.tolist(), mothers.to_numpy()[:, None].tolist(), strict=True))

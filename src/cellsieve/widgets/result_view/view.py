@@ -14,18 +14,18 @@ from qtpy.QtWidgets import QApplication
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.lineage.columns import radii
 from cellsieve.engine.training.model import Model
+from cellsieve.widgets.layers.axis_layout import AxisLayout
 from cellsieve.widgets.layers.canvas import current_frame, go_to
-from cellsieve.widgets.layers.colours import HIGHLIGHT, cycle
+from cellsieve.widgets.layers.colours import HIGHLIGHT, cyclic_colormap
 from cellsieve.widgets.layers.frame_array import FrameArray
-from cellsieve.widgets.layers.grid import Grid
 from cellsieve.widgets.layers.layer_list import add_layers, remove_layers
 from cellsieve.widgets.layers.placement import on_move, place
 from cellsieve.widgets.layers.roles import RESULT, ROLE
-from cellsieve.widgets.result_view.edits import Edits
+from cellsieve.widgets.result_view.edits import EditQueue
 from cellsieve.widgets.result_view.tracks import TrackData, track_data, tracks_layer
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.document import Document
-from cellsieve.widgets.tasks.steps import Steps
+from cellsieve.widgets.tasks.steps import StepRunner
 
 SELECTION_COLOURS = (HIGHLIGHT, "#00ffff", "#ff9500")
 
@@ -34,7 +34,7 @@ class ResultArray(FrameArray):
     """A layer's data that knows its result, by which the docks find the results in a viewer."""
 
     def __init__(self, view: "ResultView", dtype: type = np.uint32, **options: Any) -> None:
-        super().__init__(view.grid, dtype, view.document.frame, **options)
+        super().__init__(view.layout, dtype, view.document.frame, **options)
         self.view = view
 
 
@@ -51,14 +51,18 @@ class ResultView:
         What it was made with, if it was made in this viewer.
     """
 
-    def __init__(self, document: Document, grid: Grid, where: dict[str, Any]) -> None:
-        self.document, self.grid = document, grid
+    def __init__(self, document: Document, layout: AxisLayout, where: dict[str, Any]) -> None:
+        self.document, self.layout = document, layout
         self.images: list[Image] = []
         self.model: Model | None = None
         self.is_closed = False
         self._viewer: napari.Viewer | None = None
         self._links = ExitStack()
-        self._arranging, self._slicing, self._describing = Steps(), Steps(), Steps()
+        self._arranging, self._redrawing, self._updating_features = (
+            StepRunner(),
+            StepRunner(),
+            StepRunner(),
+        )
         run = document.result.run
         self._several_classes = len(run.classes) > 1
 
@@ -71,26 +75,26 @@ class ResultView:
             layer(
                 kind.name,
                 ResultArray(self, shown=partial(document.of_class, number)),
-                colormap=cycle([kind.colour]),
+                colormap=cyclic_colormap([kind.colour]),
                 opacity=0.5,
                 visible=self._several_classes,
             )
             for number, kind in enumerate(run.classes)
         ]
-        self.objects = layer("objects", ResultArray(self, write=self._canvas), opacity=0.5)
+        self.objects = layer("objects", ResultArray(self, write=self._paintable_frame), opacity=0.5)
         self.objects.brush_size = 4
         self._colourful = self.objects.colormap
         self.selection = layer(
             "selected",
             ResultArray(self, np.uint8, shown=document.of_selection),
-            colormap=cycle(SELECTION_COLOURS),
+            colormap=cyclic_colormap(SELECTION_COLOURS),
             opacity=0.7,
         )
         for view_only in (*self.classes, self.selection):
             view_only.editable = False
         self.tracks: Tracks | None = None
-        self.edits = Edits(document, self.objects)
-        for _ in self._describe():
+        self.edits = EditQueue(document, self.objects)
+        for _ in self._update_features():
             pass
         document.changed.connect(self._on_change)
         document.selected.connect(self._on_selection)
@@ -105,7 +109,7 @@ class ResultView:
 
     @property
     def busy(self) -> bool:
-        steps = (self._arranging, self._slicing, self._describing)
+        steps = (self._arranging, self._redrawing, self._updating_features)
         return self.edits.busy or any(each.busy for each in steps)
 
     def attach(self, viewer: napari.Viewer) -> None:
@@ -114,14 +118,14 @@ class ResultView:
             return
         self._viewer, self.is_closed = viewer, False
         listen(self._links, viewer.layers.events.removed, self._on_removed)
-        listen(self._links, viewer.dims.events.ndisplay, self._dress)
+        listen(self._links, viewer.dims.events.ndisplay, self._style_objects)
         # napari says this on turning to 3D, before a plugin can hear of it and hide the layer.
         warnings.filterwarnings("ignore", "Contours are not displayed during 3D")
         if application := QApplication.instance():
-            listen(self._links, application.aboutToQuit, self._rescue)
-        self._dress()
+            listen(self._links, application.aboutToQuit, self._keep_recovery_copy)
+        self._style_objects()
 
-    def lie_on(self, image: Image) -> None:
+    def follow_image(self, image: Image) -> None:
         self.images = [image]
         on_move(self._links, image, self._place)
 
@@ -130,7 +134,7 @@ class ResultView:
         for layer in self.layers:
             layer.visible = shown and (self._several_classes or layer not in self.classes)
         if shown and self._viewer is not None:
-            self._dress()
+            self._style_objects()
             self._arranging.start(self._arrange(self._viewer))
 
     def _arrange(self, viewer: napari.Viewer) -> Iterator[None]:
@@ -144,36 +148,36 @@ class ResultView:
             geometry, row = self.document.result.run.geometry, self.document.row(label)
             point = [row[axis] for axis in geometry.frame_axes.lower()]
             width = 2 * radii(row.to_frame().T, geometry)[0] / geometry.spacing[-1]
-            go_to(self._viewer, self.objects, self.grid, int(row["t"]), point, width)
+            go_to(self._viewer, self.objects, self.layout, int(row["t"]), point, width)
 
-    def _canvas(self, t: int) -> Array:
-        return self.edits.canvas(t)
+    def _paintable_frame(self, t: int) -> Array:
+        return self.edits.paintable_frame(t)
 
     def _place(self) -> None:
         place(self.layers, self.images[0])
 
-    def _dress(self) -> None:
+    def _style_objects(self) -> None:
         """Let class colours show: all objects are only outlined over them, or in 3D hidden."""
         if self._viewer is not None and self._several_classes:
             flat = self._viewer.dims.ndisplay == 2
             self.objects.visible = flat and self.selection.visible
-            self.objects.colormap = cycle(["white"]) if flat else self._colourful
+            self.objects.colormap = cyclic_colormap(["white"]) if flat else self._colourful
             self.objects.contour, self.objects.opacity = int(flat), 0.7 if flat else 0.5
 
     def _on_change(self) -> None:
-        self._slicing.start(self._slice())
-        self._describing.start(self._describe())
+        self._redrawing.start(self._redraw())
+        self._updating_features.start(self._update_features())
 
     def _on_frame(self, t: int) -> None:
-        if self._viewer and t == current_frame(self._viewer, self.objects, self.grid):
-            self._slicing.start(self._slice())
+        if self._viewer and t == current_frame(self._viewer, self.objects, self.layout):
+            self._redrawing.start(self._redraw())
 
-    def _slice(self) -> Iterator[None]:
+    def _redraw(self) -> Iterator[None]:
         for layer in (self.objects, self.selection, *self.classes):
             layer.refresh(extent=False)
             yield
 
-    def _describe(self) -> Iterator[None]:
+    def _update_features(self) -> Iterator[None]:
         """Give each layer its objects' measurements, and bring the tracks up to date."""
         document = self.document
         self.objects.editable = not document.running
@@ -183,7 +187,7 @@ class ResultView:
             yield
             layer.features = features[features["class"] == name]
         yield
-        data = track_data(document.objects, self.grid)
+        data = track_data(document.objects, self.layout)
         yield
         self._show_tracks(data)
 
@@ -222,9 +226,9 @@ class ResultView:
             return
         self.is_closed, self._viewer = True, None
         self._links.close()
-        self._describing.stop()
+        self._updating_features.stop()
         self._arranging.start(remove_layers(viewer, self.layers))
-        self._rescue()
+        self._keep_recovery_copy()
 
-    def _rescue(self) -> None:
-        self.edits.rescue()
+    def _keep_recovery_copy(self) -> None:
+        self.edits.keep_recovery_copy()

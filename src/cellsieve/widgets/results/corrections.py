@@ -14,8 +14,8 @@ from cellsieve.widgets.controls.dock import CLASS_KEYS, Dock
 from cellsieve.widgets.controls.elements import button, combo, fill, swatch
 from cellsieve.widgets.controls.layouts import column, row
 from cellsieve.widgets.layers.canvas import Hit
-from cellsieve.widgets.layers.sampler_cache import Samplers
-from cellsieve.widgets.layers.voxels import seen_point
+from cellsieve.widgets.layers.sampler_cache import SamplerCache
+from cellsieve.widgets.layers.voxels import brightest_voxel
 from cellsieve.widgets.result_view.view import ResultView
 from cellsieve.widgets.results.filtering import to_check
 from cellsieve.widgets.wording import count
@@ -24,14 +24,14 @@ if TYPE_CHECKING:
     from cellsieve.engine.edit.editor import Editor
 
 
-class Corrections(QWidget):
+class CorrectionTools(QWidget):
     """Acts on the selection of `view`."""
 
     def __init__(self, dock: Dock) -> None:
         super().__init__()
         self._viewer, self._state, self._hint = dock.viewer, dock.state, dock.hint
         self.view: ResultView | None = None
-        self._samplers = Samplers()
+        self._samplers = SamplerCache()
         # Where the one selected object was clicked: the seeds of a split.
         self._seeds: tuple[int, list[tuple[int, ...]]] = (0, [])
         self.merge = button("Merge", "Make one object of the selected ones (M).", self._merge)
@@ -168,7 +168,7 @@ class Corrections(QWidget):
         model = trained.model if trained else Model(settings=run.settings, classes=run.classes)
 
         def add(editor: "Editor") -> int:
-            point = seen_point(self._samplers.frame(editor.stack, hit.t), hit.points)
+            point = brightest_voxel(self._samplers.frame(editor.stack, hit.t), hit.points)
             proposal = self._samplers.sampler(editor.stack, hit.t, model).propose(point, name)
             if proposal is None:
                 raise InputError("nothing stands out there. Click again, or draw it with Brush.")

@@ -18,17 +18,17 @@ from cellsieve.widgets.layers.canvas import current_frame, go_to_frame, hit
 from cellsieve.widgets.layers.image import image_name, stack_for
 from cellsieve.widgets.layers.layer_list import add_layers
 from cellsieve.widgets.layers.roles import is_input, reveal
-from cellsieve.widgets.result_view.edits import KIND, is_rescued
+from cellsieve.widgets.result_view.edits import KIND, is_recovery_copy
 from cellsieve.widgets.result_view.open_views import views_in
 from cellsieve.widgets.result_view.view import ResultView
-from cellsieve.widgets.results.corrections import Corrections
+from cellsieve.widgets.results.corrections import CorrectionTools
 from cellsieve.widgets.results.lineage import LineageTab
-from cellsieve.widgets.results.outputs import Outputs
+from cellsieve.widgets.results.outputs import OutputButtons
 from cellsieve.widgets.results.plots import PlotTab
 from cellsieve.widgets.results.table import ObjectTable
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.document import Document
-from cellsieve.widgets.tasks.steps import Steps
+from cellsieve.widgets.tasks.steps import StepRunner
 from cellsieve.widgets.wording import count, explain
 
 NO_RESULT = "No results yet: run AGITA or MAMLE, or drop a result folder on the viewer."
@@ -44,12 +44,12 @@ class ResultsDock(Dock):
         self.view: ResultView | None = None
         self._views: list[ResultView] = []
         self._view_links = self.cleanup.enter_context(ExitStack())
-        self.steps = Steps()
+        self.steps = StepRunner()
         self.offer = RecoveryOffer(KIND)
         self.results = combo("The result to work on.")
         self.open = button("Open…", "Open a result folder.", self.open_folder)
         self.table, self.plots, self.lineage = ObjectTable(), PlotTab(self), LineageTab(self)
-        self.corrections, self.outputs = Corrections(self), Outputs(self)
+        self.corrections, self.outputs = CorrectionTools(self), OutputButtons(self)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.table, "Table")
         self.tabs.addTab(self.plots, "Plots")
@@ -97,7 +97,7 @@ class ResultsDock(Dock):
     def on_click(self, event: Any) -> None:
         if self.view is not None:
             self.corrections.on_click(
-                hit(self.view.objects, self.view.grid, event),
+                hit(self.view.objects, self.view.layout, event),
                 shift="Shift" in event.modifiers,
                 control="Control" in event.modifiers or "Meta" in event.modifiers,
             )
@@ -118,7 +118,9 @@ class ResultsDock(Dock):
         ]
         fill(self.results, titles, self._views.index(self.view) if self.view else -1)
         folders = [view.document.folder for view in self._views]
-        self.offer.refresh({folder.parent for folder in folders if folder and is_rescued(folder)})
+        self.offer.refresh(
+            {folder.parent for folder in folders if folder and is_recovery_copy(folder)}
+        )
 
     def _find_image(self, view: ResultView) -> None:
         """Give a result that was opened without its image the open layer of that name."""
@@ -179,7 +181,7 @@ class ResultsDock(Dock):
 
     def _on_slider(self) -> None:
         if self.view is not None:
-            self.table.set_frame(current_frame(self.viewer, self.view.objects, self.view.grid))
+            self.table.set_frame(current_frame(self.viewer, self.view.objects, self.view.layout))
 
     def _visit(self, label: int) -> None:
         if self.view is not None:
@@ -187,7 +189,7 @@ class ResultsDock(Dock):
 
     def _go_to_frame(self, t: int) -> None:
         if self.view is not None:
-            go_to_frame(self.viewer, self.view.objects, self.view.grid, t)
+            go_to_frame(self.viewer, self.view.objects, self.view.layout, t)
 
     def _advice(self) -> str:
         if self.view is None:

@@ -18,12 +18,12 @@ from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, main_button
 from cellsieve.widgets.controls.layouts import row
 from cellsieve.widgets.docks import show_dock
-from cellsieve.widgets.result_view.edits import is_rescued
+from cellsieve.widgets.result_view.edits import is_recovery_copy
 from cellsieve.widgets.result_view.open_views import views_in
 from cellsieve.widgets.result_view.view import ResultView
 
 
-class Outputs(QWidget):
+class OutputButtons(QWidget):
     """Acts on `view`, after any correction that is still under way."""
 
     def __init__(self, dock: Dock) -> None:
@@ -56,7 +56,7 @@ class Outputs(QWidget):
 
     def _home(self, view: ResultView) -> Path | None:
         folder = view.document.folder
-        return None if folder is None or is_rescued(folder) else folder
+        return None if folder is None or is_recovery_copy(folder) else folder
 
     def _save(self) -> None:
         if self.view is not None and (home := self._home(self.view)):

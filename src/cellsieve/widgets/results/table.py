@@ -13,7 +13,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.widgets.controls.elements import combo, label, tooltip
 from cellsieve.widgets.controls.layouts import column, row
 from cellsieve.widgets.results.filtering import matching, ordered, to_check
-from cellsieve.widgets.results.table_model import ObjectModel
+from cellsieve.widgets.results.table_model import ObjectTableModel
 from cellsieve.widgets.state.document import Document
 from cellsieve.widgets.wording import explain
 
@@ -56,7 +56,7 @@ class ObjectTable(QWidget):
         self._document: Document | None = None
         self._t, self._anchor = 0, 0
         self._sorted_by: tuple[str, bool] | None = None
-        self.model = ObjectModel(self)
+        self.model = ObjectTableModel(self)
         self.view = view = RowView()
         view.setModel(self.model)
         view.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)

@@ -21,7 +21,7 @@ _DISPLAY, _BACKGROUND = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.Backg
 _DECORATION = Qt.ItemDataRole.DecorationRole.value
 
 
-class ObjectModel(QAbstractTableModel):
+class ObjectTableModel(QAbstractTableModel):
     """Shows `rows` of a table. It tints the selected rows itself: Qt's selection is too slow."""
 
     def __init__(self, parent: QWidget) -> None:

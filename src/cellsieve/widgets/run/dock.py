@@ -21,14 +21,14 @@ from cellsieve.widgets.controls.layouts import column, panel, row
 from cellsieve.widgets.controls.settings_form import SettingsForm
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.layers.canvas import current_frame
-from cellsieve.widgets.layers.image import LayerImage, corrections
+from cellsieve.widgets.layers.image import LayerImage, overrides
 from cellsieve.widgets.run.frame_picker import FramePicker
-from cellsieve.widgets.run.jobs import FolderNews, segment_folder
+from cellsieve.widgets.run.jobs import FolderProgress, segment_folder
 from cellsieve.widgets.run.layer_run import LayerRun
 from cellsieve.widgets.run.model_picker import ModelPicker
 from cellsieve.widgets.run.progress import ProgressRow
-from cellsieve.widgets.run.stages import Stages
-from cellsieve.widgets.tasks.stream import Stream
+from cellsieve.widgets.run.stage_layers import StageLayers
+from cellsieve.widgets.tasks.stream import StreamingJob
 from cellsieve.widgets.wording import count
 
 
@@ -38,7 +38,7 @@ class RunDock(Dock):
     def __init__(self, viewer: napari.Viewer, method: str) -> None:
         super().__init__(viewer)
         self._method = method
-        self.job: LayerRun | Stream | None = None
+        self.job: LayerRun | StreamingJob | None = None
         self.latest: LayerRun | None = None
         self._model_settings = SETTINGS[method]()
         self.picker = ImagePicker(viewer, self.cleanup)
@@ -60,12 +60,12 @@ class RunDock(Dock):
         self.failures = QPlainTextEdit(readOnly=True)
         self.failures.hide()
         self.tools: QBoxLayout = column(row(self.folder, self.copy))
-        self._choices = panel(column(self.picker, self.models, self.frames, self.settings))
-        self._starters = panel(column(self.run, self.tools))
+        self._inputs = panel(column(self.picker, self.models, self.frames, self.settings))
+        self._start_buttons = panel(column(self.run, self.tools))
         self.arrange(
             column(
-                self._choices,
-                self._starters,
+                self._inputs,
+                self._start_buttons,
                 self.progress,
                 self.hint,
                 self.inspect,
@@ -93,7 +93,7 @@ class RunDock(Dock):
             self.job.cancel()
 
     def _on_model(self) -> None:
-        model = self.models.choice.model
+        model = self.models.selected.model
         # The user's changes to the form stand until a model brings other settings.
         if model is not None and model.settings != self._model_settings:
             self._model_settings = model.settings
@@ -102,7 +102,7 @@ class RunDock(Dock):
 
     def _advise(self) -> None:
         image = self.picker.image
-        taught = self._method == "mamle" or self.models.choice.model is not None
+        taught = self._method == "mamle" or self.models.selected.model is not None
         self.frames.set_count(image.stack.geometry.frame_count if image else 0)
         self.run.setEnabled(image is not None and taught)
         self.copy.setEnabled(image is not None and taught)
@@ -113,13 +113,13 @@ class RunDock(Dock):
             self.hint.say(self.picker.problem)
         elif not taught:
             self.hint.say("AGITA learns from a few clicks: press Train, or load a saved model.")
-        elif self.models.choice.model is None:
+        elif self.models.selected.model is None:
             self.hint.say("Choose the modality and press Run. No training is needed.")
         else:
             self.hint.say("Press Run. Frames appear as they finish.")
 
     def _chosen_frames(self, image: LayerImage) -> range | None:
-        return self.frames.frames(current_frame(self.viewer, image.layer, image.grid))
+        return self.frames.frames(current_frame(self.viewer, image.layer, image.layout))
 
     def _run_layer(self) -> None:
         if (image := self.picker.image) is None:
@@ -133,7 +133,7 @@ class RunDock(Dock):
             image,
             times,
             self.settings.get(),
-            self.models.choice.model,
+            self.models.selected.model,
             track=self.frames.tracking and len(times) > 1,
             ended=self._end,
         )
@@ -142,53 +142,57 @@ class RunDock(Dock):
         folder = folder or ask_folder(self, "Choose the folder of images")
         if not folder or not (out := out or ask_folder(self, "Choose a folder for the results")):
             return
-        reading = self._reading()
-        told = ", ".join(f"{name.split('_')[0]} {value}" for name, value in reading.items())
+        read_options = self._read_options()
+        told = ", ".join(f"{name.split('_')[0]} {value}" for name, value in read_options.items())
         self._begin(f"Running on {folder.name}" + (f", with {told} as above." if told else "."))
-        self.latest, self._news = None, FolderNews(0, 0, 0, ())
+        self.latest, self._folder_progress = None, FolderProgress(0, 0, 0, ())
         self.progress.begin("Looking at the folder…")
-        model, track = self.models.choice.model, self.frames.track.isChecked()
-        news = segment_folder(folder, out, reading, self.settings.get(), model, track)
-        self.job = Stream(self.worker, news, self._on_news, partial(self._end_folder, out))
+        model, track = self.models.selected.model, self.frames.track.isChecked()
+        progress = segment_folder(folder, out, read_options, self.settings.get(), model, track)
+        self.job = StreamingJob(
+            self.worker, progress, self._on_folder_progress, partial(self._end_folder, out)
+        )
 
-    def _reading(self) -> dict[str, Any]:
+    def _read_options(self) -> dict[str, Any]:
         """Return what the user said of the image above, if it is a file, to hold for its like."""
         image = self.picker.image
         if image is None or image.stack.source is None:
             return {}
         several = image.stack.channel_count > 1 and image.stack.channel is not None
-        return corrections(image.layer) | ({"channel": image.stack.channel} if several else {})
+        return overrides(image.layer) | ({"channel": image.stack.channel} if several else {})
 
-    def _on_news(self, news: FolderNews) -> None:
-        self._news = news
-        self.progress.advance(news.share, f"{news.finished:,} of {count(news.total, 'image')}")
-        if news.failures:
-            self.failures.setPlainText("\n".join(news.failures))
+    def _on_folder_progress(self, progress: FolderProgress) -> None:
+        self._folder_progress = progress
+        self.progress.advance(
+            progress.share, f"{progress.finished:,} of {count(progress.total, 'image')}"
+        )
+        if progress.failures:
+            self.failures.setPlainText("\n".join(progress.failures))
             self.failures.show()
 
     def _end_folder(self, out: Path, error: str | None) -> None:
-        news = self._news
-        text = f"The results of {count(news.finished, 'image')} are in {out}."
-        if news.failures:
-            text += f" {len(news.failures):,} failed: see below."
-        if isinstance(self.job, Stream) and self.job.cancelled:
+        progress = self._folder_progress
+        text = f"The results of {count(progress.finished, 'image')} are in {out}."
+        if progress.failures:
+            text += f" {len(progress.failures):,} failed: see below."
+        if isinstance(self.job, StreamingJob) and self.job.cancelled:
             text = f"Stopped. {text} The same run will resume."
         else:
             text += " Drop a result's folder on the viewer to inspect it."
-        self._end(error or text, bool(error or news.failures))
+        self._end(error or text, bool(error or progress.failures))
 
     def _begin(self, text: str) -> None:
         self.models.refresh()
-        self._choices.setEnabled(False)
-        self._starters.setEnabled(False)
+        self._inputs.setEnabled(False)
+        self._start_buttons.setEnabled(False)
         self.inspect.hide()
         self.failures.hide()
         self.hint.say(text)
 
     def _end(self, text: str, failed: bool) -> None:
         self.job = None
-        self._choices.setEnabled(True)
-        self._starters.setEnabled(True)
+        self._inputs.setEnabled(True)
+        self._start_buttons.setEnabled(True)
         self.progress.hide()
         self.inspect.setVisible(self.latest is not None and self.latest.view is not None)
         (self.hint.fail if failed else self.hint.say)(text)
@@ -202,7 +206,7 @@ class RunDock(Dock):
         if (image := self.picker.image) is None:
             return
         self.models.refresh()
-        stack, (_, model, path) = image.stack, self.models.choice
+        stack, (_, model, path) = image.stack, self.models.selected
         stand_ins = {"IMAGE.tif": stack.source is None, "MODEL.json": model and path is None}
         source = stack.source or Source(
             path="IMAGE.tif",
@@ -238,7 +242,7 @@ class MamleDock(RunDock):
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer, "mamle")
-        self.stages = Stages(self)
+        self.stages = StageLayers(self)
         self.show_stages = button(
             "Show stages", "Add each step on the picture on show as a layer.", self._show_stages
         )
@@ -269,7 +273,9 @@ class MamleDock(RunDock):
 
     def _show_stages(self) -> None:
         if self.picker.image is not None:
-            self.stages.compute(self.picker.image, self._mamle_settings(), self.models.choice.model)
+            self.stages.compute(
+                self.picker.image, self._mamle_settings(), self.models.selected.model
+            )
 
     def save_shape_model(self, path: Path | None = None) -> None:
         image, settings = self.picker.image, self._mamle_settings()

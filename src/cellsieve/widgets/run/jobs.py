@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from cellsieve.engine.data.result import FrameResult, Result, Run
 
 
-class FolderNews(NamedTuple):
+class FolderProgress(NamedTuple):
     """How a run on a folder stands."""
 
     total: int
@@ -50,16 +50,16 @@ def track_objects(result: "Result") -> "Generator[int | pd.DataFrame, None, None
 def segment_folder(
     folder: Path,
     out: Path,
-    reading: dict[str, Any],
+    read_options: dict[str, Any],
     settings: Settings,
     model: Model | None,
     track: bool,
-) -> Generator[FolderNews, None, None]:
-    """Write a result for each image of `folder`, read with the corrections in `reading`."""
+) -> Generator[FolderProgress, None, None]:
+    """Write a result for each image of `folder`, read with the corrections in `read_options`."""
     from cellsieve.batch.folders import Failed, Progress, run_images
     from cellsieve.batch.sources import find_sources
 
-    sources = find_sources([folder], **reading)
+    sources = find_sources([folder], **read_options)
     shares, finished, failures = dict.fromkeys(sources, 0.0), 0, tuple[str, ...]()
     with closing(run_images(sources, out, settings, model, track=track)) as events:
         for event in events:
@@ -71,4 +71,6 @@ def segment_folder(
                 failures += (event.reason if name in event.reason else f"{name}: {event.reason}",)
             else:
                 finished += 1
-            yield FolderNews(len(sources), sum(shares.values()) / len(sources), finished, failures)
+            yield FolderProgress(
+                len(sources), sum(shares.values()) / len(sources), finished, failures
+            )

@@ -15,7 +15,7 @@ from cellsieve.widgets.layers.warm_up import prepare_wide_labels
 from cellsieve.widgets.run.jobs import segment_frames, track_objects
 from cellsieve.widgets.run.progress import ProgressRow
 from cellsieve.widgets.signals import listen
-from cellsieve.widgets.tasks.stream import Stream
+from cellsieve.widgets.tasks.stream import StreamingJob
 from cellsieve.widgets.tasks.worker import Worker
 from cellsieve.widgets.wording import count, duration
 
@@ -61,7 +61,7 @@ class LayerRun:
         progress.begin("Looking at the image…")
         prepare_wide_labels(viewer, worker)
         frames = segment_frames(image.stack, times, settings, model)
-        self._stream = Stream(worker, frames, self._take, self._segmented)
+        self._stream = StreamingJob(worker, frames, self._take, self._segmented)
 
     def cancel(self) -> None:
         self._stream.cancel()
@@ -71,18 +71,18 @@ class LayerRun:
         if gone or (self.view is not None and self.view.is_closed):
             self.cancel()
 
-    def _take(self, news: Any) -> None:
+    def _take(self, value: Any) -> None:
         from cellsieve.widgets.result_view.open_views import view_for
 
         if self._run is None:
-            self._run = news
+            self._run = value
         else:
             self.view = self.view or view_for(self._viewer, self._image, self._run, self._model)
             idle = not self.view.busy
-            self.view.document.add(news)
+            self.view.document.add(value)
             self._done += 1
             if idle and time.monotonic() > self._next_follow:
-                self._follow(news.t)
+                self._follow(value.t)
         total = len(self._times)
         self._progress.advance(self._done / total, f"{self._done:,} of {count(total, 'frame')}")
 
@@ -93,21 +93,21 @@ class LayerRun:
         self._progress.begin("Tracking…")
         self.view.document.refresh()
         steps = track_objects(self.view.document.result)
-        self._stream = Stream(self._worker, steps, self._tracked, self._finish)
+        self._stream = StreamingJob(self._worker, steps, self._tracked, self._finish)
 
-    def _tracked(self, news: Any) -> None:
-        if isinstance(news, int):
-            self._progress.advance((news + 1 - self._times[0]) / len(self._times), "Tracking")
+    def _tracked(self, value: Any) -> None:
+        if isinstance(value, int):
+            self._progress.advance((value + 1 - self._times[0]) / len(self._times), "Tracking")
         elif self.view is not None:
-            self.view.document.result.objects = news
+            self.view.document.result.objects = value
 
     def _frame_on_show(self) -> int:
-        return current_frame(self._viewer, self._image.layer, self._image.grid)
+        return current_frame(self._viewer, self._image.layer, self._image.layout)
 
     def _follow(self, t: int) -> None:
         """Show frame `t`, unless the user has taken over the slider."""
         if self._followed == self._frame_on_show():
-            go_to_frame(self._viewer, self._image.layer, self._image.grid, t)
+            go_to_frame(self._viewer, self._image.layer, self._image.layout, t)
             self._followed, self._next_follow = t, time.monotonic() + FOLLOW_S
         else:
             self._followed = None

@@ -22,7 +22,7 @@ from cellsieve.widgets.wording import count
 NONE, TRAINED, FILE = "none", "trained", "file"
 
 
-class Choice(NamedTuple):
+class ModelOption(NamedTuple):
     """A model, and the file that holds exactly it, if there is one."""
 
     title: str
@@ -39,10 +39,10 @@ class ModelPicker(QWidget):
         super().__init__()
         self._dock, self._method, self._settings = dock, method, settings
         untaught = "none needed" if method == "mamle" else "none yet"
-        self._choices = {NONE: Choice(untaught)}
+        self._options = {NONE: ModelOption(untaught)}
         self._chosen: str | None = None
         self.list = combo("What the method was taught.")
-        self.list.activated.connect(lambda place: self._choose(list(self._choices)[place]))
+        self.list.activated.connect(lambda place: self._choose(list(self._options)[place]))
         self.open = button("Load…", "Use a saved model.", self.load)
         self.train = button("Train…", "Teach a model by clicking.", self._train)
         self.setLayout(titled("Model", self.list, self.open, self.train))
@@ -50,21 +50,21 @@ class ModelPicker(QWidget):
         self._list()
 
     @property
-    def choice(self) -> Choice:
-        return self._choices[self._key]
+    def selected(self) -> ModelOption:
+        return self._options[self._key]
 
     @property
     def _key(self) -> str:
-        return self._chosen or (TRAINED if TRAINED in self._choices else NONE)
+        return self._chosen or (TRAINED if TRAINED in self._options else NONE)
 
     def refresh(self) -> None:
         """Look at the Train dock again. Its last model stays on offer after it is closed."""
-        trained, before = self._dock.state.model_in_training(self._method), self.choice.model
+        trained, before = self._dock.state.model_in_training(self._method), self.selected.model
         if trained is not None and (trained.model.samples or trained.model.shape):
             title = f"Train: {count(len(trained.model.samples), 'sample')}"
-            self._choices[TRAINED] = Choice(title, trained.model, trained.path)
+            self._options[TRAINED] = ModelOption(title, trained.model, trained.path)
         self._list()
-        if self.choice.model is not before:
+        if self.selected.model is not before:
             self.changed.emit()
 
     def load(self, path: Path | None = None) -> None:
@@ -76,17 +76,17 @@ class ModelPicker(QWidget):
             other = model.settings.method.upper()
             self._dock.hint.fail(f"{path.name} was trained for {other}: load it in that dock.")
         else:
-            self._choices[FILE] = Choice(path.name, model, path.absolute())
+            self._options[FILE] = ModelOption(path.name, model, path.absolute())
             self._choose(FILE)
 
     def _on_run_requested(self, method: str) -> None:
         if method == self._method:
             self.refresh()
-            if TRAINED in self._choices:
+            if TRAINED in self._options:
                 self._choose(TRAINED)
 
     def _train(self) -> None:
-        model = self.choice.model or Model(settings=self._settings())
+        model = self.selected.model or Model(settings=self._settings())
         show_dock(self._dock.viewer, "Train")
         self._dock.state.request_training(model.model_copy(update={"settings": self._settings()}))
         self._chosen = None if self._chosen == NONE else self._chosen
@@ -97,5 +97,5 @@ class ModelPicker(QWidget):
         self.changed.emit()
 
     def _list(self) -> None:
-        titles = [choice.title for choice in self._choices.values()]
-        fill(self.list, titles, list(self._choices).index(self._key))
+        titles = [choice.title for choice in self._options.values()]
+        fill(self.list, titles, list(self._options).index(self._key))

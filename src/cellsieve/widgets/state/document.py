@@ -54,7 +54,7 @@ class Document:
         self.visited: set[int] = set()
         self._saved = result.objects if folder else None
         self._editor: Editor | None = None
-        self._drafts: dict[int, tuple[Labels, Labels]] = {}
+        self._paint_buffers: dict[int, tuple[Labels, Labels]] = {}
         self._painted: set[int] = set()
         self.refresh()
         self.selected.emit()
@@ -98,7 +98,7 @@ class Document:
         self._class_numbers = np.zeros(1, np.uint8)
         self._number_classes(self.objects, self.labels)
         if not self._painted:
-            self._drafts.clear()
+            self._paint_buffers.clear()
         self.selection = self._present(self.selection)
         self.changed.emit()
 
@@ -135,7 +135,7 @@ class Document:
 
     def frame(self, t: int) -> Labels:
         """Return a frame's labels, with any strokes that are still being measured."""
-        return self._drafts[t][1] if t in self._drafts else self.result.movie.frame(t)
+        return self._paint_buffers[t][1] if t in self._paint_buffers else self.result.movie.frame(t)
 
     def of_class(self, place: int, labels: Array) -> Array:
         """Return `labels` with only the objects of one class."""
@@ -148,18 +148,22 @@ class Document:
         turns[list(self.selection)] = np.arange(len(self.selection)) % 255 + 1
         return _mapped(labels, lambda some: turns.take(some, mode="clip"))
 
-    def canvas(self, t: int) -> Labels:
+    def paintable_frame(self, t: int) -> Labels:
         """Return a frame to paint on. The paint reaches the result through `take_strokes`."""
-        if t not in self._drafts:
+        if t not in self._paint_buffers:
             before = self.result.movie.frame(t)
-            self._drafts[t] = before, before.copy()
+            self._paint_buffers[t] = before, before.copy()
         self._painted.add(t)
-        return self._drafts[t][1]
+        return self._paint_buffers[t][1]
 
     def take_strokes(self) -> dict[int, tuple[Labels, Labels]]:
         """Return each frame painted since the last call, as it was then and as it is now."""
-        strokes = {t: (self._drafts[t][0], self._drafts[t][1].copy()) for t in self._painted}
-        self._drafts |= {t: (after, self._drafts[t][1]) for t, (_, after) in strokes.items()}
+        strokes = {
+            t: (self._paint_buffers[t][0], self._paint_buffers[t][1].copy()) for t in self._painted
+        }
+        self._paint_buffers |= {
+            t: (after, self._paint_buffers[t][1]) for t, (_, after) in strokes.items()
+        }
         self._painted.clear()
         return strokes
 

@@ -71,10 +71,10 @@ class Training:
         return bool(self._future)
 
     def undo(self) -> None:
-        self._travel(self._past, self._future)
+        self._step_history(self._past, self._future)
 
     def redo(self) -> None:
-        self._travel(self._future, self._past)
+        self._step_history(self._future, self._past)
 
     def set_settings(self, settings: Settings) -> None:
         self._change(settings=settings)
@@ -149,7 +149,7 @@ class Training:
         self.model = self.model.model_copy(update=fields)
         self.changed.emit()
 
-    def _travel(self, source: list[Model], target: list[Model]) -> None:
+    def _step_history(self, source: list[Model], target: list[Model]) -> None:
         if source:
             target.append(self.model)
             self.model = source.pop()

@@ -13,7 +13,7 @@ TURN_S = 0.015
 _END = object()
 
 
-class Steps:
+class StepRunner:
     """Runs a generator on the viewer's thread, letting the event loop in at its yields."""
 
     def __init__(self) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from cellsieve.widgets.tasks.worker import Value, Worker
 
 
-class Stream:
+class StreamingJob:
     """A generator that a worker runs, while the viewer's thread takes each of its values.
 
     `ended` is called once, with None or with what went wrong.

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Accuracy(FigureView):
+class AccuracyPlot(FigureView):
     """Cross-validates the model whenever it changes while the picture is in sight."""
 
     def __init__(self, dock: Dock) -> None:

@@ -22,18 +22,18 @@ from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.layers.canvas import go_to, hit
 from cellsieve.widgets.layers.image import image_name
 from cellsieve.widgets.layers.roles import is_input
-from cellsieve.widgets.layers.sampler_cache import Samplers
+from cellsieve.widgets.layers.sampler_cache import SamplerCache
 from cellsieve.widgets.layers.warm_up import prepare_first_layers
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.training import Training, new_model
-from cellsieve.widgets.train.accuracy import Accuracy
+from cellsieve.widgets.train.accuracy import AccuracyPlot
 from cellsieve.widgets.train.class_list import ClassList
 from cellsieve.widgets.train.gallery import Gallery
 from cellsieve.widgets.train.layers import TrainLayers, is_from
-from cellsieve.widgets.train.live import LivePreview
+from cellsieve.widgets.train.live_preview import LivePreview
 from cellsieve.widgets.train.model_files import ModelFiles
 from cellsieve.widgets.train.outliner import Outliner
-from cellsieve.widgets.train.rules import Rules
+from cellsieve.widgets.train.rules import ClassRules
 from cellsieve.widgets.wording import count, size_unit
 
 METHODS = {"agita": "AGITA: nuclei and their phases", "mamle": "MAMLE: cells"}
@@ -48,7 +48,7 @@ class TrainDock(Dock):
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
-        samplers = Samplers()
+        samplers = SamplerCache()
         self.training = Training(new_model("agita"))
         self.layers = TrainLayers(self.viewer, self.cleanup)
         self.outliner = Outliner(self.training, self.layers, samplers, self.worker)
@@ -57,8 +57,8 @@ class TrainDock(Dock):
         self.classes = ClassList(self.training)
         self.preview = LivePreview(self, self.training, self.layers, samplers)
         self.gallery = Gallery(self.training)
-        self.accuracy = Accuracy(self)
-        self.rules = Rules(self.training)
+        self.accuracy = AccuracyPlot(self)
+        self.rules = ClassRules(self.training)
         self._settings_tab = QScrollArea(widgetResizable=True)
         self._show_settings()
         self._make_controls()
@@ -85,7 +85,7 @@ class TrainDock(Dock):
         )
         self.undo = button("Undo", "Take back the last step (Ctrl+Z).", outliner.undo)
         self.redo = button("Redo", "Repeat what was undone (Ctrl+Shift+Z).", self.training.redo)
-        self.new = button("New", "Start an empty model.", self._start_over)
+        self.new = button("New", "Start an empty model.", self._new_model)
         self.load = button("Load…", "Go on with a saved model.", files.load)
         self.save = button("Save…", "Save the model, with all its samples.", files.save)
         self.run = main_button("", "Use this model on a movie or a folder.", self._request_run)
@@ -118,7 +118,7 @@ class TrainDock(Dock):
         listen(self.cleanup, self.layers.stroked, self.outliner.on_stroke)
         listen(self.cleanup, self.layers.mode_changed, self._show_mode)
         listen(self.cleanup, self.preview.moved, self.outliner.prepare)
-        listen(self.cleanup, self.preview.doubted, self._ask_about)
+        listen(self.cleanup, self.preview.doubtful_found, self._show_doubtful)
         self.picker.changed.connect(self._on_image)
         self.method.activated.connect(self._on_method)
         self.modality.textActivated.connect(self._on_modality)
@@ -146,7 +146,7 @@ class TrainDock(Dock):
 
     def on_click(self, event: Any) -> None:
         image = self.layers.image
-        if image is not None and (found := hit(self.layers.outline, image.grid, event)):
+        if image is not None and (found := hit(self.layers.outline, image.layout, event)):
             self.layers.restore()
             self.hint.say("Outlining…")
             self.outliner.click(found, self.classes.current)
@@ -178,7 +178,7 @@ class TrainDock(Dock):
     def _on_modality(self, modality: str) -> None:
         self.training.set_settings(self.settings.get().model_copy(update={"modality": modality}))
 
-    def _start_over(self) -> None:
+    def _new_model(self) -> None:
         self.files.start(new_model(self.training.model.settings.method))
 
     def _request_run(self) -> None:
@@ -265,13 +265,18 @@ class TrainDock(Dock):
             return f"Click another {thing}: at least {more}, small and large, early and late."
         return "Click what the preview gets wrong, or press N. Run when it looks right."
 
-    def _ask_about(self, t: int, outline: Outline, name: str, confidence: float) -> None:
+    def _show_doubtful(self, t: int, outline: Outline, name: str, confidence: float) -> None:
         if name in self.training.names:
             self.classes.pick(self.training.names.index(name))
         self.outliner.open(t, outline)
-        if (image := self.layers.image) and (offer := self.outliner.offer):
+        if (image := self.layers.image) and (proposed := self.outliner.proposed):
             go_to(
-                self.viewer, image.layer, image.grid, t, offer.point, max(outline.mask.shape[-2:])
+                self.viewer,
+                image.layer,
+                image.layout,
+                t,
+                proposed.point,
+                max(outline.mask.shape[-2:]),
             )
         other = ", a number picks another class" if len(self.training.names) > 1 else ""
         self.hint.say(
@@ -287,4 +292,4 @@ class TrainDock(Dock):
             self.hint.say(f"This sample is from {sample.image}: open that image to go to it.")
         else:
             width = float(np.ptp(np.argwhere(sample.mask), axis=0)[-2:].max() + 1)
-            go_to(self.viewer, image.layer, image.grid, sample.t, sample.point, width)
+            go_to(self.viewer, image.layer, image.layout, sample.t, sample.point, width)

@@ -12,13 +12,13 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
-from cellsieve.widgets.layers.colours import HIGHLIGHT, REJECTED_COLOUR, cycle
+from cellsieve.widgets.layers.colours import HIGHLIGHT, REJECTED_COLOUR, cyclic_colormap
 from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.image import LayerImage
 from cellsieve.widgets.layers.layer_list import add_layers, remove_layers
 from cellsieve.widgets.layers.placement import on_move, place
-from cellsieve.widgets.layers.roles import Cover
-from cellsieve.widgets.tasks.steps import Steps
+from cellsieve.widgets.layers.roles import ResultHider
+from cellsieve.widgets.tasks.steps import StepRunner
 
 # A click's dot: its size in voxels, and its limits on the screen.
 DOT_VOXELS, DOT_PX = 3, (0, 8)
@@ -39,13 +39,13 @@ class TrainLayers:
     def __init__(self, viewer: napari.Viewer, cleanup: ExitStack) -> None:
         self._viewer = viewer
         self._links = cleanup.enter_context(ExitStack())
-        self.steps = Steps()
+        self.steps = StepRunner()
         cleanup.callback(self.steps.stop)
         self.image: LayerImage | None = None
         self.drawn: dict[int, Array] = {}
         self.all: list[Layer] = []
         self._stale: list[Layer] = []
-        self._cover = Cover(viewer)
+        self._hider = ResultHider(viewer)
         self._model: Model | None = None
         self._previews: dict[int, Array] = {}
         self._open_click: tuple[int, tuple[int, ...]] | None = None
@@ -60,10 +60,12 @@ class TrainLayers:
         if image is not None:
             if not self.all:
                 self._make(image.layer.ndim)
-            grid = image.grid
-            self.preview.data = FrameArray(grid, np.uint8, self._previews.get)
-            self.samples.data = FrameArray(grid, np.uint8, self._sample_frame)
-            self.outline.data = FrameArray(grid, np.uint8, self.drawn.get, write=self._sheet)
+            layout = image.layout
+            self.preview.data = FrameArray(layout, np.uint8, self._previews.get)
+            self.samples.data = FrameArray(layout, np.uint8, self._sample_frame)
+            self.outline.data = FrameArray(
+                layout, np.uint8, self.drawn.get, write=self._paintable_frame
+            )
             self.preview.editable = self.samples.editable = False
             self._place()
             on_move(self._links, image.layer, self._place)
@@ -82,7 +84,9 @@ class TrainLayers:
             canvas_size_limits=DOT_PX,
         )
         self.clicks.editable = False
-        self.outline = Labels(blank, name="outline", opacity=0.5, colormap=cycle([HIGHLIGHT]))
+        self.outline = Labels(
+            blank, name="outline", opacity=0.5, colormap=cyclic_colormap([HIGHLIGHT])
+        )
         self.outline.brush_size = 4
         self.outline.events.paint.connect(lambda: self.stroked.emit())
         self.outline.events.mode.connect(lambda event: self.mode_changed.emit(str(event.mode)))
@@ -95,7 +99,7 @@ class TrainLayers:
     def show(self, shown: bool) -> None:
         """Put the layers on top, restoring any that was deleted; or hide them."""
         self._shown = shown
-        self._cover.set(shown)
+        self._hider.set(shown)
         for layer in self.all:
             layer.visible = shown
         selection = self._viewer.layers.selection
@@ -124,19 +128,19 @@ class TrainLayers:
             self._viewer.layers.selection.active = self.outline
 
     def remove(self) -> None:
-        Steps().start(remove_layers(self._viewer, self._stale + self.all))
+        StepRunner().start(remove_layers(self._viewer, self._stale + self.all))
 
     def set_model(self, model: Model) -> None:
         self._model = model
         if self.all:
             colours = [kind.colour for kind in model.classes]
-            self.preview.colormap = cycle(colours)
-            self.samples.colormap = cycle([*colours, REJECTED_COLOUR])
+            self.preview.colormap = cyclic_colormap(colours)
+            self.samples.colormap = cyclic_colormap([*colours, REJECTED_COLOUR])
             self._show_clicks()
 
     def show_outline(self, t: int, point: tuple[int, ...], outline: Outline) -> None:
         self.drawn.clear()
-        self._sheet(t)[outline.box] = outline.mask
+        self._paintable_frame(t)[outline.box] = outline.mask
         self._open_click = t, point
         self.outline.refresh()
         self._show_clicks()
@@ -162,10 +166,10 @@ class TrainLayers:
             return []
         return [sample for sample in self._model.samples if is_from(sample, self.image)]
 
-    def _sheet(self, t: int) -> Array:
+    def _paintable_frame(self, t: int) -> Array:
         assert self.image is not None
         if t not in self.drawn:
-            self.drawn[t] = np.zeros(self.image.grid.geometry.frame_shape, np.uint8)
+            self.drawn[t] = np.zeros(self.image.layout.geometry.frame_shape, np.uint8)
         return self.drawn[t]
 
     def _sample_frame(self, t: int) -> Array | None:
@@ -173,7 +177,7 @@ class TrainLayers:
         if not samples or self.image is None or self._model is None:
             return None
         numbers = [*(kind.name for kind in self._model.classes), None]
-        frame = np.zeros(self.image.grid.geometry.frame_shape, np.uint8)
+        frame = np.zeros(self.image.layout.geometry.frame_shape, np.uint8)
         for sample in sorted(samples, key=lambda sample: sample.class_name is not None):
             voxels = np.argwhere(sample.mask) + sample.origin
             voxels = voxels[((voxels >= 0) & (voxels < frame.shape)).all(axis=1)]
@@ -185,10 +189,10 @@ class TrainLayers:
             return
         clicks = [(sample.t, sample.point) for sample in self.samples_here()]
         clicks += [self._open_click] if self._open_click else []
-        grid = self.image.grid
-        positions = grid.coordinates(np.array([t for t, _ in clicks]), [at for _, at in clicks])
-        if "C" in grid.axes:
-            positions[:, grid.axes.index("C")] = self.image.stack.channel or 0
+        layout = self.image.layout
+        positions = layout.coordinates(np.array([t for t, _ in clicks]), [at for _, at in clicks])
+        if "C" in layout.axes:
+            positions[:, layout.axes.index("C")] = self.image.stack.channel or 0
         if not np.array_equal(positions, self.clicks.data):
             self.clicks.data = positions
 

@@ -10,15 +10,15 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.training.outline import Outline, Proposal
 from cellsieve.engine.training.sample import Sample
 from cellsieve.widgets.layers.canvas import Hit
-from cellsieve.widgets.layers.sampler_cache import Samplers
-from cellsieve.widgets.layers.voxels import outline_of, point_in, seen_point
+from cellsieve.widgets.layers.sampler_cache import SamplerCache
+from cellsieve.widgets.layers.voxels import brightest_voxel, outline_of, point_in
 from cellsieve.widgets.state.training import Training
 from cellsieve.widgets.tasks.worker import Worker
 from cellsieve.widgets.train.layers import TrainLayers
 
 
 @dataclass(frozen=True)
-class Offer:
+class ProposedOutline:
     """A click and its outlines; the proposal's `best` is the one on show."""
 
     t: int
@@ -38,19 +38,19 @@ class Outliner:
     changed = Signal()
 
     def __init__(
-        self, training: Training, layers: TrainLayers, samplers: Samplers, worker: Worker
+        self, training: Training, layers: TrainLayers, samplers: SamplerCache, worker: Worker
     ) -> None:
         self._training, self._layers = training, layers
         self._samplers, self._worker = samplers, worker
-        self.offer: Offer | None = None
+        self.proposed: ProposedOutline | None = None
         self.strokes = 0
 
     @property
     def is_open(self) -> bool:
-        return self.offer is not None or self.strokes > 0
+        return self.proposed is not None or self.strokes > 0
 
     def can_step(self, by: int) -> bool:
-        proposal = self.offer.proposal if self.offer else None
+        proposal = self.proposed.proposal if self.proposed else None
         return proposal is not None and 0 <= proposal.best + by < len(proposal.outlines)
 
     def prepare(self, t: int) -> None:
@@ -67,31 +67,31 @@ class Outliner:
             self.decide(class_name)  # Moving on must not throw brushwork away.
         model = self._training.model
 
-        def propose() -> Offer:
-            point = seen_point(self._samplers.frame(image.stack, hit.t), hit.points)
+        def propose() -> ProposedOutline:
+            point = brightest_voxel(self._samplers.frame(image.stack, hit.t), hit.points)
             proposal = self._samplers.sampler(image.stack, hit.t, model).propose(point, class_name)
             if proposal is None:
                 raise InputError("nothing stands out there. Click again, or draw it with Brush.")
-            return Offer(hit.t, point, proposal)
+            return ProposedOutline(hit.t, point, proposal)
 
-        def show(offer: Offer) -> None:
+        def show(proposed: ProposedOutline) -> None:
             if image is self._layers.image:
-                self._show(offer)
+                self._show(proposed)
 
         self._worker.drop("prepare")
         self._worker.submit(propose, show)
 
     def open(self, t: int, outline: Outline) -> None:
-        """Offer an outline that the model found."""
-        self._show(Offer(t, point_in(outline), Proposal((outline,), 0)))
+        """ProposedOutline an outline that the model found."""
+        self._show(ProposedOutline(t, point_in(outline), Proposal((outline,), 0)))
 
     def step(self, by: int) -> None:
         """Show the next looser outline, or with -1 the next tighter."""
 
         def take_step() -> None:
-            if self.offer is not None and self.can_step(by):
-                proposal = replace(self.offer.proposal, best=self.offer.proposal.best + by)
-                self._show(replace(self.offer, proposal=proposal))
+            if self.proposed is not None and self.can_step(by):
+                proposal = replace(self.proposed.proposal, best=self.proposed.proposal.best + by)
+                self._show(replace(self.proposed, proposal=proposal))
 
         self._when_shown(take_step)
 
@@ -113,7 +113,7 @@ class Outliner:
             self.strokes -= 1
             self._layers.outline.undo()
             self.changed.emit()
-        elif self.offer is not None:
+        elif self.proposed is not None:
             self.cancel()
         else:
             self._worker.after(self._training.undo)
@@ -124,19 +124,19 @@ class Outliner:
         else:
             self._worker.after(action)
 
-    def _show(self, offer: Offer) -> None:
-        self.offer, self.strokes = offer, 0
-        self._layers.show_outline(offer.t, offer.point, offer.proposal.outline)
+    def _show(self, proposed: ProposedOutline) -> None:
+        self.proposed, self.strokes = proposed, 0
+        self._layers.show_outline(proposed.t, proposed.point, proposed.proposal.outline)
         self.changed.emit()
 
     def _close(self) -> None:
-        self.offer, self.strokes = None, 0
+        self.proposed, self.strokes = None, 0
         if self._layers.all:
             self._layers.outline.mode = "pan_zoom"
         self.changed.emit()
 
     def _sample(self, class_name: str | None) -> None:
-        image, model, offer = self._layers.image, self._training.model, self.offer
+        image, model, proposed = self._layers.image, self._training.model, self.proposed
         if image is None or not self.is_open:
             return
         drawn = self._layers.take_outline()
@@ -145,7 +145,9 @@ class Outliner:
             samples = []
             for t, mask in drawn.items():
                 if (outline := outline_of(mask)) is not None:
-                    point = point_in(outline, offer.point if offer and offer.t == t else None)
+                    point = point_in(
+                        outline, proposed.point if proposed and proposed.t == t else None
+                    )
                     sampler = self._samplers.sampler(image.stack, t, model)
                     samples.append(sampler.sample(outline, point, class_name))
             return samples

@@ -9,7 +9,7 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.memory import require_memory
 from cellsieve.engine.training.model import Model
-from cellsieve.widgets.layers.sampler_cache import Samplers
+from cellsieve.widgets.layers.sampler_cache import SamplerCache
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """One segmented frame. `rims` holds the edge of each object, numbered by its class."""
+    """One segmented frame. `contours` holds the edge of each object, numbered by its class."""
 
     t: int
     found: "Segmentation"
-    rims: Array
+    contours: Array
 
     def least_sure(self, settled: list[tuple[int, ...]]) -> "tuple[int, pd.Series] | None":
         """Return the label and prediction of the least certain object with no `settled` point."""
@@ -39,7 +39,7 @@ class Preview:
 class Previewer:
     """Fits once for each model and image. Slow: call it from one worker."""
 
-    def __init__(self, samplers: Samplers) -> None:
+    def __init__(self, samplers: SamplerCache) -> None:
         self._samplers = samplers
         self._fitted: tuple[Stack, Model, Segmenter, dict[str, float]] | None = None
 
@@ -56,10 +56,10 @@ class Previewer:
         classes = np.array(
             [0, *(numbers.get(name, 1) for name in found.predictions["class"])], "u1"
         )
-        return Preview(t, found, _rims(found.labels, classes))
+        return Preview(t, found, _contours(found.labels, classes))
 
 
-def _rims(labels: Array, classes: Array) -> Array:
+def _contours(labels: Array, classes: Array) -> Array:
     """Outline each slice's objects. napari's own contours would join neighbours of one class."""
     edge = np.zeros(labels.shape, bool)
     for axis in (-2, -1):
@@ -67,6 +67,6 @@ def _rims(labels: Array, classes: Array) -> Array:
         differs = along[1:] != along[:-1]
         marked[1:] |= differs
         marked[:-1] |= differs
-    rims = np.zeros(labels.shape, np.uint8)
-    rims[edge] = classes[labels[edge]]
-    return rims
+    contours = np.zeros(labels.shape, np.uint8)
+    contours[edge] = classes[labels[edge]]
+    return contours

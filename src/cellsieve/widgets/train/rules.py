@@ -13,7 +13,7 @@ from cellsieve.widgets.state.training import Training
 RANGES = {"size_first": "First frame", "size_last": "Last frame"}
 
 
-class Rules(QWidget):
+class ClassRules(QWidget):
     """Edits the optional size ranges and inclusion rules of the current class."""
 
     failed = Signal(str)

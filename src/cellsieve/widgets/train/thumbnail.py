@@ -11,7 +11,7 @@ SURROUNDINGS = 1.4
 
 
 def thumbnail(sample: Sample, colour: str) -> QIcon:
-    """Picture a sample's widest slice, with its outline and a frame in `colour`."""
+    """RenderedPlot a sample's widest slice, with its outline and a frame in `colour`."""
     crop, mask = sample.crop, sample.mask
     if mask.ndim == 3:
         widest = mask.sum(axis=(1, 2)).argmax()

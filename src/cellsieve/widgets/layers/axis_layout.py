@@ -11,7 +11,7 @@ from cellsieve.engine.data.geometry import Geometry
 
 
 @dataclass(frozen=True)
-class Grid:
+class AxisLayout:
     """The axes and shape of an image layer, which every layer made from it shares.
 
     A channel axis is kept, or napari would line time up with it.
@@ -22,7 +22,7 @@ class Grid:
 
     @property
     def geometry(self) -> Geometry:
-        """The grid less its channels, uncalibrated."""
+        """The layout less its channels, uncalibrated."""
         sizes = {
             axis: size for axis, size in zip(self.axes, self.shape, strict=True) if axis != "C"
         }

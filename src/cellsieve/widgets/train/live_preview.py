@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QCheckBox
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, tooltip
 from cellsieve.widgets.layers.canvas import current_frame
-from cellsieve.widgets.layers.sampler_cache import Samplers
+from cellsieve.widgets.layers.sampler_cache import SamplerCache
 from cellsieve.widgets.layers.voxels import outline_of, point_in
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.training import Training
@@ -24,15 +24,15 @@ TITLE = "Preview"
 class LivePreview:
     """Keeps the preview layer up to date, on a worker of its own so that clicks never wait.
 
-    `moved` gives the frame once the slider or the model has settled. `doubted` gives the frame,
+    `moved` gives the frame once the slider or the model has settled. `doubtful_found` gives the frame,
     outline, class and confidence of the object that "Next doubtful" found.
     """
 
     moved = Signal(int)
-    doubted = Signal(int, object, str, float)
+    doubtful_found = Signal(int, object, str, float)
 
     def __init__(
-        self, dock: Dock, training: Training, layers: TrainLayers, samplers: Samplers
+        self, dock: Dock, training: Training, layers: TrainLayers, samplers: SamplerCache
     ) -> None:
         self._dock, self._training, self._layers = dock, training, layers
         self._previewer = Previewer(samplers)
@@ -45,7 +45,9 @@ class LivePreview:
         self.enabled.setToolTip(tooltip("Outline what the model finds in the frame on show."))
         self.enabled.toggled.connect(lambda: self.refresh())
         self.next_doubtful = button(
-            "Next doubtful", "Go to the object that the model is least sure of (N).", self._doubt
+            "Next doubtful",
+            "Go to the object that the model is least sure of (N).",
+            self._find_doubtful,
         )
         self._timer = QTimer(dock, singleShot=True, interval=SETTLE_MS)
         self._timer.timeout.connect(self._start)
@@ -63,7 +65,7 @@ class LivePreview:
 
     def _frame(self) -> int | None:
         image = self._layers.image
-        return current_frame(self._dock.viewer, image.layer, image.grid) if image else None
+        return current_frame(self._dock.viewer, image.layer, image.layout) if image else None
 
     def _on_slider(self) -> None:
         if self._frame() != self._t:
@@ -87,24 +89,24 @@ class LivePreview:
 
     def _show(self, preview: Preview | None) -> None:
         self.latest = preview
-        self._layers.show_preview({preview.t: preview.rims} if preview else {})
+        self._layers.show_preview({preview.t: preview.contours} if preview else {})
         self.enabled.setText(f"{TITLE}: {len(preview.found.predictions):,}" if preview else TITLE)
 
     def _fail(self, message: str) -> None:
         self._show(None)
         self._dock.hint.fail(f"No preview. {message}")
 
-    def _doubt(self) -> None:
+    def _find_doubtful(self) -> None:
         self.enabled.setChecked(True)
-        self._dock.worker.after(self._doubt_when_ready)
+        self._dock.worker.after(self._find_after_preview)
 
-    def _doubt_when_ready(self) -> None:
+    def _find_after_preview(self) -> None:
         if self._timer.isActive():
             self._timer.stop()
             self._start()
-        self.worker.after(self._ask)
+        self.worker.after(self._emit_doubtful)
 
-    def _ask(self) -> None:
+    def _emit_doubtful(self) -> None:
         if (preview := self.latest) is None or preview.t != self._t:
             return
         taught = [sample.point for sample in self._layers.samples_here() if sample.t == preview.t]
@@ -113,7 +115,7 @@ class LivePreview:
             outline = outline_of(preview.found.labels == label)
             assert outline is not None
             self._visited.append(point_in(outline))
-            self.doubted.emit(
+            self.doubtful_found.emit(
                 preview.t, outline, prediction["class"], float(prediction["confidence"])
             )
         else:

@@ -19,20 +19,20 @@ from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.image import LayerImage
 from cellsieve.widgets.layers.layer_list import remove_layers
 from cellsieve.widgets.layers.placement import placement
-from cellsieve.widgets.layers.roles import ROLE, STAGE, Cover
-from cellsieve.widgets.tasks.steps import Steps
+from cellsieve.widgets.layers.roles import ROLE, STAGE, ResultHider
+from cellsieve.widgets.tasks.steps import StepRunner
 
 NO_STAGE = "none"
 
 
-class Stages(QWidget):
+class StageLayers(QWidget):
     """Adds a layer for each stage of the slice on show, and shows one of them at a time."""
 
     def __init__(self, dock: Dock) -> None:
         super().__init__()
         self._dock = dock
         self.layers: dict[str, Layer] = {}
-        self.steps, self._cover = Steps(), Cover(dock.viewer)
+        self.steps, self._hider = StepRunner(), ResultHider(dock.viewer)
         dock.cleanup.callback(self.steps.stop)
         self.list = combo("The stage on show, in the order in which they are made.")
         self.list.textActivated.connect(self._show_only)
@@ -41,9 +41,9 @@ class Stages(QWidget):
 
     def compute(self, image: LayerImage, settings: MamleSettings, model: Model | None) -> None:
         viewer, geometry = self._dock.viewer, image.stack.geometry
-        t, z = current_frame(viewer, image.layer, image.grid), None
+        t, z = current_frame(viewer, image.layer, image.layout), None
         if "Z" in geometry.frame_axes:
-            depth = data_position(viewer, image.layer)[image.grid.axes.index("Z")]
+            depth = data_position(viewer, image.layer)[image.layout.axes.index("Z")]
             z = int(np.clip(round(depth), 0, geometry.size("Z") - 1))
         self._dock.hint.say("Working out the stages of this picture…")
         self._dock.worker.submit(
@@ -58,9 +58,9 @@ class Stages(QWidget):
         yield from remove_layers(viewer, list(self.layers.values()))
         self.layers = {}
         for name, picture in pictures.items():
-            frame: Array = np.zeros(image.grid.geometry.frame_shape, _shown_type(picture))
+            frame: Array = np.zeros(image.layout.geometry.frame_shape, _shown_type(picture))
             frame[() if z is None else z] = picture
-            data = FrameArray(image.grid, frame.dtype, {t: frame}.get)
+            data = FrameArray(image.layout, frame.dtype, {t: frame}.get)
             common = {"name": f"stage: {name}", "metadata": {ROLE: STAGE}, "visible": False}
             if frame.dtype.kind == "f":
                 low, high = float(picture.min()), float(picture.max())
@@ -80,7 +80,7 @@ class Stages(QWidget):
         self._show_only(NO_STAGE)
 
     def _show_only(self, shown: str) -> None:
-        self._cover.set(shown in self.layers)
+        self._hider.set(shown in self.layers)
         for name, layer in self.layers.items():
             layer.visible = name == shown
 

@@ -31,9 +31,9 @@ def true_result(simulation):
 def show_result(user, layer, result):
     """Put a result on an image layer, and return the Results dock."""
     image = read_layer(layer)
-    view = ResultView(Document(result, image.stack), image.grid, placement(layer))
+    view = ResultView(Document(result, image.stack), image.layout, placement(layer))
     view.attach(user.viewer)
-    view.lie_on(layer)
+    view.follow_image(layer)
     view.show()
     user.wait_until(lambda: not view.busy)
     return user.open("Results")
