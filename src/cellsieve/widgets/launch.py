@@ -18,15 +18,18 @@ from cellsieve.widgets.result_view.open_views import views_in
 from cellsieve.widgets.run.dock import RunDock
 from cellsieve.widgets.train.dock import TrainDock
 
+# How long Qt is given to lay out a new dock.
 LAYOUT_MS = 50
+# The window's preferred size, and the height of its title bar.
 WINDOW_PX, TITLE_PX = (1440, 860), 32
+# How many slices are compared to choose the first one shown.
 TRIED_SLICES = 9
 
 
 def open_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> None:
     """Open napari on images or result folders, and return when it is closed."""
     prepare_viewer(paths, dock, model)
-    # A full collection that walks all of napari and Qt stalls the viewer for a fifth of a second.
+    # Exempt what exists now from garbage collection: scanning it stalls the viewer for 0.2 s.
     gc.freeze()
     napari.run()
 
@@ -56,13 +59,13 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
         opened.use_model(loaded, model)
     if views_in(viewer):
         show_dock(viewer, "Results")
-    # Once the dock has taken its share of the window.
+    # Fit the image to the canvas after the dock has taken its share of the window.
     QTimer.singleShot(LAYOUT_MS, viewer.reset_view)
     return viewer
 
 
 def _enlarge_window(viewer: napari.Viewer) -> None:
-    """Enlarge napari's first window, which leaves little for the canvas beside a dock."""
+    """Enlarge napari's default window, which leaves little room for the canvas beside a dock."""
     free = QApplication.primaryScreen().availableGeometry()
     width, height = min(free.width(), WINDOW_PX[0]), min(free.height() - TITLE_PX, WINDOW_PX[1])
     if viewer.window.geometry()[2] < width:
@@ -71,7 +74,7 @@ def _enlarge_window(viewer: napari.Viewer) -> None:
 
 
 def _show_highest_contrast_slice(viewer: napari.Viewer, image: Image) -> None:
-    """Go to a slice with contrast: the middle one of an embryo may pass between its nuclei."""
+    """Go to the slice with most contrast. The middle slice of an embryo may show no nucleus."""
     if "Z" in image.axis_labels:
         axis, place = (
             image.axis_labels.index("Z"),

@@ -1,4 +1,4 @@
-"""What every dock does: fit a small screen, share the mouse and keys, and leave cleanly."""
+"""The base class of the docks: scrolling, sharing the mouse and keys, and cleanup on closing."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -48,16 +48,17 @@ def _state_of(viewer: napari.Viewer) -> ViewerState:
 
 
 class Dock(QWidget):
-    """A cellsieve dock. The one used last has the canvas's clicks and its own keys.
+    """A cellsieve dock. Only the dock that was used last receives canvas clicks and shortcuts.
 
     Attributes
     ----------
     state
         What this dock shares with the other docks of its viewer.
     cleanup
-        What is undone when the dock or its window closes; by then its widgets may be gone.
+        Callbacks that run when the dock or its window closes. They must not touch its widgets,
+        which may be deleted by then.
     keys_help
-        Replaces napari's list of keys in the status bar, which is wrong while this dock has them.
+        The shortcuts that the status bar lists, instead of napari's, while this dock is in use.
     """
 
     keys_help = ""
@@ -104,7 +105,7 @@ class Dock(QWidget):
         self.setMinimumWidth(WIDTH_PX)
 
     def bind(self, action: Callable[[], object], *keys: str | QKeySequence.StandardKey) -> None:
-        """Give `keys` to `action`, ahead of napari's own, while this dock is in use."""
+        """Bind `keys` to `action` while this dock is in use, overriding napari's shortcuts."""
         for key in keys:
             shortcut = QShortcut(QKeySequence(key), self)
             shortcut.setContext(Qt.ShortcutContext.ApplicationShortcut)
@@ -205,7 +206,7 @@ class Dock(QWidget):
 
     def _on_press(self, viewer: napari.Viewer, event: Any) -> Iterator[None]:
         active = viewer.layers.selection.active
-        # In any other mode the mouse is a tool of that layer, such as its brush.
+        # Outside pan and zoom mode, the click belongs to the active layer's tool, such as a brush.
         if not self.in_use or event.button != 1 or (active and active.mode != "pan_zoom"):
             return
         start, dragged = np.array(event.pos), False

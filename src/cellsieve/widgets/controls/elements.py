@@ -1,4 +1,4 @@
-"""Small widgets and layouts with one look across the docks."""
+"""Buttons, lists, labels and icons with the same look in every dock."""
 
 import html
 from collections.abc import Callable, Iterable
@@ -17,7 +17,7 @@ GAP_PX = 4
 
 
 def tooltip(text: str) -> str:
-    """Make a tooltip that wraps, and in which a user's ``<b>`` stays text."""
+    """Make a tooltip that wraps. HTML in `text`, which may be the user's, is escaped."""
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>"
 
 
@@ -34,7 +34,7 @@ def button(
 
 
 def main_button(text: str, tip: str, action: Callable[[], object]) -> QPushButton:
-    """Make the button that leads on to the next step."""
+    """Make a highlighted button, for a dock's main action."""
     widget = button(text, tip, action)
     widget.setStyleSheet(
         "QPushButton:enabled { background: #0072b2; color: white; }"
@@ -54,7 +54,7 @@ def combo(tip: str) -> QComboBox:
 
 
 def fill(widget: QComboBox, texts: Iterable[str], current: str | int | None = None) -> None:
-    """Replace a list's entries without a signal, choosing `current` by its text or place."""
+    """Replace a list's entries without a signal, choosing `current` by its text or index."""
     texts = list(texts)
     with signals_blocked(widget):
         widget.clear()
@@ -78,6 +78,11 @@ def label(text: str = "", *, wrap: bool = False) -> QLabel:
 def swatch(colour: str) -> QIcon:
     pixmap = QPixmap(12, 12)
     pixmap.fill(QColor(colour))
+    return untinted_icon(pixmap)
+
+
+def untinted_icon(pixmap: QPixmap) -> QIcon:
+    """Make an icon that keeps its colours when its row is selected."""
     icon = QIcon(pixmap)
     icon.addPixmap(pixmap, QIcon.Mode.Selected)
     return icon

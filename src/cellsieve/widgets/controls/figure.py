@@ -1,4 +1,4 @@
-"""A matplotlib picture in the viewer's colours, drawn off the viewer's thread."""
+"""A matplotlib figure in the viewer's theme, drawn on a worker thread."""
 
 from collections.abc import Callable
 from functools import partial
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 DOTS_PER_INCH = 80
 ZOOM_PER_NOTCH = 1.3
+# The zoom window that shows everything: its two corners, as shares of the axes.
 WHOLE = np.array([[0.0, 0.0], [1.0, 1.0]])
 
 
@@ -60,7 +61,7 @@ class FigureView(QWidget):
         listen(dock.cleanup, dock.viewer.events.theme, self._render)
 
     def plot(self, draw: Callable[["Axes"], Any] | None, *, keep_zoom: bool = False) -> None:
-        """Show what `draw` puts on the Axes that it is given, on another thread."""
+        """Call `draw` with new Axes on a worker thread, and show the result. None clears it."""
         self._draw = draw
         if not keep_zoom:
             self._window = WHOLE

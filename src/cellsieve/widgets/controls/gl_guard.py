@@ -1,4 +1,4 @@
-"""A guard against a crash in napari that removing layers can set off."""
+"""A workaround for a crash in napari when a layer is removed."""
 
 import napari
 from qtpy.QtCore import QObject
@@ -19,7 +19,7 @@ def guard_removals(viewer: napari.Viewer, window: QWidget) -> None:
     """Make the canvas's OpenGL context current before any layer is removed, from now on.
 
     napari 0.10 frees a layer's buffers in whichever context Qt used last. If that is the
-    window's own, Mesa's driver crashes at the next draw, and unsaved work goes with it.
+    window's own, Mesa's driver crashes at the next draw, and unsaved work is lost.
     """
     canvas = window.findChild(QOpenGLWidget)
     if canvas is not None and canvas.findChild(_Guard) is None:

@@ -7,7 +7,7 @@ from qtpy.QtWidgets import (
 
 from cellsieve.widgets.controls.elements import GAP_PX
 
-# Both read well on napari's dark and light backgrounds.
+# Both colours are legible in napari's dark and light themes.
 ADVICE_COLOUR = "#56b4e9"
 ERROR_COLOUR = "#e5534b"
 
@@ -21,7 +21,7 @@ class Hint(QLabel):
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setWordWrap(True)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        # Room for the usual messages, so that the buttons below hold still.
+        # Reserve room for a typical message, so that the buttons below do not move.
         self.setMinimumSize(1, lines * (self.fontMetrics().lineSpacing() + 2) + 2 * GAP_PX)
         self._mark(ADVICE_COLOUR)
 

@@ -35,7 +35,7 @@ COLOURS = ("mean of the colours", "red", "green", "blue")
 
 
 class ImagePicker(QWidget):
-    """Follows the active image layer.
+    """Chooses the image to work on: the image layer that was selected last.
 
     Attributes
     ----------
@@ -88,7 +88,7 @@ class ImagePicker(QWidget):
         self._on_layers()
 
     def switch_to(self, layer: Image) -> None:
-        """Choose an image, and see that it is the one on show."""
+        """Choose an image, and make it visible."""
         reveal(self._viewer, layer)
         self._choose(layer)
 
@@ -139,7 +139,7 @@ class ImagePicker(QWidget):
         self.changed.emit()
 
     def _follow_channel_slider(self) -> bool:
-        """Segment the channel that is on show. Return whether that changed it."""
+        """Choose the channel that the slider shows. Return whether the choice changed."""
         image = self.image
         if image is None or "C" not in image.layout.axes or image.layer not in self._viewer.layers:
             return False

@@ -27,7 +27,7 @@ def column(*parts: QWidget | QLayout | None) -> QBoxLayout:
 
 
 def titled(title: str, *parts: QWidget | QLayout | None) -> QBoxLayout:
-    """Make a row whose title lines up with those of the others."""
+    """Make a row that starts with a title of fixed width, so that such rows line up."""
     heading = label(title)
     heading.setFixedWidth(LABEL_WIDTH_PX)
     return row(heading, *parts)

@@ -1,4 +1,4 @@
-"""Work that was closed unsaved is kept aside, and offered again."""
+"""Recovery copies of work that was closed unsaved, and the offer to resume them."""
 
 import shutil
 from datetime import datetime
@@ -19,7 +19,7 @@ def recovery_folder(kind: str) -> Path:
 
 
 def recovery_path(kind: str, suffix: str = "") -> Path:
-    """Return a new place for unsaved work of one kind."""
+    """Return a new path for a recovery copy of one kind."""
     return recovery_folder(kind) / f"{datetime.now():{STAMP}}{suffix}"
 
 
@@ -49,7 +49,7 @@ class RecoveryOffer(QWidget):
         self.hide()
 
     def refresh(self, in_use: set[Path]) -> None:
-        """Look again, passing over the copies of work that is open."""
+        """Offer the newest recovery copy that is not in `in_use`."""
         self._in_use = in_use
         kept = set(recovery_folder(self._kind).glob("[0-9]*")) - in_use
         self.setVisible(bool(kept))

@@ -25,7 +25,7 @@ class SettingsForm(QWidget):
         super().__init__()
         self._shown = settings
         self.fields: dict[str, ValueWidget[Any]] = {}
-        # An optional number is "automatic" one step below the least that it may be.
+        # The minimum of each optional number. One step below it, the box shows "automatic".
         self._least: dict[str, float] = {}
         plain, advanced = form(), form()
         for name, schema in settings.model_json_schema()["properties"].items():

@@ -16,9 +16,9 @@ from cellsieve.widgets.layers.axis_layout import calibration
 from cellsieve.widgets.layers.image import FILE_ORIGIN, FIRST_NAME, FileOrigin
 
 CHANNEL_COLOURS = ("green", "magenta", "cyan", "yellow", "red", "blue")
-# The share of the pixels that is shown as black, and as white.
+# The share of pixels that the contrast limits cut off at each end.
 SATURATED = 0.002
-# Enough to judge the contrast by, and quick to read.
+# The contrast limits come from a sample of this size, which is quick to read.
 SAMPLED_PIXELS, MOST_SAMPLED_PLANES = 1_000_000, 7
 
 
@@ -56,7 +56,7 @@ def _layer(
         data = da.moveaxis(data, channel_axis, -1) if rgb else da.take(data, channel, channel_axis)
     where = calibration(stack.geometry)
     if not named:
-        # A guess must not pass for a fact: the docks ask about axes that have no name.
+        # The axes were guessed. Leave them unnamed, so that the docks ask the user.
         extra = data.ndim - rgb - 2
         where = {
             "scale": (1.0,) * extra + where["scale"][-2:],
@@ -78,7 +78,7 @@ def _layer(
 
 
 def _set_contrast(layer: Image, data: Any) -> None:
-    """Fit a layer's contrast to a few planes from all over it, sparing the odd hot pixel."""
+    """Set the contrast limits from a few evenly spaced planes, ignoring hot pixels."""
     *leading, rows, columns = data.shape
     count = min(max(SAMPLED_PIXELS // (rows * columns), 1), MOST_SAMPLED_PLANES)
     places = {tuple(int(size * (n + 0.5) / count) for size in leading) for n in range(count)}

@@ -1,4 +1,4 @@
-"""napari's reader: images as the command line sees them, and result folders as they were saved."""
+"""The reader that napari calls to open an image or a result folder."""
 
 from collections.abc import Callable
 from functools import partial
@@ -54,7 +54,7 @@ def read_layers(path: Path) -> list[Layer]:
         scenes = scene_count(path)
         sources = [Source(path=str(path), scene=n if scenes > 1 else None) for n in range(scenes)]
         groups = [list(image_layers(source)) for source in sources]
-    # They all lie at the origin, so only one can be seen at a time.
+    # The scenes or results would cover one another, so only the last is left visible.
     for group in groups[:-1]:
         for layer in group:
             layer.visible = False

@@ -13,7 +13,7 @@ from cellsieve.widgets.layers.axis_layout import AxisLayout, calibration
 
 
 def result_layers(folder: Path) -> list[Layer]:
-    """Return a result's layers, over those of its image if that is still there."""
+    """Return the layers of a result's image, if its file still exists, then the result's own."""
     from cellsieve.io.results import read_result
     from cellsieve.widgets.result_view.view import ResultView
     from cellsieve.widgets.state.document import Document

@@ -1,1 +1,1 @@
-"""Between napari layers and the images and labels of the engine."""
+"""Conversion between napari layers and the engine's images and labels."""

@@ -14,7 +14,8 @@ from cellsieve.engine.data.geometry import Geometry
 class AxisLayout:
     """The axes and shape of an image layer, which every layer made from it shares.
 
-    A channel axis is kept, or napari would line time up with it.
+    Derived layers keep the image's channel axis. napari aligns axes from the right, so without
+    it their time axis would follow the channel slider.
     """
 
     axes: str
@@ -22,7 +23,7 @@ class AxisLayout:
 
     @property
     def geometry(self) -> Geometry:
-        """The layout less its channels, uncalibrated."""
+        """The uncalibrated geometry of these axes, without the channel axis."""
         sizes = {
             axis: size for axis, size in zip(self.axes, self.shape, strict=True) if axis != "C"
         }
@@ -34,13 +35,13 @@ class AxisLayout:
         return min(max(int(t), 0), self.geometry.frame_count - 1)
 
     def points_of(self, coordinates: Array) -> Array:
-        """Return the voxels of a frame at rows of positions, less those outside the image."""
+        """Convert rows of layer coordinates to voxels of a frame, dropping those outside it."""
         voxels = np.rint(coordinates).astype(int)
         inside = ((voxels >= 0) & (voxels < self.shape)).all(axis=1)
         return voxels[inside][:, [self.axes.index(axis) for axis in self.geometry.frame_axes]]
 
     def coordinates(self, t: int | Array, points: Sequence[Sequence[float]] | Array) -> Array:
-        """Return positions in the layer's data for rows of points in frames `t`."""
+        """Convert rows of points in frames `t` to layer coordinates."""
         frame_axes = self.geometry.frame_axes
         along = np.reshape(np.asarray(points, float), (-1, len(frame_axes)))
         columns = {"T": t, **dict(zip(frame_axes, along.T, strict=True))}

@@ -1,4 +1,4 @@
-"""Between the canvas and a frame's voxels: what a click hit, and where the viewer looks."""
+"""Finding the voxels under a click, and moving the viewer to a frame or an object."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -10,11 +10,11 @@ from napari.layers import Layer
 from cellsieve.engine.data.arrays import Array
 from cellsieve.widgets.layers.axis_layout import AxisLayout
 
-# An object that the viewer goes to is shown at least this large, to be found at a glance.
+# `go_to` zooms in until the object is at least this wide on the screen.
 LEAST_OBJECT_PX = 40
-# A speck is zoomed in on no further than an object this many voxels wide.
+# Narrower objects count as this many voxels wide, which limits that zoom.
 LEAST_WIDTH = 10
-# It is brought to the centre unless it lies within this share of the canvas already.
+# The camera stays put if the object is already within this central share of the canvas.
 CLEAR_SHARE = 0.8
 
 
@@ -42,7 +42,7 @@ def hit(layer: Layer, layout: AxisLayout, event: Any) -> Hit | None:
 
 
 def data_position(viewer: napari.Viewer, layer: Layer) -> Array:
-    """Return where the sliders stand, in a layer's data."""
+    """Return the position of the sliders in a layer's data coordinates."""
     return np.asarray(layer.world_to_data(viewer.dims.point))
 
 

@@ -1,4 +1,4 @@
-"""Frames made on demand, dressed as one array that a Labels layer can slice and paint on."""
+"""A lazy array of frames that a Labels layer can slice and paint on."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ Key = tuple[Any, ...]
 
 
 class FrameArray:
-    """An array of a layout's shape that holds no pixels of its own.
+    """An array with the shape of `layout` that stores no pixels: it asks `read` for each frame.
 
     Parameters
     ----------
@@ -63,7 +63,7 @@ class FrameArray:
         return np.asarray(self[...], dtype)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Array:
-        """Give a duplicated layer plain pixels, tied to nothing."""
+        """Return a plain NumPy copy, so that a duplicated layer is independent of this one."""
         return self[...]
 
     def _spread(self, frame: Array) -> Array:
@@ -79,7 +79,7 @@ class FrameArray:
         return (*before, *[slice(None)] * (self.ndim - len(before) - len(after)), *after)
 
     def _by_frame(self, key: Key) -> Iterator[tuple[int, Key, Any]]:
-        """Yield each frame that `key` touches, the key within it, and its place in the answer."""
+        """Yield each frame that `key` touches, the key within it, and its index in the output."""
         axis = self.layout.axes.find("T")
         times = np.arange(self.shape[axis])[key[axis]] if axis >= 0 else np.array(0)
         if times.ndim == 0:

@@ -38,9 +38,9 @@ class FileOrigin:
     Attributes
     ----------
     pixels
-        The name of the dask array that it gave the layer, which other data does not share.
+        The unique name of the layer's dask array. It shows whether the data was replaced since.
     channel_axis
-        The file's axis that the layer lacks, being one channel or a colour picture.
+        The index of the file's channel axis, if the layer is one channel of it or is RGB.
     """
 
     source: Source
@@ -59,18 +59,18 @@ class LayerImage:
 
 
 def overrides(layer: Image) -> dict[str, Any]:
-    """Return what the user given of a layer, as fields of `Source`."""
+    """Return the axes, channel and calibration that the user set, as fields of `Source`."""
     return dict(layer.metadata.get(OVERRIDES, {}))
 
 
 def set_overrides(layer: Image, **values: Any) -> None:
-    """Record what the user says of a layer, for every dock. None withdraws a correction."""
+    """Store fields of `Source` in the layer, where every dock sees them. None removes one."""
     given = {name: v for name, v in (overrides(layer) | values).items() if v is not None}
     layer.metadata = {**layer.metadata, OVERRIDES: given}
 
 
 def image_name(layer: Image) -> str:
-    """Return the name that samples know a layer by, whatever it is renamed to."""
+    """Return the layer's first name, which samples keep using after it is renamed."""
     return str(layer.metadata.setdefault(FIRST_NAME, layer.name))
 
 
@@ -87,12 +87,12 @@ def read_layer(layer: Image) -> LayerImage:
         If neither the layer, its file nor the user says what an axis is.
     """
     stack = replace(_from_file(layer) or _from_array(layer), name=image_name(layer))
-    axes = stack.axes if len(stack.axes) == layer.ndim else stack.axes.replace("C", "")
+    axes = _layer_axes(layer, stack)
     return LayerImage(layer, stack, AxisLayout(axes, tuple(stack.sizes[axis] for axis in axes)))
 
 
 def stack_for(layer: Image, geometry: Geometry) -> Stack | None:
-    """Return a layer's image if it fits labels of `geometry`, which also says what its axes are."""
+    """Return a layer's image if it has the shape of `geometry`. A plain array takes its axes."""
     if tuple(full_resolution(layer).shape) == geometry.shape and not _file_origin(layer):
         set_overrides(layer, axes=geometry.axes)
     with suppress(InputError):
@@ -114,6 +114,11 @@ def axes_choices(layer: Image) -> list[str]:
     return choices
 
 
+def _layer_axes(layer: Image, stack: Stack) -> str:
+    """Return the stack's axes that the layer has. An RGB or one-channel layer lacks C."""
+    return stack.axes if len(stack.axes) == layer.ndim else stack.axes.replace("C", "")
+
+
 def _file_origin(layer: Image) -> FileOrigin | None:
     origin: FileOrigin | None = layer.metadata.get(FILE_ORIGIN)
     return origin if origin and origin.pixels == getattr(layer.data, "name", None) else None
@@ -131,8 +136,7 @@ def _from_file(layer: Image) -> Stack | None:
         return None
     stack = open_image(source.model_copy(update=given))
     if "voxel_um" not in given and not np.array_equal(layer.scale, scale):
-        axes = stack.axes if len(stack.axes) == layer.ndim else stack.axes.replace("C", "")
-        steps = _steps(layer, axes)
+        steps = _steps(layer, _layer_axes(layer, stack))
         voxel = tuple(steps[axis] for axis in "ZYX" if axis in steps) or None
         stack = open_image(source.model_copy(update={"voxel_um": voxel} | given))
     return stack if origin else replace(stack, data=full_resolution(layer))
@@ -154,7 +158,7 @@ def _from_array(layer: Image) -> Stack:
 
 
 def _stated_axes(layer: Image) -> str:
-    """Name the axes from the layer's labels and units, and from napari's habit of TZYX."""
+    """Name the axes from the layer's labels and units, and assume TZYX for four unnamed axes."""
     axes = ""
     for label, unit in zip(layer.axis_labels[:-2], layer.units[:-2], strict=True):
         by_unit = "T" if _size(unit, "s") else "Z" if _size(unit, "um") else UNKNOWN
@@ -169,7 +173,7 @@ def _stated_axes(layer: Image) -> str:
 def _steps(layer: Image, axes: str) -> dict[str, float]:
     """Return the layer's step along each axis, in seconds and micrometres.
 
-    A scale without units is taken for micrometres, as napari's users mean it.
+    A scale without units is read as micrometres, which is what users usually mean.
     """
     along = list(zip(axes, np.abs(layer.scale).tolist(), layer.units, strict=False))
     space = [(axis, scale, _size(unit, "um")) for axis, scale, unit in along if axis in "ZYX"]

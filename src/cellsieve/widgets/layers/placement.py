@@ -1,4 +1,4 @@
-"""Layers made from an image layer, which lie exactly on it."""
+"""Giving a derived layer the scale, units and position of its image layer."""
 
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -25,7 +25,7 @@ def place(layers: Iterable[Layer], like: Layer) -> None:
     for layer in layers:
         wanted, present = placement(like, layer.ndim), placement(layer)
         changed = {name for name in wanted if not np.array_equal(present[name], wanted[name])}
-        # napari slices by the old units until the scale is set after them.
+        # napari keeps slicing in the old units until the scale is set again.
         changed |= {"scale"} if "units" in changed else set()
         for name in filter(changed.__contains__, wanted):
             setattr(layer, name, wanted[name])

@@ -3,17 +3,17 @@
 import napari
 from napari.layers import Image, Layer
 
-# A key of the metadata of layers that cellsieve makes, and its values.
+# The metadata key that marks a layer as made by cellsieve, and its two values.
 ROLE, RESULT, STAGE = "cellsieve_role", "result", "stage"
 
 
 def is_input(layer: Layer | None) -> bool:
-    """Tell a user's image from the other layers, a method's intermediate pictures included."""
+    """Return whether a layer is a user's image, and not one that cellsieve made."""
     return isinstance(layer, Image) and ROLE not in layer.metadata
 
 
 def reveal(viewer: napari.Viewer, image: Layer) -> None:
-    """Show an image, and hide the images that lie opaquely over it."""
+    """Show an image, and hide the opaque images above it."""
     image.visible = True
     for layer in list(viewer.layers)[viewer.layers.index(image) + 1 :]:
         if is_input(layer) and layer.blending != "additive":
@@ -21,17 +21,17 @@ def reveal(viewer: napari.Viewer, image: Layer) -> None:
 
 
 class ResultHider:
-    """Hides the results in a viewer while other labels would be mistaken for them."""
+    """Hides the result layers while a preview or a stage is shown, and restores them after."""
 
     def __init__(self, viewer: napari.Viewer) -> None:
         self._viewer = viewer
         self._hidden: list[Layer] = []
 
-    def set(self, covered: bool) -> None:
-        if covered:
+    def set(self, hidden: bool) -> None:
+        if hidden:
             results = [each for each in self._viewer.layers if each.metadata.get(ROLE) == RESULT]
             self._hidden += [layer for layer in results if layer.visible]
         for layer in self._hidden:
-            layer.visible = not covered
-        if not covered:
+            layer.visible = not hidden
+        if not hidden:
             self._hidden.clear()

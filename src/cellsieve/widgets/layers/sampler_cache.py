@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING
 
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.errors import InputError
 from cellsieve.engine.training.model import Model
+from cellsieve.engine.training.outline import Proposal
+from cellsieve.widgets.layers.canvas import Hit
+from cellsieve.widgets.layers.voxels import brightest_voxel
 
 if TYPE_CHECKING:
     from cellsieve.engine.pipeline import Sampler
@@ -31,3 +35,13 @@ class SamplerCache:
         if self._latest is None or self._latest[0] is not frame or self._latest[1] is not model:
             self._latest = frame, model, method_of(model.settings).sampler(frame, model)
         return self._latest[2]
+
+    def propose(
+        self, stack: Stack, hit: Hit, model: Model, class_name: str
+    ) -> tuple[tuple[int, ...], Proposal]:
+        """Return the voxel that a click means, and the outlines of the object there."""
+        point = brightest_voxel(self.frame(stack, hit.t), hit.points)
+        proposal = self.sampler(stack, hit.t, model).propose(point, class_name)
+        if proposal is None:
+            raise InputError("nothing stands out there. Click again, or draw it with Brush.")
+        return point, proposal

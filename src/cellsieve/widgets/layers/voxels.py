@@ -1,4 +1,4 @@
-"""From a click to the engine's outlines, with the frame and sampler kept for the next click."""
+"""Choosing a voxel on a ray or in an outline, and making an outline from a mask."""
 
 import numpy as np
 
@@ -11,14 +11,14 @@ RAY_SMOOTHING = 5
 
 
 def brightest_voxel(frame: Frame, ray: Array) -> tuple[int, ...]:
-    """Return the voxel of a ray that the 3D view shows: the brightest."""
+    """Return the brightest voxel of a ray, which is the one that the 3D view shows."""
     brightness = np.convolve(frame.image[tuple(ray.T)], np.bartlett(RAY_SMOOTHING + 2)[1:-1])
     place = brightness[RAY_SMOOTHING // 2 :][: len(ray)].argmax()
     return tuple(ray[place].tolist())
 
 
 def outline_of(mask: Array) -> Outline | None:
-    """Return a frame's non-zero voxels in their box; None if there are none."""
+    """Return a mask's non-zero voxels, cropped to their bounding box; None if there are none."""
     voxels = np.unravel_index(np.flatnonzero(mask.astype(bool)), mask.shape)
     if not len(voxels[0]):
         return None

@@ -1,4 +1,4 @@
-"""Changes to an open result, made one at a time off the viewer's thread."""
+"""Changes to an open result, made one at a time on a worker thread."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -56,7 +56,7 @@ class EditQueue:
         self.read(lambda: change(self._document.editor()), show)
 
     def read(self, job: Callable[[], Value], done: Callable[[Value], object]) -> None:
-        """Run a job that sees every change made so far, and none half made."""
+        """Run `job` after all queued changes, and before any later one."""
         self._send_strokes()
         self.worker.submit(job, done, failed=self._fail)
 
@@ -82,7 +82,7 @@ class EditQueue:
         self.read(write, saved)
 
     def keep_recovery_copy(self) -> None:
-        """Keep corrections that are about to be closed unsaved."""
+        """Write a recovery copy if the result has unsaved corrections."""
         document, place = self._document, recovery_path(KIND) / "result"
 
         def write() -> bool:

@@ -21,7 +21,8 @@ def views_in(viewer: napari.Viewer) -> list[ResultView]:
 def view_for(viewer: napari.Viewer, image: LayerImage, run: Run, model: Model | None) -> ResultView:
     """Return layers for a new run.
 
-    A trial on a single frame is replaced by the next run. Any other result is only hidden.
+    An unsaved, unedited result of one frame of this image counts as a trial, and its layers are
+    reused. All other results are hidden.
     """
     view = None
     for old in views_in(viewer):

@@ -25,7 +25,7 @@ class TrackData(NamedTuple):
 
 
 def track_data(objects: pd.DataFrame, layout: AxisLayout) -> TrackData | None:
-    """Return None if there is nothing that a Tracks layer can show: it needs time first."""
+    """Return the tracks; None if there are none, or if a Tracks layer cannot show these axes."""
     from_time = layout.axes[layout.axes.find("T") :]
     if objects.empty or not is_tracked(objects) or from_time not in ("TYX", "TZYX", "TCYX"):
         return None

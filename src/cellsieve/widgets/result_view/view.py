@@ -31,7 +31,7 @@ SELECTION_COLOURS = (HIGHLIGHT, "#00ffff", "#ff9500")
 
 
 class ResultArray(FrameArray):
-    """A layer's data that knows its result, by which the docks find the results in a viewer."""
+    """A result layer's data. `views_in` finds a viewer's results through its `view`."""
 
     def __init__(self, view: "ResultView", dtype: type = np.uint32, **options: Any) -> None:
         super().__init__(view.layout, dtype, view.document.frame, **options)
@@ -39,16 +39,16 @@ class ResultArray(FrameArray):
 
 
 class ResultView:
-    """Keeps a document's layers true to it, whether or not a dock is open.
+    """Keeps a document's layers up to date, whether or not a dock is open.
 
     The result stays open for as long as `objects` or one of `classes` is in the viewer.
 
     Attributes
     ----------
     images
-        The layers of its image, as far as they are known.
+        The layers of the result's image; empty if it is not open.
     model
-        What it was made with, if it was made in this viewer.
+        The model that made the result, if it was run in this viewer.
     """
 
     def __init__(self, document: Document, layout: AxisLayout, where: dict[str, Any]) -> None:
@@ -119,7 +119,7 @@ class ResultView:
         self._viewer, self.is_closed = viewer, False
         listen(self._links, viewer.layers.events.removed, self._on_removed)
         listen(self._links, viewer.dims.events.ndisplay, self._style_objects)
-        # napari says this on turning to 3D, before a plugin can hear of it and hide the layer.
+        # napari warns on switching to 3D, before `_style_objects` can hide the contour layer.
         warnings.filterwarnings("ignore", "Contours are not displayed during 3D")
         if application := QApplication.instance():
             listen(self._links, application.aboutToQuit, self._keep_recovery_copy)
@@ -143,7 +143,7 @@ class ResultView:
             viewer.layers.selection.active = self.objects
 
     def go_to(self, label: int) -> None:
-        """Bring an object into sight."""
+        """Move the sliders and the camera to an object."""
         if self._viewer is not None:
             geometry, row = self.document.result.run.geometry, self.document.row(label)
             point = [row[axis] for axis in geometry.frame_axes.lower()]
@@ -157,7 +157,10 @@ class ResultView:
         place(self.layers, self.images[0])
 
     def _style_objects(self) -> None:
-        """Let class colours show: all objects are only outlined over them, or in 3D hidden."""
+        """With several classes, show `objects` as contours in 2D and hide it in 3D.
+
+        Filled, it would cover the class layers' colours.
+        """
         if self._viewer is not None and self._several_classes:
             flat = self._viewer.dims.ndisplay == 2
             self.objects.visible = flat and self.selection.visible

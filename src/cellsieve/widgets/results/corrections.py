@@ -8,14 +8,12 @@ import numpy as np
 from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QWidget
 
-from cellsieve.engine.errors import InputError
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.dock import CLASS_KEYS, Dock
 from cellsieve.widgets.controls.elements import button, combo, fill, swatch
 from cellsieve.widgets.controls.layouts import column, row
 from cellsieve.widgets.layers.canvas import Hit
 from cellsieve.widgets.layers.sampler_cache import SamplerCache
-from cellsieve.widgets.layers.voxels import brightest_voxel
 from cellsieve.widgets.result_view.view import ResultView
 from cellsieve.widgets.results.filtering import to_check
 from cellsieve.widgets.wording import count
@@ -25,14 +23,14 @@ if TYPE_CHECKING:
 
 
 class CorrectionTools(QWidget):
-    """Acts on the selection of `view`."""
+    """Selects objects of `view`, and merges, splits, deletes, adds and reclassifies them."""
 
     def __init__(self, dock: Dock) -> None:
         super().__init__()
         self._viewer, self._state, self._hint = dock.viewer, dock.state, dock.hint
         self.view: ResultView | None = None
         self._samplers = SamplerCache()
-        # Where the one selected object was clicked: the seeds of a split.
+        # The selected label and the points clicked in it, which seed a split.
         self._seeds: tuple[int, list[tuple[int, ...]]] = (0, [])
         self.merge = button("Merge", "Make one object of the selected ones (M).", self._merge)
         self.split = button(
@@ -168,10 +166,7 @@ class CorrectionTools(QWidget):
         model = trained.model if trained else Model(settings=run.settings, classes=run.classes)
 
         def add(editor: "Editor") -> int:
-            point = brightest_voxel(self._samplers.frame(editor.stack, hit.t), hit.points)
-            proposal = self._samplers.sampler(editor.stack, hit.t, model).propose(point, name)
-            if proposal is None:
-                raise InputError("nothing stands out there. Click again, or draw it with Brush.")
+            _, proposal = self._samplers.propose(editor.stack, hit, model, name)
             return editor.add(hit.t, proposal.outline, name)
 
         self._apply(add, f"Added as “{name}”. Click the next one, or press Esc.")
@@ -208,7 +203,7 @@ class CorrectionTools(QWidget):
         if (view := self.view) is None or view.document.objects.empty:
             return
         objects, labels = view.document.objects, view.document.labels
-        # Those that are marked come first; within each kind, the least certain.
+        # Doubtful or flagged objects come first, and ties go to the lowest confidence.
         doubt = to_check(objects) - objects["confidence"].to_numpy(float) / 2
         doubt[np.isin(labels, list(view.document.visited))] = -np.inf
         if np.isneginf(doubt).all():

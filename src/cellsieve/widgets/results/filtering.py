@@ -1,4 +1,4 @@
-"""Which rows of the object table are shown, and in what order. No Qt here."""
+"""Which rows of the object table are shown, and in what order."""
 
 import operator
 import re

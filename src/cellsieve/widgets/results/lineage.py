@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class LineageTab(QWidget):
-    """Each link edit takes a fixed number of selected objects, and is enabled by it."""
+    """Unlink, Link and Mark division are enabled by one, two and three selected objects."""
 
     def __init__(self, dock: Dock) -> None:
         super().__init__()

@@ -16,12 +16,12 @@ from cellsieve.widgets.state.document import Document
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# More rings than this hide the plot, and take long to draw.
+# At most this many selected objects are marked. More would hide the plot and draw slowly.
 MOST_MARKS = 2000
 
 
 class ObjectFigure(FigureView):
-    """Plots a document. Where the plot has a picker, it marks the selection and a click selects."""
+    """Plots a document. If the plot returns a picker, it shows and changes the selection."""
 
     visited = Signal(int)
 
@@ -35,7 +35,7 @@ class ObjectFigure(FigureView):
         if (document := self.document) is None:
             self.plot(None)
             return
-        # Its own Result, whose table no edit replaces while it is being drawn.
+        # A shallow copy, so that an edit cannot replace the table while the worker draws it.
         result = Result(document.result.run, document.result.movie, document.objects)
         marked = document.selection[:MOST_MARKS]
         self.plot(partial(_draw, function, result, columns, marked), keep_zoom=keep_zoom)

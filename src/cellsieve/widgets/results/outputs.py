@@ -1,4 +1,4 @@
-"""The buttons that take a result further: to the model, to files and to the report."""
+"""The buttons that save, export and report a result, or learn from its corrections."""
 
 import itertools
 import re
@@ -24,7 +24,7 @@ from cellsieve.widgets.result_view.view import ResultView
 
 
 class OutputButtons(QWidget):
-    """Acts on `view`, after any correction that is still under way."""
+    """Each button acts on `view`, after any correction that is still running."""
 
     def __init__(self, dock: Dock) -> None:
         super().__init__()
@@ -49,18 +49,20 @@ class OutputButtons(QWidget):
     def refresh(self) -> None:
         self.setEnabled(self.view is not None and not self.view.document.running)
         if self.view is not None:
-            document, home = self.view.document, self._home(self.view)
+            document, saved_in = self.view.document, self._saved_folder(self.view)
             self.teach.setEnabled(document.can_undo)
-            self.save.setEnabled(document.unsaved or home is None)
-            self.save.setText("Save…" if home is None else "Save" if document.unsaved else "Saved")
+            self.save.setEnabled(document.unsaved or saved_in is None)
+            self.save.setText(
+                "Save…" if saved_in is None else "Save" if document.unsaved else "Saved"
+            )
 
-    def _home(self, view: ResultView) -> Path | None:
+    def _saved_folder(self, view: ResultView) -> Path | None:
         folder = view.document.folder
         return None if folder is None or is_recovery_copy(folder) else folder
 
     def _save(self) -> None:
-        if self.view is not None and (home := self._home(self.view)):
-            self._save_in(self.view, home)
+        if self.view is not None and (saved_in := self._saved_folder(self.view)):
+            self._save_in(self.view, saved_in)
         else:
             self._save_elsewhere()
 
@@ -81,8 +83,8 @@ class OutputButtons(QWidget):
         view.edits.save(folder, saved)
 
     def _suggested(self, view: ResultView, file_name: str) -> Path:
-        home = self._home(view)
-        return home / file_name if home else Path(f"{_file_name(view)}-{file_name}")
+        saved_in = self._saved_folder(view)
+        return saved_in / file_name if saved_in else Path(f"{_file_name(view)}-{file_name}")
 
     def _export(self, file_name: str, write: Callable[[Result, Path], None]) -> None:
         if (view := self.view) and (

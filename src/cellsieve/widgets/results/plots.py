@@ -1,4 +1,4 @@
-"""The Plots and Lineage tabs: pictures in which objects can be chosen."""
+"""The Plots tab."""
 
 from typing import Any
 

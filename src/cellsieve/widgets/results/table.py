@@ -1,4 +1,4 @@
-"""The object table: sorted and filtered in NumPy, and drawn only where it is in sight."""
+"""The Table tab: the objects, sorted and filtered, and linked to the selection."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ class RowView(QTableView):
             self.reached.emit(self.currentIndex().row(), event.modifiers())
 
     def keyboardSearch(self, search: str) -> None:  # noqa: N802
-        """Do nothing: Qt would read every row."""
+        """Turn off Qt's search as you type, which would read every row."""
 
 
 class ObjectTable(QWidget):

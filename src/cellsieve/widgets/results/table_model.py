@@ -1,4 +1,4 @@
-"""The Qt model of the object table, which formats only the cells in sight."""
+"""The Qt model of the object table, which formats only the visible cells."""
 
 from typing import Any
 
@@ -13,10 +13,10 @@ from cellsieve.widgets.controls.elements import swatch
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
-# A narrow dock shows the first few columns, so those are the telling ones.
+# These columns come first, because a narrow dock shows only a few.
 LEADING = ("label", "t", "class", "confidence", "volume", "area", "length", "width", "flag")
 SELECTED_COLOUR = QColor(0, 114, 178, 140)
-# Looking a member of a Qt enumeration up is slow, and `data` is asked thousands of times.
+# Looked up once: access to a Qt enum is slow, and `data` is called thousands of times.
 _DISPLAY, _BACKGROUND = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.BackgroundRole.value
 _DECORATION = Qt.ItemDataRole.DecorationRole.value
 

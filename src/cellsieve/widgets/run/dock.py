@@ -1,6 +1,5 @@
 """The AGITA and MAMLE docks."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +21,13 @@ from cellsieve.widgets.controls.settings_form import SettingsForm
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.layers.canvas import current_frame
 from cellsieve.widgets.layers.image import LayerImage, overrides
+from cellsieve.widgets.run.folder_run import FolderRun
 from cellsieve.widgets.run.frame_picker import FramePicker
-from cellsieve.widgets.run.jobs import FolderProgress, segment_folder
+from cellsieve.widgets.run.jobs import segment_folder
 from cellsieve.widgets.run.layer_run import LayerRun
 from cellsieve.widgets.run.model_picker import ModelPicker
 from cellsieve.widgets.run.progress import ProgressRow
 from cellsieve.widgets.run.stage_layers import StageLayers
-from cellsieve.widgets.tasks.stream import StreamingJob
-from cellsieve.widgets.wording import count
 
 
 class RunDock(Dock):
@@ -38,7 +36,7 @@ class RunDock(Dock):
     def __init__(self, viewer: napari.Viewer, method: str) -> None:
         super().__init__(viewer)
         self._method = method
-        self.job: LayerRun | StreamingJob | None = None
+        self.job: LayerRun | FolderRun | None = None
         self.latest: LayerRun | None = None
         self._model_settings = SETTINGS[method]()
         self.picker = ImagePicker(viewer, self.cleanup)
@@ -50,7 +48,7 @@ class RunDock(Dock):
         self.folder = button(
             "Run on a folder…",
             "Segment every image of a folder into result folders. A stopped run resumes.",
-            self.run_folder,
+            self._run_folder,
         )
         self.copy = button("Copy command", "Copy the command line for this run.", self._copy)
         self.inspect = main_button(
@@ -138,48 +136,28 @@ class RunDock(Dock):
             ended=self._end,
         )
 
-    def run_folder(self, folder: Path | None = None, out: Path | None = None) -> None:
-        folder = folder or ask_folder(self, "Choose the folder of images")
-        if not folder or not (out := out or ask_folder(self, "Choose a folder for the results")):
+    def _run_folder(self) -> None:
+        folder = ask_folder(self, "Choose the folder of images")
+        if not folder or not (out := ask_folder(self, "Choose a folder for the results")):
             return
         read_options = self._read_options()
         told = ", ".join(f"{name.split('_')[0]} {value}" for name, value in read_options.items())
         self._begin(f"Running on {folder.name}" + (f", with {told} as above." if told else "."))
-        self.latest, self._folder_progress = None, FolderProgress(0, 0, 0, ())
-        self.progress.begin("Looking at the folder…")
         model, track = self.models.selected.model, self.frames.track.isChecked()
-        progress = segment_folder(folder, out, read_options, self.settings.get(), model, track)
-        self.job = StreamingJob(
-            self.worker, progress, self._on_folder_progress, partial(self._end_folder, out)
-        )
+        job = segment_folder(folder, out, read_options, self.settings.get(), model, track)
+        self.latest = None
+        self.job = FolderRun(self.worker, self.progress, self.failures, job, out, self._end)
 
     def _read_options(self) -> dict[str, Any]:
-        """Return what the user said of the image above, if it is a file, to hold for its like."""
+        """Return the chosen image's overrides and channel, which a folder's images get too.
+
+        Empty if that image is not a file.
+        """
         image = self.picker.image
         if image is None or image.stack.source is None:
             return {}
         several = image.stack.channel_count > 1 and image.stack.channel is not None
         return overrides(image.layer) | ({"channel": image.stack.channel} if several else {})
-
-    def _on_folder_progress(self, progress: FolderProgress) -> None:
-        self._folder_progress = progress
-        self.progress.advance(
-            progress.share, f"{progress.finished:,} of {count(progress.total, 'image')}"
-        )
-        if progress.failures:
-            self.failures.setPlainText("\n".join(progress.failures))
-            self.failures.show()
-
-    def _end_folder(self, out: Path, error: str | None) -> None:
-        progress = self._folder_progress
-        text = f"The results of {count(progress.finished, 'image')} are in {out}."
-        if progress.failures:
-            text += f" {len(progress.failures):,} failed: see below."
-        if isinstance(self.job, StreamingJob) and self.job.cancelled:
-            text = f"Stopped. {text} The same run will resume."
-        else:
-            text += " Drop a result's folder on the viewer to inspect it."
-        self._end(error or text, bool(error or progress.failures))
 
     def _begin(self, text: str) -> None:
         self.models.refresh()
@@ -249,7 +227,7 @@ class MamleDock(RunDock):
         self.save_shape = button(
             "Save shape model…",
             "Learn the shape of this image's cells, to use on images that have too few.",
-            self.save_shape_model,
+            self._save_shape_model,
         )
         self.tools.addLayout(row(self.show_stages, self.save_shape))
         self.tools.addWidget(self.stages)
@@ -277,9 +255,9 @@ class MamleDock(RunDock):
                 self.picker.image, self._mamle_settings(), self.models.selected.model
             )
 
-    def save_shape_model(self, path: Path | None = None) -> None:
+    def _save_shape_model(self) -> None:
         image, settings = self.picker.image, self._mamle_settings()
-        path = path or ask_save(self, "Save the shape model", Path("shape.json"), MODEL_FILES)
+        path = ask_save(self, "Save the shape model", Path("shape.json"), MODEL_FILES)
         if image is None or path is None:
             return
 

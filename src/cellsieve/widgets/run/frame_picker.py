@@ -1,4 +1,4 @@
-"""The choice of frames: all, the one on show, or a range."""
+"""The choice of frames: all, the current one, or a range."""
 
 from qtpy.QtWidgets import QCheckBox, QSpinBox, QWidget
 
@@ -9,7 +9,7 @@ ALL, CURRENT, RANGE = range(3)
 
 
 class FramePicker(QWidget):
-    """Also holds the choice to track, which needs several frames."""
+    """Chooses the frames, and whether to track them, which needs more than one."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -1,4 +1,7 @@
-"""The generators that the run docks advance on their worker. The engine is imported there too."""
+"""The generators that the run docks run on their worker.
+
+Each imports the engine itself, so that the slow import is on the worker too.
+"""
 
 from collections.abc import Generator
 from contextlib import closing
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class FolderProgress(NamedTuple):
-    """How a run on a folder stands."""
+    """The number of images, the share of the work done, and the outcomes so far."""
 
     total: int
     share: float
@@ -32,7 +35,7 @@ def segment_frames(
     from cellsieve.batch.frames import process_frames
     from cellsieve.engine.runner import Runner
 
-    # The layers' code is loaded here too, where it keeps nobody waiting.
+    # Import the result layers on the worker too, so that the viewer does not stall on them.
     import_module("cellsieve.widgets.result_view.open_views")
     runner = Runner(settings, model)
     run = runner.start(stack)
@@ -55,7 +58,7 @@ def segment_folder(
     model: Model | None,
     track: bool,
 ) -> Generator[FolderProgress, None, None]:
-    """Write a result for each image of `folder`, read with the corrections in `read_options`."""
+    """Write a result for each image of `folder`, opened with `read_options`."""
     from cellsieve.batch.folders import Failed, Progress, run_images
     from cellsieve.batch.sources import find_sources
 

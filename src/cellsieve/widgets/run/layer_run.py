@@ -1,9 +1,9 @@
-"""One run on a layer: its frames arrive in the viewer, then they are tracked."""
+"""One run on a layer: frames are shown as they finish, and then tracked."""
 
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import napari
 
@@ -20,6 +20,9 @@ from cellsieve.widgets.tasks.worker import Worker
 from cellsieve.widgets.wording import count, duration
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from cellsieve.engine.data.result import FrameResult, Run
     from cellsieve.widgets.result_view.view import ResultView
 
 # The viewer moves on to the newest frame no more often than this.
@@ -27,7 +30,7 @@ FOLLOW_S = 0.5
 
 
 class LayerRun:
-    """Starts at once. `ended` is called with what to tell the user, and whether it is an error.
+    """Starts when it is made. `ended` is called with a message and whether that is an error.
 
     Attributes
     ----------
@@ -51,7 +54,7 @@ class LayerRun:
         self._viewer, self._worker, self._progress = viewer, worker, progress
         self._image, self._times, self._track, self._ended = image, times, track, ended
         self.view: ResultView | None = None
-        self._run: Any = None
+        self._run: Run | None = None
         self._model, self._start_frame = model, self._frame_on_show()
         self._followed: int | None = self._start_frame
         self._next_follow = 0.0
@@ -71,12 +74,13 @@ class LayerRun:
         if gone or (self.view is not None and self.view.is_closed):
             self.cancel()
 
-    def _take(self, value: Any) -> None:
+    def _take(self, value: "Run | FrameResult") -> None:
+        from cellsieve.engine.data.result import Run
         from cellsieve.widgets.result_view.open_views import view_for
 
-        if self._run is None:
+        if isinstance(value, Run):
             self._run = value
-        else:
+        elif self._run is not None:
             self.view = self.view or view_for(self._viewer, self._image, self._run, self._model)
             idle = not self.view.busy
             self.view.document.add(value)
@@ -95,7 +99,7 @@ class LayerRun:
         steps = track_objects(self.view.document.result)
         self._stream = StreamingJob(self._worker, steps, self._tracked, self._finish)
 
-    def _tracked(self, value: Any) -> None:
+    def _tracked(self, value: "int | pd.DataFrame") -> None:
         if isinstance(value, int):
             self._progress.advance((value + 1 - self._times[0]) / len(self._times), "Tracking")
         elif self.view is not None:
@@ -128,7 +132,7 @@ class LayerRun:
         elif self._stream.cancelled:
             self._ended(f"Stopped.{kept}", False)
         else:
-            width = self._run.learnt.get("cell_width")
+            width = self._run and self._run.learnt.get("cell_width")
             learnt = f" Cells are taken to be {width:.1f} px wide." if width else ""
             self._ended(
                 f"Found {found} ({duration(time.monotonic() - self._began)}).{learnt}", False

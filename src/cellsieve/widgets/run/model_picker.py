@@ -58,7 +58,7 @@ class ModelPicker(QWidget):
         return self._chosen or (TRAINED if TRAINED in self._options else NONE)
 
     def refresh(self) -> None:
-        """Look at the Train dock again. Its last model stays on offer after it is closed."""
+        """Update the Train dock's entry. The entry stays listed after that dock is closed."""
         trained, before = self._dock.state.model_in_training(self._method), self.selected.model
         if trained is not None and (trained.model.samples or trained.model.shape):
             title = f"Train: {count(len(trained.model.samples), 'sample')}"
@@ -67,8 +67,8 @@ class ModelPicker(QWidget):
         if self.selected.model is not before:
             self.changed.emit()
 
-    def load(self, path: Path | None = None) -> None:
-        if path := path or ask_open(self, "Load a model", MODEL_FILES):
+    def load(self) -> None:
+        if path := ask_open(self, "Load a model", MODEL_FILES):
             self._dock.worker.submit(partial(read_model, path), partial(self.use, path=path))
 
     def use(self, model: Model, path: Path) -> None:

@@ -37,7 +37,7 @@ class ProgressRow(QWidget):
         began, share_then = self._first
         if share_then < share < 1:
             text += f" · {duration((now - began) * (1 - share) / (share - share_then))} left"
-        # Left to itself, the bar redraws the whole window at once, canvas and all.
+        # With updates enabled, setValue repaints the whole window, including the canvas.
         self.bar.setUpdatesEnabled(False)
         self.bar.setValue(round(share * STEPS))
         self.bar.setUpdatesEnabled(True)

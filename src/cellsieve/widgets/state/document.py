@@ -1,4 +1,4 @@
-"""A result that is open: its selection, its brush strokes and what is unsaved. No Qt here."""
+"""An open result, with its selection, its brush strokes and whether it is saved."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -22,9 +22,9 @@ REFRESH_S = 2.0
 
 
 class Document:
-    """What the layers, the table and the plots all show.
+    """The one copy of a result that the layers, the table and the plots all show.
 
-    Edits change `result` on a worker; `refresh` then takes them in on the viewer's thread.
+    Edits change `result` on a worker; `refresh` then publishes them on the viewer's thread.
 
     Attributes
     ----------
@@ -103,7 +103,7 @@ class Document:
         self.changed.emit()
 
     def add(self, frame: FrameResult) -> None:
-        """Take in a frame of a run."""
+        """Add a frame that a run has finished."""
         first = self.result.reserve_labels(0)
         self.result.add(frame)
         self._number_classes(frame.objects, frame.objects["label"].to_numpy(np.int64) + first)
@@ -168,7 +168,7 @@ class Document:
         return strokes
 
     def _number_classes(self, objects: pd.DataFrame, labels: Array) -> None:
-        """Extend the look-up from label to class. Its last entry, 0, stands for all beyond."""
+        """Extend the look-up table from label to class. Larger labels clip to its last entry, 0."""
         missing = int(labels.max(initial=0)) + 2 - len(self._class_numbers)
         self._class_numbers = np.pad(self._class_numbers, (0, max(missing, 0)))
         places = pd.Index(self.class_names).get_indexer(pd.Index(objects["class"]))

@@ -1,4 +1,4 @@
-"""The model being taught, with undo. No Qt here."""
+"""The model being trained, with undo and redo."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -86,7 +86,10 @@ class Training:
         self._change(samples=kept, classes=(*self.model.classes, *new))
 
     def adopt(self, before: Model, after: Model) -> int:
-        """Repeat what made `after` of `before`, an earlier state. Return the samples gained."""
+        """Merge in the changes from `before` to `after`, and return the number of new samples.
+
+        `before` is an earlier state of this model. Changes made here since then are kept.
+        """
         old, new = set(map(id, before.samples)), set(map(id, after.samples))
         kept = [sample for sample in self.model.samples if id(sample) not in old - new]
         gained = [sample for sample in after.samples if id(sample) not in old]
@@ -126,11 +129,11 @@ class Training:
         self._set_classes(classes, {kind.name: kind.name for kind in classes})
 
     def merge_classes(self, name: str) -> None:
-        """Make one class of all, for users who only count."""
+        """Merge all classes into one named `name`, for users who only count objects."""
         self._set_classes(named_classes([name]), dict.fromkeys(self.names, name))
 
     def _set_classes(self, classes: Iterable[ObjectClass], renamed: Mapping[str, str]) -> None:
-        """Replace the classes; whatever names one that is not in `renamed` goes."""
+        """Replace the classes. Samples and rules of a class missing from `renamed` are dropped."""
 
         def with_rules(kind: ObjectClass) -> ObjectClass:
             rules = tuple(renamed[name] for name in kind.may_not_contain if name in renamed)

@@ -6,15 +6,15 @@ from functools import partial
 
 from qtpy.QtCore import QTimer
 
-# Long enough for Qt to paint and to read the mouse between two steps.
+# The pause between two batches of steps, in which Qt paints and handles the mouse.
 STEP_PAUSE_MS = 5
-# Quick steps share a turn of about this length, and so one redraw of the canvas.
-TURN_S = 0.015
+# Steps run back to back for about this long, so that quick ones share one redraw.
+BATCH_S = 0.015
 _END = object()
 
 
 class StepRunner:
-    """Runs a generator on the viewer's thread, letting the event loop in at its yields."""
+    """Runs a generator on the viewer's thread, pausing at its yields for Qt's events."""
 
     def __init__(self) -> None:
         self._steps: Iterator[None] | None = None
@@ -34,7 +34,7 @@ class StepRunner:
     def _step(self, steps: Iterator[None]) -> None:
         if steps is not self._steps:
             return
-        deadline = time.monotonic() + TURN_S
+        deadline = time.monotonic() + BATCH_S
         try:
             while steps is self._steps and time.monotonic() < deadline:
                 if next(steps, _END) is _END and steps is self._steps:

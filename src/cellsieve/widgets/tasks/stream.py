@@ -9,7 +9,7 @@ from cellsieve.widgets.tasks.worker import Value, Worker
 
 
 class StreamingJob:
-    """A generator that a worker runs, while the viewer's thread takes each of its values.
+    """Runs a generator on a worker, and calls `each` with every value on the viewer's thread.
 
     `ended` is called once, with None or with what went wrong.
     """
@@ -35,7 +35,7 @@ class StreamingJob:
         worker.submit(run, end, failed=end)
 
     def cancel(self) -> None:
-        """End now. The step under way runs out unseen."""
+        """Call `ended` now. The worker finishes its current step, whose value is discarded."""
         if not self.cancelled:
             self.cancelled = True
             self._ended(None)

@@ -1,4 +1,4 @@
-"""Slow work kept off the viewer's thread, or cut into slices on it."""
+"""A thread that runs slow jobs in order, while the viewer stays responsive."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -44,7 +44,7 @@ class Worker(QObject):
         """Queue `job`, then call `done` with its value or `failed` with what went wrong.
 
         A job with a `topic` is dropped when a newer one has the same, or the worker is closed.
-        Any other always runs: it may be saving a file.
+        A job with no topic always runs, because it may be saving a file.
         """
         ticket = object()
         if topic is not None:
@@ -68,10 +68,10 @@ class Worker(QObject):
         try:
             self._pool.submit(work)
         except RuntimeError:
-            job()  # Python is shutting down and starts no more jobs, but this may be a last save.
+            job()  # Python is exiting and starts no thread. Run the job here: it may be a save.
 
     def after(self, action: Callable[[], object]) -> None:
-        """Call `action` once the jobs queued so far have answered: now, if there are none."""
+        """Call `action` after the callbacks of all queued jobs, or now if none is queued."""
         if self.busy:
             self.submit(lambda: None, lambda _: action())
         else:
@@ -81,7 +81,7 @@ class Worker(QObject):
         self._newest.pop(topic, None)
 
     def close(self) -> None:
-        """Stop answering."""
+        """Call no more callbacks, and drop the jobs that have a topic."""
         self.is_closed = True
         self._newest.clear()
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class AccuracyPlot(FigureView):
-    """Cross-validates the model whenever it changes while the picture is in sight."""
+    """Cross-validates the model whenever it changes while this tab is visible."""
 
     def __init__(self, dock: Dock) -> None:
         super().__init__(dock)

@@ -49,7 +49,7 @@ class ClassList(QWidget):
         table.verticalHeader().hide()
         table.verticalHeader().setMinimumSectionSize(1)
         table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + GAP_PX + 1)
-        # Queued, because the table is refilled in answer while its editor is still closing.
+        # Queued, because `_on_rename` refills the table, which must wait for the editor to close.
         table.cellChanged.connect(self._on_rename, Qt.ConnectionType.QueuedConnection)
         table.itemSelectionChanged.connect(self.picked)
 

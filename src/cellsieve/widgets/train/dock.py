@@ -42,7 +42,7 @@ ENOUGH_SAMPLES = 5
 
 
 class TrainDock(Dock):
-    """Click objects, accept their outlines, and watch the model learn."""
+    """Trains a model: the user clicks objects, and accepts or rejects their outlines."""
 
     keys_help = "1-9 class, Enter accept, X reject, + looser, - tighter, Esc clear, N next doubtful"
 
@@ -201,7 +201,7 @@ class TrainDock(Dock):
 
     def _on_image(self) -> None:
         if self.outliner.strokes:
-            self._accept()  # Moving on must not throw brushwork away.
+            self._accept()  # Keep a brushed outline when the image changes.
         self.outliner.cancel()
         self.layers.set_image(self.picker.image)
         self.layers.set_model(self.training.model)

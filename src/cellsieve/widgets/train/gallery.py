@@ -66,7 +66,8 @@ class Gallery(QWidget):
         with signals_blocked(self.thumbnails):
             self.thumbnails.clear()
             for sample in self._samples:
-                # A sample keeps its pixels when its class changes, and the cache keeps them alive.
+                # The mask identifies a sample even after its class changes. The cache holds the
+                # sample, so that the mask's id is not reused.
                 key = id(sample.mask), colours[sample.class_name]
                 self._icons[key] = known.get(key) or (sample, thumbnail(sample, key[1]))
                 item = QListWidgetItem(self.thumbnails)

@@ -25,7 +25,7 @@ DOT_VOXELS, DOT_PX = 3, (0, 8)
 
 
 class TrainLayers:
-    """The layers over one image. They are views: no frame is kept but those drawn on.
+    """The layers over one image. They are lazy: only the frames that were drawn on are stored.
 
     Attributes
     ----------
@@ -198,6 +198,7 @@ class TrainLayers:
 
 
 def is_from(sample: Sample, image: LayerImage) -> bool:
+    """Return whether a sample has this image's name and lies inside it."""
     geometry = image.stack.geometry
     return (
         sample.image == image.stack.name

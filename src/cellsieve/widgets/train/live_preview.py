@@ -16,7 +16,7 @@ from cellsieve.widgets.state.training import Training
 from cellsieve.widgets.train.layers import TrainLayers
 from cellsieve.widgets.train.preview import Preview, Previewer
 
-# Frames that the slider only passes over are not segmented.
+# The preview waits this long, so that frames the slider only passes over are not segmented.
 SETTLE_MS = 120
 TITLE = "Preview"
 
@@ -24,8 +24,8 @@ TITLE = "Preview"
 class LivePreview:
     """Keeps the preview layer up to date, on a worker of its own so that clicks never wait.
 
-    `moved` gives the frame once the slider or the model has settled. `doubtful_found` gives the frame,
-    outline, class and confidence of the object that "Next doubtful" found.
+    `moved` gives the frame once the slider or the model has stopped changing. `doubtful_found`
+    gives the frame, outline, class and confidence of the object that "Next doubtful" found.
     """
 
     moved = Signal(int)

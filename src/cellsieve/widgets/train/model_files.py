@@ -1,4 +1,4 @@
-"""Saving and loading the model, and keeping a copy of it for as long as it is unsaved."""
+"""Saving and loading the model, and autosaving a recovery copy while it is unsaved."""
 
 from functools import partial
 from pathlib import Path
@@ -16,12 +16,12 @@ from cellsieve.widgets.state.training import Training
 from cellsieve.widgets.wording import count
 
 KIND = "training"
-# The most work that a crash can cost.
+# The delay from a change to its autosave, and so the most work that a crash can lose.
 AUTOSAVE_MS = 10_000
 
 
 class ModelFiles:
-    """Every way in which the dock's model is replaced or stored."""
+    """Replaces, loads, saves and autosaves the Train dock's model."""
 
     def __init__(self, dock: Dock, training: Training) -> None:
         self._dock, self._training = dock, training
@@ -44,13 +44,13 @@ class ModelFiles:
         self._training.start(model, path, saved=copy is None)
         self.worker.after(self._offer_others)
 
-    def load(self, path: Path | None = None) -> None:
-        if path := path or ask_open(self._dock, "Load a model", MODEL_FILES):
+    def load(self) -> None:
+        if path := ask_open(self._dock, "Load a model", MODEL_FILES):
             self.worker.submit(partial(read_model, path), lambda model: self.start(model, path))
 
-    def save(self, path: Path | None = None) -> None:
+    def save(self) -> None:
         suggested = self._training.path or Path("model.json")
-        if path := path or ask_save(self._dock, "Save the model", suggested, MODEL_FILES):
+        if path := ask_save(self._dock, "Save the model", suggested, MODEL_FILES):
             model = self._training.model
             self.worker.submit(
                 partial(write_model, model, path), lambda _: self._saved(model, path)

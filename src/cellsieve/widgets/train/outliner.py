@@ -6,12 +6,11 @@ from functools import partial
 
 from psygnal import Signal
 
-from cellsieve.engine.errors import InputError
 from cellsieve.engine.training.outline import Outline, Proposal
 from cellsieve.engine.training.sample import Sample
 from cellsieve.widgets.layers.canvas import Hit
 from cellsieve.widgets.layers.sampler_cache import SamplerCache
-from cellsieve.widgets.layers.voxels import brightest_voxel, outline_of, point_in
+from cellsieve.widgets.layers.voxels import outline_of, point_in
 from cellsieve.widgets.state.training import Training
 from cellsieve.widgets.tasks.worker import Worker
 from cellsieve.widgets.train.layers import TrainLayers
@@ -19,7 +18,7 @@ from cellsieve.widgets.train.layers import TrainLayers
 
 @dataclass(frozen=True)
 class ProposedOutline:
-    """A click and its outlines; the proposal's `best` is the one on show."""
+    """A click and its outlines; the proposal's `best` is the one displayed."""
 
     t: int
     point: tuple[int, ...]
@@ -27,7 +26,7 @@ class ProposedOutline:
 
 
 class Outliner:
-    """Holds the open outline. Commands wait for a proposal on its way, so typing ahead works.
+    """Holds the open outline. Commands queue behind a pending proposal, so typing ahead works.
 
     Attributes
     ----------
@@ -54,24 +53,21 @@ class Outliner:
         return proposal is not None and 0 <= proposal.best + by < len(proposal.outlines)
 
     def prepare(self, t: int) -> None:
-        """Get ready for a click on frame `t`."""
+        """Build the sampler of frame `t` in advance, so that the first click is quick."""
         if (image := self._layers.image) is not None:
             job = partial(self._samplers.sampler, image.stack, t, self._training.model)
-            # Whatever is wrong is said when the user clicks.
+            # An error is ignored here. It recurs, and is reported, when the user clicks.
             self._worker.submit(job, failed=lambda _: None, topic="prepare")
 
     def click(self, hit: Hit, class_name: str) -> None:
         if (image := self._layers.image) is None:
             return
         if self.strokes:
-            self.decide(class_name)  # Moving on must not throw brushwork away.
+            self.decide(class_name)  # Keep a brushed outline when the user clicks elsewhere.
         model = self._training.model
 
         def propose() -> ProposedOutline:
-            point = brightest_voxel(self._samplers.frame(image.stack, hit.t), hit.points)
-            proposal = self._samplers.sampler(image.stack, hit.t, model).propose(point, class_name)
-            if proposal is None:
-                raise InputError("nothing stands out there. Click again, or draw it with Brush.")
+            point, proposal = self._samplers.propose(image.stack, hit, model, class_name)
             return ProposedOutline(hit.t, point, proposal)
 
         def show(proposed: ProposedOutline) -> None:
@@ -82,7 +78,7 @@ class Outliner:
         self._worker.submit(propose, show)
 
     def open(self, t: int, outline: Outline) -> None:
-        """ProposedOutline an outline that the model found."""
+        """Open an outline that the preview found."""
         self._show(ProposedOutline(t, point_in(outline), Proposal((outline,), 0)))
 
     def step(self, by: int) -> None:
@@ -96,7 +92,7 @@ class Outliner:
         self._when_shown(take_step)
 
     def decide(self, class_name: str | None) -> None:
-        """Make a sample of the outline as it is drawn; of no class, if it is rejected."""
+        """Make a sample of the outline as it is drawn. A `class_name` of None rejects it."""
         self._when_shown(partial(self._sample, class_name))
 
     def cancel(self) -> None:

@@ -1,4 +1,4 @@
-"""What the model makes of the frame on show, and which object it is least sure of."""
+"""The model's segmentation of the current frame, and its least certain object."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -27,7 +27,7 @@ class Preview:
     contours: Array
 
     def least_sure(self, settled: list[tuple[int, ...]]) -> "tuple[int, pd.Series] | None":
-        """Return the label and prediction of the least certain object with no `settled` point."""
+        """Return the label and row of the least certain object that holds no `settled` point."""
         predictions = self.found.predictions.set_axis(np.arange(len(self.found.predictions)) + 1)
         predictions = predictions.drop([self.found.labels[at] for at in settled], errors="ignore")
         if predictions.empty:
@@ -37,7 +37,7 @@ class Preview:
 
 
 class Previewer:
-    """Fits once for each model and image. Slow: call it from one worker."""
+    """Segments frames, fitting once for each model and image. Slow: call it from one worker."""
 
     def __init__(self, samplers: SamplerCache) -> None:
         self._samplers = samplers

@@ -1,4 +1,4 @@
-"""What the user knows of a class: its range of sizes, and what cannot lie inside it."""
+"""The "Sizes and rules" tab: a class's range of sizes, and the classes that it cannot contain."""
 
 from functools import partial
 

@@ -4,9 +4,10 @@ import numpy as np
 from qtpy.QtGui import QColor, QIcon, QImage, QPixmap
 
 from cellsieve.engine.training.sample import Sample
+from cellsieve.widgets.controls.elements import untinted_icon
 
 THUMBNAIL_PX = 44
-# A thumbnail's side, in lengths of its object.
+# A thumbnail's side, as a multiple of the object's longest extent.
 SURROUNDINGS = 1.4
 
 
@@ -22,7 +23,7 @@ def thumbnail(sample: Sample, colour: str) -> QIcon:
     rows, columns = np.rint(centre[:, None] + np.linspace(-side, side, THUMBNAIL_PX) / 2).astype(
         int
     )
-    # A border of one pixel stands for everything beyond the crop.
+    # Positions outside the crop are clipped to a one-pixel border of background.
     picked = np.ix_(np.clip(rows + 1, 0, len(crop) + 1), np.clip(columns + 1, 0, len(crop.T) + 1))
     grey, inside = np.pad(crop, 1, constant_values=crop.min())[picked], np.pad(mask, 1)[picked]
     grey = (grey - grey.min()) / max(np.ptp(grey), 1e-30)
@@ -33,7 +34,4 @@ def thumbnail(sample: Sample, colour: str) -> QIcon:
     image = QImage(
         pixels.data, THUMBNAIL_PX, THUMBNAIL_PX, 3 * THUMBNAIL_PX, QImage.Format.Format_RGB888
     )
-    pixmap = QPixmap.fromImage(image.copy())
-    icon = QIcon(pixmap)
-    icon.addPixmap(pixmap, QIcon.Mode.Selected)
-    return icon
+    return untinted_icon(QPixmap.fromImage(image.copy()))
