@@ -231,5 +231,6 @@ def test_stages_are_layers_and_the_shape_model_is_saved(user, mamle, tmp_path):
     assert read_model(tmp_path / "shape.json").shape
     agita = user.open("AGITA")
     assert user.result.objects.visible
+    assert (agita.show_stages.isVisible(), agita.save_shape.isVisible()) == (False, False)
     user.press_and_choose(agita.models.open, tmp_path / "shape.json")
     assert "trained for MAMLE" in agita.hint.text()

@@ -118,13 +118,20 @@ class _Implementation(Protocol):
 
     def confusion(self, model: Model) -> pd.DataFrame: ...
 
+    def stages(
+        self, frame: Frame, settings: Settings, model: Model | None, learnt: Mapping[str, float]
+    ) -> dict[str, Array]:
+        """Needed only if the method `has_stage_images`."""
+
+    def learn_shape(self, stack: Stack, settings: Settings) -> Model:
+        """Needed only if the method `has_shape_model`."""
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Method:
     """All that the rest of the program knows of a method.
 
-    The method's own code and libraries are loaded by the first call of `sampler`, `segmenter`
-    or `confusion`.
+    The method's own code and libraries are loaded by the first call of a function below.
 
     Attributes
     ----------
@@ -150,6 +157,10 @@ class Method:
         The columns of its object table.
     has_class_rules
         It obeys a class's size ranges and inclusion rules (`may_not_contain`).
+    has_stage_images
+        It can show its intermediate images, through `stage_images`.
+    has_shape_model
+        It can learn the objects' shape on one image for use on others, through `learn_shape`.
     sampling_settings
         The settings that a user must choose before clicking, because outlines depend on them.
     citation
@@ -172,6 +183,8 @@ class Method:
     slice_by_slice: bool
     measurements: Measurements
     has_class_rules: bool
+    has_stage_images: bool
+    has_shape_model: bool
     sampling_settings: tuple[str, ...]
     citation: str
     descriptions: Mapping[Preset, str]
@@ -188,6 +201,19 @@ class Method:
     def confusion(self, model: Model) -> pd.DataFrame:
         """Cross-validate: counts of samples by true class (rows) and predicted class."""
         return self._implementation().confusion(model)
+
+    def stage_images(
+        self, frame: Frame, settings: Settings, model: Model | None, learnt: Mapping[str, float]
+    ) -> dict[str, Array]:
+        """Return a frame's intermediate images by name, in order, each of the frame's shape.
+
+        Float arrays are images; integer and bool arrays are labels.
+        """
+        return self._implementation().stages(frame, settings, model, learnt)
+
+    def learn_shape(self, stack: Stack, settings: Settings) -> Model:
+        """Return a model that holds the shape of this image's objects."""
+        return self._implementation().learn_shape(stack, settings)
 
     def _implementation(self) -> _Implementation:
         return cast(_Implementation, import_module(f"cellsieve.engine.{self.name}.method"))

@@ -10,6 +10,7 @@ from napari.layers import Image
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QApplication
 
+from cellsieve.engine.methods import method_of
 from cellsieve.io.model_file import read_model
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.files.reader import read_layers
@@ -53,7 +54,7 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
     if images := [layer for layer in layers if is_input(layer)]:
         _show_highest_contrast_slice(viewer, images[-1])
     if loaded is not None and dock != "Train":
-        dock = loaded.settings.method.upper()
+        dock = method_of(loaded.settings).title
     opened = show_dock(viewer, dock)
     if model and loaded is not None and isinstance(opened, TrainDock | RunDock):
         opened.use_model(loaded, model)

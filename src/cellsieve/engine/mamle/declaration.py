@@ -28,6 +28,8 @@ MAMLE = Method(
     slice_by_slice=True,
     measurements="rod",
     has_class_rules=False,
+    has_stage_images=True,
+    has_shape_model=True,
     sampling_settings=("modality",),
     citation="Chowdhury S, Kandhavelu M, Yli-Harja O, Ribeiro AS. Cell segmentation by "
     "multi-resolution analysis and maximum likelihood estimation (MAMLE). "

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.methods import method_of
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Proposal
 from cellsieve.widgets.layers.canvas import Hit
@@ -29,8 +30,6 @@ class SamplerCache:
             return self._read(stack, t)
 
     def sampler(self, stack: Stack, t: int, model: Model) -> "Sampler":
-        from cellsieve.engine.methods import method_of
-
         frame = self.frame(stack, t)
         if self._latest is None or self._latest[0] is not frame or self._latest[1] is not model:
             self._latest = frame, model, method_of(model.settings).sampler(frame, model)

@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import napari
-from qtpy.QtWidgets import QApplication, QBoxLayout, QPlainTextEdit
+from qtpy.QtWidgets import QApplication, QPlainTextEdit
 
 from cellsieve.batch.command import command_line
 from cellsieve.engine.data.source import Source
-from cellsieve.engine.mamle.settings import MamleSettings
+from cellsieve.engine.methods import METHODS
+from cellsieve.engine.pipeline import Method
 from cellsieve.engine.settings import SETTINGS
 from cellsieve.engine.training.model import Model
 from cellsieve.io.model_file import write_model
@@ -33,14 +34,14 @@ from cellsieve.widgets.run.stage_layers import StageLayers
 class RunDock(Dock):
     """Runs one method on the active layer, or on a folder."""
 
-    def __init__(self, viewer: napari.Viewer, method: str) -> None:
+    def __init__(self, viewer: napari.Viewer, method: Method) -> None:
         super().__init__(viewer)
         self._method = method
         self.job: LayerRun | FolderRun | None = None
         self.latest: LayerRun | None = None
-        self._model_settings = SETTINGS[method]()
+        self._model_settings = SETTINGS[method.name]()
         self.picker = ImagePicker(viewer, self.cleanup)
-        self.settings = SettingsForm(SETTINGS[method]())
+        self.settings = SettingsForm(self._model_settings)
         self.models = ModelPicker(self, method, self.settings.get)
         self.frames = FramePicker()
         self.progress = ProgressRow(self.cancel)
@@ -57,9 +58,26 @@ class RunDock(Dock):
         self.inspect.hide()
         self.failures = QPlainTextEdit(readOnly=True)
         self.failures.hide()
-        self.tools: QBoxLayout = column(row(self.folder, self.copy))
+        self.stages = StageLayers(self)
+        self.show_stages = button(
+            "Show stages", "Add each step on the picture on show as a layer.", self._show_stages
+        )
+        self.save_shape = button(
+            "Save shape model…",
+            "Learn the shape of this image's cells, to use on images that have too few.",
+            self._save_shape_model,
+        )
         self._inputs = panel(column(self.picker, self.models, self.frames, self.settings))
-        self._start_buttons = panel(column(self.run, self.tools))
+        self._start_buttons = panel(
+            column(
+                self.run,
+                row(self.folder, self.copy),
+                row(self.show_stages, self.save_shape),
+                self.stages,
+            )
+        )
+        self.show_stages.setVisible(method.has_stage_images)
+        self.save_shape.setVisible(method.has_shape_model)
         self.arrange(
             column(
                 self._inputs,
@@ -74,6 +92,7 @@ class RunDock(Dock):
         self.picker.changed.connect(self._advise)
         self.picker.failed.connect(self.hint.fail)
         self.models.changed.connect(self._on_model)
+        self.run.clicked.connect(self.stages.hide_layers)
         self._advise()
 
     def use_model(self, model: Model, path: Path) -> None:
@@ -82,6 +101,8 @@ class RunDock(Dock):
     def on_use(self, in_use: bool) -> None:
         if in_use:
             self.models.refresh()
+        else:
+            self.stages.hide_layers()
 
     def on_close(self) -> None:
         self.cancel()
@@ -100,19 +121,24 @@ class RunDock(Dock):
 
     def _advise(self) -> None:
         image = self.picker.image
-        taught = self._method == "mamle" or self.models.selected.model is not None
+        can_run = not self._method.needs_model or self.models.selected.model is not None
         self.frames.set_count(image.stack.geometry.frame_count if image else 0)
-        self.run.setEnabled(image is not None and taught)
-        self.copy.setEnabled(image is not None and taught)
-        self.folder.setEnabled(taught)
+        self.run.setEnabled(image is not None and can_run)
+        self.copy.setEnabled(image is not None and can_run)
+        self.folder.setEnabled(can_run)
+        self.show_stages.setEnabled(image is not None and can_run)
+        self.save_shape.setEnabled(image is not None)
         if self.job is not None:
             return
         if image is None:
             self.hint.say(self.picker.problem)
-        elif not taught:
-            self.hint.say("AGITA learns from a few clicks: press Train, or load a saved model.")
+        elif not can_run:
+            title = self._method.title
+            self.hint.say(f"{title} learns from a few clicks: press Train, or load a saved model.")
         elif self.models.selected.model is None:
-            self.hint.say("Choose the modality and press Run. No training is needed.")
+            names = " and the ".join(self._method.sampling_settings)
+            start = f"Choose the {names} and press Run." if names else "Press Run."
+            self.hint.say(f"{start} No training is needed.")
         else:
             self.hint.say("Press Run. Frames appear as they finish.")
 
@@ -180,6 +206,21 @@ class RunDock(Dock):
         if self.latest is not None and self.latest.view is not None:
             self.state.request_result(self.latest.view.document)
 
+    def _show_stages(self) -> None:
+        if self.picker.image is not None:
+            self.stages.compute(self.picker.image, self.settings.get(), self.models.selected.model)
+
+    def _save_shape_model(self) -> None:
+        image, settings = self.picker.image, self.settings.get()
+        path = ask_save(self, "Save the shape model", Path("shape.json"), MODEL_FILES)
+        if image is None or path is None:
+            return
+        self.hint.say("Learning the shape of the cells…")
+        self.worker.submit(
+            lambda: write_model(self._method.learn_shape(image.stack, settings), path),
+            lambda _: self.hint.say(f"Saved the shape model in {path.name}."),
+        )
+
     def _copy(self) -> None:
         if (image := self.picker.image) is None:
             return
@@ -212,59 +253,11 @@ class AgitaDock(RunDock):
     """Outlines and classifies nuclei with a trained model."""
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
-        super().__init__(napari_viewer, "agita")
+        super().__init__(napari_viewer, METHODS["agita"])
 
 
 class MamleDock(RunDock):
     """Outlines densely packed cells, with or without a model."""
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
-        super().__init__(napari_viewer, "mamle")
-        self.stages = StageLayers(self)
-        self.show_stages = button(
-            "Show stages", "Add each step on the picture on show as a layer.", self._show_stages
-        )
-        self.save_shape = button(
-            "Save shape model…",
-            "Learn the shape of this image's cells, to use on images that have too few.",
-            self._save_shape_model,
-        )
-        self.tools.addLayout(row(self.show_stages, self.save_shape))
-        self.tools.addWidget(self.stages)
-        self.picker.changed.connect(self._enable_tools)
-        self.run.clicked.connect(self.stages.put_away)
-        self._enable_tools()
-
-    def on_use(self, in_use: bool) -> None:
-        super().on_use(in_use)
-        if not in_use:
-            self.stages.put_away()
-
-    def _enable_tools(self) -> None:
-        for tool in (self.show_stages, self.save_shape):
-            tool.setEnabled(self.picker.image is not None)
-
-    def _mamle_settings(self) -> MamleSettings:
-        settings = self.settings.get()
-        assert isinstance(settings, MamleSettings)
-        return settings
-
-    def _show_stages(self) -> None:
-        if self.picker.image is not None:
-            self.stages.compute(
-                self.picker.image, self._mamle_settings(), self.models.selected.model
-            )
-
-    def _save_shape_model(self) -> None:
-        image, settings = self.picker.image, self._mamle_settings()
-        path = ask_save(self, "Save the shape model", Path("shape.json"), MODEL_FILES)
-        if image is None or path is None:
-            return
-
-        def learn() -> None:
-            from cellsieve.engine.mamle.method import learn_shape
-
-            write_model(learn_shape(image.stack, settings), path)
-
-        self.hint.say("Learning the shape of the cells…")
-        self.worker.submit(learn, lambda _: self.hint.say(f"Saved the shape model in {path.name}."))
+        super().__init__(napari_viewer, METHODS["mamle"])

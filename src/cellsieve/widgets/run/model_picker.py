@@ -8,6 +8,8 @@ from typing import NamedTuple
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QWidget
 
+from cellsieve.engine.methods import method_of
+from cellsieve.engine.pipeline import Method
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
 from cellsieve.io.model_file import read_model
@@ -35,11 +37,10 @@ class ModelPicker(QWidget):
 
     changed = Signal()
 
-    def __init__(self, dock: Dock, method: str, settings: Callable[[], Settings]) -> None:
+    def __init__(self, dock: Dock, method: Method, settings: Callable[[], Settings]) -> None:
         super().__init__()
         self._dock, self._method, self._settings = dock, method, settings
-        untaught = "none needed" if method == "mamle" else "none yet"
-        self._options = {NONE: ModelOption(untaught)}
+        self._options = {NONE: ModelOption("none yet" if method.needs_model else "none needed")}
         self._chosen: str | None = None
         self.list = combo("What the method was taught.")
         self.list.activated.connect(lambda place: self._choose(list(self._options)[place]))
@@ -59,7 +60,7 @@ class ModelPicker(QWidget):
 
     def refresh(self) -> None:
         """Update the Train dock's entry. The entry stays listed after that dock is closed."""
-        trained, before = self._dock.state.model_in_training(self._method), self.selected.model
+        trained, before = self._dock.state.model_in_training(self._method.name), self.selected.model
         if trained is not None and (trained.model.samples or trained.model.shape):
             title = f"Train: {count(len(trained.model.samples), 'sample')}"
             self._options[TRAINED] = ModelOption(title, trained.model, trained.path)
@@ -72,15 +73,15 @@ class ModelPicker(QWidget):
             self._dock.worker.submit(partial(read_model, path), partial(self.use, path=path))
 
     def use(self, model: Model, path: Path) -> None:
-        if model.settings.method != self._method:
-            other = model.settings.method.upper()
+        if model.settings.method != self._method.name:
+            other = method_of(model.settings).title
             self._dock.hint.fail(f"{path.name} was trained for {other}: load it in that dock.")
         else:
             self._options[FILE] = ModelOption(path.name, model, path.absolute())
             self._choose(FILE)
 
     def _on_run_requested(self, method: str) -> None:
-        if method == self._method:
+        if method == self._method.name:
             self.refresh()
             if TRAINED in self._options:
                 self._choose(TRAINED)

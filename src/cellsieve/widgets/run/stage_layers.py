@@ -1,4 +1,4 @@
-"""MAMLE's intermediate pictures as layers."""
+"""A method's intermediate images as layers."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,7 +9,8 @@ from qtpy.QtWidgets import QWidget
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.stack import Stack
-from cellsieve.engine.mamle.settings import MamleSettings
+from cellsieve.engine.methods import method_of
+from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import combo, fill
@@ -26,7 +27,7 @@ NO_STAGE = "none"
 
 
 class StageLayers(QWidget):
-    """Adds a layer for each stage of the slice on show, and shows one of them at a time."""
+    """Adds a layer for each stage of the current frame or slice, and shows one at a time."""
 
     def __init__(self, dock: Dock) -> None:
         super().__init__()
@@ -39,10 +40,10 @@ class StageLayers(QWidget):
         self.setLayout(titled("Stage", self.list))
         self.hide()
 
-    def compute(self, image: LayerImage, settings: MamleSettings, model: Model | None) -> None:
+    def compute(self, image: LayerImage, settings: Settings, model: Model | None) -> None:
         viewer, geometry = self._dock.viewer, image.stack.geometry
         t, z = current_frame(viewer, image.layer, image.layout), None
-        if "Z" in geometry.frame_axes:
+        if "Z" in geometry.frame_axes and method_of(settings).slice_by_slice:
             depth = data_position(viewer, image.layer)[image.layout.axes.index("Z")]
             z = int(np.clip(round(depth), 0, geometry.size("Z") - 1))
         self._dock.hint.say("Working out the stages of this picture…")
@@ -75,7 +76,7 @@ class StageLayers(QWidget):
         self.show()
         self._dock.hint.say("Each stage is a layer now. Step through them in the Stage list.")
 
-    def put_away(self) -> None:
+    def hide_layers(self) -> None:
         fill(self.list, [*self.layers, NO_STAGE], NO_STAGE)
         self._show_only(NO_STAGE)
 
@@ -90,10 +91,8 @@ def _shown_type(picture: Array) -> type:
 
 
 def _pictures(
-    stack: Stack, t: int, z: int | None, settings: MamleSettings, model: Model | None
+    stack: Stack, t: int, z: int | None, settings: Settings, model: Model | None
 ) -> dict[str, Array]:
-    from cellsieve.engine.mamle.method import segmenter, stages
-
-    frame = stack.frame(t)
-    learnt = segmenter(settings, model).calibrate(stack)
-    return stages(frame if z is None else frame.plane(z), settings, model, learnt)
+    method, frame = method_of(settings), stack.frame(t)
+    learnt = method.segmenter(settings, model).calibrate(stack)
+    return method.stage_images(frame if z is None else frame.plane(z), settings, model, learnt)

@@ -7,8 +7,9 @@ from typing import Any
 
 from psygnal import Signal
 
-from cellsieve.engine.data.classes import PALETTE, PHASES, UNCLASSIFIED, ObjectClass, named_classes
+from cellsieve.engine.data.classes import PALETTE, ObjectClass, named_classes
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.methods import METHODS
 from cellsieve.engine.settings import SETTINGS, Settings, validated
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.replacement import with_replacement
@@ -18,7 +19,7 @@ REJECTED = "not an object"
 
 
 def new_model(method: str) -> Model:
-    names = PHASES if method == "agita" else (UNCLASSIFIED,)
+    names = METHODS[method].default_classes
     return Model(settings=SETTINGS[method](), classes=named_classes(names))
 
 

@@ -23,7 +23,7 @@ class ModelInTraining:
 
 @dataclass(frozen=True, eq=False)
 class SampleRequest:
-    """CorrectionTools are being turned into samples for `training`, whose model was then `base`."""
+    """Corrections are being turned into samples for `training`, whose model was then `base`."""
 
     training: Training
     base: Model

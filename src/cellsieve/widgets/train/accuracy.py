@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.methods import method_of
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.figure import FigureView
@@ -27,7 +28,6 @@ class AccuracyPlot(FigureView):
 def _draw(model: Model, axes: "Axes") -> None:
     import pandas as pd
 
-    from cellsieve.engine.methods import method_of
     from cellsieve.plots.confusion import plot_confusion
 
     try:

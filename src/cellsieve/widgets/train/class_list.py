@@ -17,6 +17,7 @@ from qtpy.QtWidgets import (
 from superqt.utils import signals_blocked
 
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.methods import method_of
 from cellsieve.widgets.controls.dock import CLASS_KEYS
 from cellsieve.widgets.controls.elements import GAP_PX, button, swatch, tooltip
 from cellsieve.widgets.controls.layouts import column, row
@@ -109,8 +110,7 @@ class ClassList(QWidget):
         self._attempt(partial(self._training.remove_class, self.current))
 
     def _merge(self) -> None:
-        agita = self._training.model.settings.method == "agita"
-        self._training.merge_classes("nucleus" if agita else "cell")
+        self._training.merge_classes(method_of(self._training.model.settings).noun)
 
     def _rename(self) -> None:
         if item := self.table.item(self.table.currentRow(), NAME):

@@ -2,14 +2,14 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import napari
 import numpy as np
 from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QScrollArea, QTabWidget
 
-from cellsieve.engine.mamle.settings import Modality
+from cellsieve.engine.methods import METHODS, method_of
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
@@ -34,9 +34,9 @@ from cellsieve.widgets.train.live_preview import LivePreview
 from cellsieve.widgets.train.model_files import ModelFiles
 from cellsieve.widgets.train.outliner import Outliner
 from cellsieve.widgets.train.rules import ClassRules
+from cellsieve.widgets.train.sampling_settings import SamplingSettings
 from cellsieve.widgets.wording import count, size_unit
 
-METHODS = {"agita": "AGITA: nuclei and their phases", "mamle": "MAMLE: cells"}
 # With fewer samples than this, the dock asks for more before it suggests a run.
 ENOUGH_SAMPLES = 5
 
@@ -49,7 +49,7 @@ class TrainDock(Dock):
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
         samplers = SamplerCache()
-        self.training = Training(new_model("agita"))
+        self.training = Training(new_model(next(iter(METHODS))))
         self.layers = TrainLayers(self.viewer, self.cleanup)
         self.outliner = Outliner(self.training, self.layers, samplers, self.worker)
         self.files = ModelFiles(self, self.training)
@@ -69,9 +69,8 @@ class TrainDock(Dock):
     def _make_controls(self) -> None:
         outliner, files = self.outliner, self.files
         self.method = combo("The method to teach. Changing it starts a new model.")
-        self.method.addItems(list(METHODS.values()))
-        self.modality = combo("How the cells were imaged.")
-        self.modality.addItems(get_args(Modality))
+        self.method.addItems([f"{each.title}: {each.purpose}" for each in METHODS.values()])
+        self.sampling_settings = SamplingSettings(self.training)
         self.accept = main_button(
             "Accept", "Learn this outline as this class (Enter).", self._accept
         )
@@ -98,7 +97,7 @@ class TrainDock(Dock):
         body = column(
             files.offer,
             self.picker,
-            titled("Method", self.method, self.modality),
+            titled("Method", self.method, self.sampling_settings),
             self.hint,
             self.classes,
             row(self.accept, self.reject, self.tighten, self.loosen, self.brush),
@@ -121,7 +120,6 @@ class TrainDock(Dock):
         listen(self.cleanup, self.preview.doubtful_found, self._show_doubtful)
         self.picker.changed.connect(self._on_image)
         self.method.activated.connect(self._on_method)
-        self.modality.textActivated.connect(self._on_modality)
         self.classes.picked.connect(self._on_outline)
         self.gallery.chosen.connect(self._visit)
         for part in (self.picker, self.classes, self.rules):
@@ -175,16 +173,13 @@ class TrainDock(Dock):
             self.outliner.cancel()
             self.files.start(new_model(method))
 
-    def _on_modality(self, modality: str) -> None:
-        self.training.set_settings(self.settings.get().model_copy(update={"modality": modality}))
-
     def _new_model(self) -> None:
         self.files.start(new_model(self.training.model.settings.method))
 
     def _request_run(self) -> None:
-        method = self.training.model.settings.method
-        show_dock(self.viewer, method.upper())
-        self.state.request_run(method)
+        method = method_of(self.training.model.settings)
+        show_dock(self.viewer, method.title)
+        self.state.request_run(method.name)
 
     def _start_from(self, model: Model) -> None:
         self.files.start(model)
@@ -210,16 +205,15 @@ class TrainDock(Dock):
 
     def _on_model(self) -> None:
         model = self.training.model
-        method = model.settings.method
-        self.method.setCurrentIndex(list(METHODS).index(method))
-        self.modality.setVisible(method == "mamle")
-        self.tabs.setTabVisible(self.tabs.indexOf(self.rules), method == "agita")
-        self.modality.setCurrentText(getattr(model.settings, "modality", ""))
-        self.run.setText(f"Run {method.upper()} →")
+        method = method_of(model.settings)
+        self.method.setCurrentIndex(list(METHODS).index(method.name))
+        self.sampling_settings.refresh()
+        self.tabs.setTabVisible(self.tabs.indexOf(self.rules), method.has_class_rules)
+        self.run.setText(f"Run {method.title} →")
         self.run.setEnabled(bool(model.samples))
         self.save.setText("Save… *" if self.training.unsaved else "Save…")
         self.tabs.setTabText(0, f"Samples ({len(model.samples)})")
-        if method != self.settings.get().method:
+        if method.name != self.settings.get().method:
             self._show_settings()
         self.settings.set(model.settings)
         self.classes.refresh()
@@ -256,13 +250,13 @@ class TrainDock(Dock):
             return self.picker.problem
         if self.outliner.is_open:
             return f"Enter accepts this as “{name}”. Use + and - to fit it, X if it is no object."
-        thing = "nucleus" if model.settings.method == "agita" else "cell"
+        noun = method_of(model.settings).noun
         if not model.samples:
             pick = "Pick a class, then click" if len(model.classes) > 1 else "Click"
-            return f"{pick} a {thing} in the image. Dragging still pans."
+            return f"{pick} a {noun} in the image. Dragging still pans."
         if len(model.samples) < ENOUGH_SAMPLES:
             more = count(ENOUGH_SAMPLES - len(model.samples), "more sample")
-            return f"Click another {thing}: at least {more}, small and large, early and late."
+            return f"Click another {noun}: at least {more}, small and large, early and late."
         return "Click what the preview gets wrong, or press N. Run when it looks right."
 
     def _show_doubtful(self, t: int, outline: Outline, name: str, confidence: float) -> None:

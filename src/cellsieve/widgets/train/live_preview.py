@@ -6,6 +6,7 @@ from psygnal import Signal
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QCheckBox
 
+from cellsieve.engine.methods import method_of
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, tooltip
 from cellsieve.widgets.layers.canvas import current_frame
@@ -78,9 +79,9 @@ class LivePreview:
             return
         if t is not None:
             self.moved.emit(t)
-        # MAMLE needs no samples, and its preview shows where they would help.
-        teachable = model.settings.method == "mamle" or bool(model.accepted)
-        if image is None or t is None or not teachable or not self.enabled.isChecked():
+        # A method that needs no model is previewed at once, to show where samples would help.
+        can_run = not method_of(model.settings).needs_model or bool(model.accepted)
+        if image is None or t is None or not can_run or not self.enabled.isChecked():
             self._show(None)
         else:
             self.enabled.setText(f"{TITLE}: …")

@@ -8,6 +8,7 @@ import numpy as np
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.memory import require_memory
+from cellsieve.engine.methods import method_of
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.layers.sampler_cache import SamplerCache
 
@@ -44,8 +45,6 @@ class Previewer:
         self._fitted: tuple[Stack, Model, Segmenter, dict[str, float]] | None = None
 
     def preview(self, stack: Stack, t: int, model: Model) -> Preview:
-        from cellsieve.engine.methods import method_of
-
         if self._fitted is None or self._fitted[0] is not stack or self._fitted[1] is not model:
             require_memory(stack, model.settings)
             segmenter = method_of(model.settings).segmenter(model.settings, model)

@@ -12,7 +12,7 @@ SURROUNDINGS = 1.4
 
 
 def thumbnail(sample: Sample, colour: str) -> QIcon:
-    """RenderedPlot a sample's widest slice, with its outline and a frame in `colour`."""
+    """Draw a sample's widest slice, with its outline and a frame in `colour`."""
     crop, mask = sample.crop, sample.mask
     if mask.ndim == 3:
         widest = mask.sum(axis=(1, 2)).argmax()
