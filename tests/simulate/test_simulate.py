@@ -33,14 +33,15 @@ def measured(simulation):
     )
 
 
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", SMALL)
-def test_the_table_describes_the_labels(name):
-    simulation = SMALL[name](0)
+def test_the_table_describes_the_labels(name, seed):
+    simulation = SMALL[name](seed)
     truth, found = simulation.truth.objects, measured(simulation)
     pd.testing.assert_frame_equal(truth[["label", "t"]], found[["label", "t"]])
     np.testing.assert_allclose(truth[["y", "x"]], found[["y", "x"]], atol=1.5)
     size = truth.filter(regex="volume|area").columns[0]
-    assert (found[size] / truth[size]).median() == pytest.approx(1, abs=0.04)
+    assert (found[size] / truth[size]).median() == pytest.approx(1, abs=0.025)
 
 
 @pytest.mark.parametrize("name", SMALL)
@@ -73,8 +74,9 @@ def test_clicks_land_on_different_objects_of_their_class(name):
     assert classes.tolist() == [click.class_name for click in clicks]
 
 
-def test_an_embryo_cycles_through_the_phases_and_its_nuclei_shrink():
-    truth = simulate_embryo().truth.objects
+@pytest.mark.parametrize("seed", range(3))
+def test_an_embryo_cycles_through_the_phases_and_its_nuclei_shrink(seed):
+    truth = simulate_embryo(seed).truth.objects
     assert truth.groupby("t").size().iloc[[0, -1]].tolist() == [4, 90]
     later = truth[truth["t"] > 0]
     earlier = truth.set_index("label").loc[later["parent_label"], "class"]
@@ -84,8 +86,9 @@ def test_an_embryo_cycles_through_the_phases_and_its_nuclei_shrink():
     assert volumes.iloc[0] > 3 * volumes.iloc[-1]
 
 
-def test_an_embryos_signal_fades_with_time_and_depth():
-    options = {"shape": (16, 64, 64), "frames": 2, "cells": (4, 4), "noise": 0}
+@pytest.mark.parametrize("seed", range(3))
+def test_an_embryos_signal_fades_with_time_and_depth(seed):
+    options = {"seed": seed, "shape": (16, 64, 64), "frames": 2, "cells": (4, 4), "noise": 0}
     steady = np.asarray(simulate_embryo(fading=0, depth_loss=0, **options).stack.data) - 100.0
     dimmed = np.asarray(simulate_embryo(fading=0.5, depth_loss=0.75, **options).stack.data) - 100.0
     kept = dimmed[:, 8].sum(axis=(1, 2)) / steady[:, 8].sum(axis=(1, 2))
@@ -97,31 +100,34 @@ def test_the_tiniest_embryo_still_has_all_its_nuclei():
     assert measured(simulation)["label"].tolist() == simulation.truth.objects["label"].tolist()
 
 
-def test_a_colony_grows_to_500_cells_that_touch_but_hardly_overlap():
-    colony = simulate_colony(shape=(640, 640), cells=500, frames=60)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_colony_grows_to_500_cells_that_touch_but_hardly_overlap(seed):
+    colony = simulate_colony(seed, shape=(640, 640), cells=500, frames=60)
     truth = colony.truth.objects.query("t == 59").reset_index()
     found = measure_objects(colony.stack.frame(59), colony.truth.movie.frame(59), "rod")
     assert len(found) == 500
-    assert (found["area_um2"] / truth["area_um2"]).min() > 0.85
-    assert found["neighbours"].mean() > 4
+    assert (found["area_um2"] / truth["area_um2"]).min() > 0.88
+    assert found["neighbours"].mean() > 5
 
 
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("form", ["rods", "cocci"])
-def test_layouts_range_from_separate_cells_to_one_lawn(form):
+def test_layouts_range_from_separate_cells_to_one_lawn(form, seed):
     lawn, apart = (
-        simulate_colony(shape=(200, 300), form=form, layout=layout).truth
+        simulate_colony(seed, shape=(200, 300), form=form, layout=layout).truth
         for layout in ("lawn", "separate")
     )
     assert (lawn.labels > 0).mean() > 0.7
     assert ndimage.label(apart.labels, np.ones((3, 3)))[1] == len(apart.objects) > 10
 
 
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(
     ("modality", "core", "rim"),
     [("fluorescence", 1, -1), ("phase", -1, 1), ("membrane", 1, 1), ("brightfield", 1, -1)],
 )
-def test_each_modality_has_its_contrast(modality, core, rim):
-    colony = simulate_colony(shape=(200, 200), layout="separate", modality=modality)
+def test_each_modality_has_its_contrast(modality, core, rim, seed):
+    colony = simulate_colony(seed, shape=(200, 200), layout="separate", modality=modality)
     image, depth = colony.stack.data[:], ndimage.distance_transform_edt(colony.truth.labels > 0)
     assert np.sign(image[depth > 4].mean() - np.median(image)) == core
     assert np.sign(image[depth == 1].mean() - image[depth > 4].mean()) == rim

@@ -36,13 +36,15 @@ def test_only_phases_seen_from_start_to_end_are_timed():
     }
 
 
-def test_bacteria_double_at_their_true_rate():
-    result = untracked(simulate_colony(3, shape=(256, 256), cells=40, frames=40))
+@pytest.mark.parametrize("seed", range(3))
+def test_bacteria_double_at_their_true_rate(seed):
+    result = untracked(simulate_colony(seed, shape=(256, 256), cells=40, frames=40))
     track(result)
     cycles = cell_cycles(result).query("complete")
     rate = cycles["growth_rate_per_min"].median()
-    assert rate == pytest.approx(60 * np.log(2) / DOUBLING_S, rel=0.1)
-    assert 1.6 < (cycles["division_length_um"] / cycles["birth_length_um"]).median() < 2.2
+    # A rod's round ends do not grow, so its area rises some 6% faster than its length.
+    assert rate == pytest.approx(1.06 * 60 * np.log(2) / DOUBLING_S, rel=0.02)
+    assert 1.65 < (cycles["division_length_um"] / cycles["birth_length_um"]).median() < 2.05
 
 
 @pytest.mark.parametrize("frames", [[{}], [{1: (50, 50, 5)}]])

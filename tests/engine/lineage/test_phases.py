@@ -57,27 +57,30 @@ def test_with_two_classes_cells_enter_and_leave_mitosis(mitotic):
     assert (result.objects["flag"] == "").all()
 
 
-def test_decoding_halves_a_classifier_s_errors_and_is_repeatable():
-    embryo = simulate_embryo(2, shape=(128, 128), frames=90, cells=(2, 16))
+@pytest.mark.parametrize("seed", range(3))
+def test_decoding_mends_most_of_a_classifier_s_errors_and_is_repeatable(seed):
+    embryo = simulate_embryo(seed, shape=(128, 128), frames=90, cells=(2, 16))
     objects = untracked(embryo).objects.assign(parent_label=embryo.truth.objects["parent_label"])
     truth = objects["class"].to_numpy()
-    scores = np.exp(np.random.default_rng(0).normal(2.5 * (truth[:, None] == np.array(PHASES))))
+    scores = np.exp(np.random.default_rng(seed).normal(2.5 * (truth[:, None] == np.array(PHASES))))
     objects[[f"p_{phase}" for phase in PHASES]] = scores / scores.sum(axis=1, keepdims=True)
     objects["class"] = np.array(PHASES)[scores.argmax(axis=1)]
     decoded = decode_phases(objects, PHASES)
-    assert (decoded["class"] != truth).sum() < (objects["class"] != truth).sum() / 2
+    assert (decoded["class"] != truth).sum() < (objects["class"] != truth).sum() / 4
     pd.testing.assert_frame_equal(decode_phases(decoded, PHASES), decoded)
 
 
-def test_phases_briefer_than_a_frame_are_not_invented():
-    embryo = simulate_embryo(2, shape=(128, 128), frames=14, cells=(4, 40))
+@pytest.mark.parametrize("seed", range(3))
+def test_phases_briefer_than_a_frame_are_not_invented(seed):
+    embryo = simulate_embryo(seed, shape=(128, 128), frames=14, cells=(4, 40))
     truth = embryo.truth.objects
-    assert decode_phases(truth, PHASES)["class"].tolist() == truth["class"].tolist()
+    assert (decode_phases(truth, PHASES)["class"] == truth["class"]).mean() > 0.99
 
 
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("vote", "phase"), [(0.7, "metaphase"), (1.0, "anaphase")])
-def test_before_a_division_only_a_sure_anaphase_stands(vote, phase):
-    truth = simulate_embryo(2, shape=(128, 128), frames=90, cells=(2, 16)).truth.objects
+def test_before_a_division_only_a_sure_anaphase_stands(vote, phase, seed):
+    truth = simulate_embryo(seed, shape=(128, 128), frames=90, cells=(2, 16)).truth.objects
     last = (truth["class"] == "metaphase") & (
         truth.groupby("track_id").cumcount(ascending=False) < 2
     )

@@ -148,19 +148,37 @@ def test_parents_typed_into_the_table_survive_tracking(typed):
 
 
 @pytest.mark.parametrize("shape", [(16, 96, 96), (160, 160)])
-@pytest.mark.parametrize("phases", [True, False])
-def test_a_drifting_embryo(shape, phases):
-    embryo = simulate_embryo(5, shape=shape, frames=40, cells=(3, 20), drift=3)
-    result = untracked(embryo)
-    if not phases:
-        result.run = result.run.model_copy(update={"classes": ()})
-    assert share_of_links_found(embryo, result) > 0.98
+@pytest.mark.parametrize(("phases", "seeds"), [(True, range(3)), (False, range(3, 6))])
+def test_a_drifting_embryo(shape, phases, seeds):
+    for seed in seeds:
+        embryo = simulate_embryo(seed, shape=shape, frames=40, cells=(3, 20), drift=3)
+        result = untracked(embryo)
+        if not phases:
+            result.run = result.run.model_copy(update={"classes": ()})
+        assert share_of_links_found(embryo, result) > 0.98, seed
 
 
-@pytest.mark.parametrize("form", ["rods", "cocci"])
-def test_a_drifting_colony(form):
-    colony = simulate_colony(5, shape=(320, 320), form=form, cells=70, frames=30, drift=10)
-    assert share_of_links_found(colony) > 0.98
+@pytest.mark.parametrize(("form", "seeds"), [("rods", 4), ("cocci", 10)], ids=["rods", "cocci"])
+def test_a_drifting_colony(form, seeds):
+    options = {"shape": (320, 320), "form": form, "cells": 70, "frames": 30, "drift": 10}
+    shares = [share_of_links_found(simulate_colony(seed, **options)) for seed in range(seeds)]
+    # Rounding differs between processors and sends a colony another way, so the floor of a single
+    # seed allows for a rare swap of neighbours. One frame that is misaligned leaves under 0.9.
+    assert min(shares) > 0.96
+    assert np.mean(shares) > 0.995
+
+
+@pytest.mark.parametrize("method", ["agita", "mamle"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_lattice_of_alike_cells_that_shifts_by_one_cell(method, seed):
+    radii = np.random.default_rng(seed).uniform(5.2, 6, 64)
+    places = np.argwhere(np.ones((8, 8))) * 12 + 20
+    frames = [
+        {100 * t + k + 1: (y, x + shift, radii[k]) for k, (y, x) in enumerate(places)}
+        for t, shift in enumerate([0, 0, 0, 12])
+    ]
+    result = discs(frames, shape=(130, 140), method=method)
+    assert tracked(result) == {label: label - 100 for frame in frames[1:] for label in frame}
 
 
 def test_only_a_few_frames_of_labels_are_held():

@@ -21,16 +21,38 @@ def measured(mask, spacing=(1, 1)):
     return measure_objects(Frame((mask,), spacing), mask, "rod").iloc[0]
 
 
-@pytest.mark.parametrize(("bend", "filaments"), [(0, 0), (0.2, 0), (0.1, 0.4)])
-def test_simulated_rods_are_measured_within_three_percent(bend, filaments):
-    colony = simulate_colony(shape=(900, 900), layout="separate", bend=bend, filaments=filaments)
+def simulated(seed, **options):
+    """Return the measured and the true table of the separate cells that are wholly in view."""
+    colony = simulate_colony(seed, shape=(900, 900), layout="separate", **options)
     found = measure_objects(colony.stack.frame(), colony.truth.movie.frame(0), "rod")
     whole = ~found["touches_border"]
-    found, truth = found[whole], colony.truth.objects[whole]
-    for name in ("length_um", "width_um"):
+    return found[whole], colony.truth.objects[whole]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("options", "biases", "shares"),
+    [
+        ({"bend": 0}, (-0.001, -0.001), (0.97, 0.95)),
+        ({"bend": 0.2}, (0, -0.002), (0.97, 0.97)),
+        ({"bend": 0.1, "filaments": 0.4}, (-0.001, -0.001), (0.97, 0.96)),
+        ({"cell_width": 6}, (-0.001, -0.002), (0.91, 0.9)),
+        ({"form": "cocci"}, (0.011, -0.02), (0.86, 0.62)),
+    ],
+    ids=["straight", "bent", "filaments", "thin", "cocci"],
+)
+def test_length_and_width_are_as_exact_as_the_benchmarks_say(options, biases, shares, seed):
+    found, truth = simulated(seed, **options)
+    for name, bias, share in zip(("length_um", "width_um"), biases, shares, strict=True):
         errors = found[name] / truth[name] - 1
-        assert abs(errors.mean()) < 0.005
-        assert (errors.abs() < 0.03).mean() > 0.95
+        assert errors.mean() == pytest.approx(bias, abs=0.003)
+        assert (errors.abs() < 0.03).mean() > share
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("bend", "filaments"), [(0, 0), (0.2, 0), (0.1, 0.4)])
+def test_rods_of_any_length_keep_their_width_and_direction(bend, filaments, seed):
+    found, truth = simulated(seed, bend=bend, filaments=filaments)
     slope = np.polyfit(np.log2(truth["length_um"]), found["width_um"] / truth["width_um"], 1)[0]
     assert abs(slope) < 0.01
     turned = (found["orientation_deg"] - truth["orientation_deg"] + 90) % 180 - 90

@@ -1,5 +1,7 @@
 """Motion that objects share: the stage's drift, and the flow of a growing colony or tissue."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -9,8 +11,10 @@ from cellsieve.engine.lineage.hypotheses import Matcher, undisputed
 
 # Objects that vote on the drift, and how many of the most voted shifts are then tried.
 VOTERS, SHIFTS_TRIED = 64, 4
-# Nats per object with which a frame counts as lined up, so that no drift is searched for.
-LINED_UP_GAIN = 12.0
+# A shift with less than this share of the leader's votes is not worth the time that a try takes.
+FEWEST_VOTES = 0.5
+# Radii. Shifts that are nearer to each other than this lead to the same matches, so one is tried.
+SAME_SHIFT = 0.5
 # Matched neighbours whose moves predict an object's own.
 FLOW_NEIGHBOURS = 12
 # Fewer matches than this cannot tell shared motion from each object's own.
@@ -18,30 +22,44 @@ FEWEST_MATCHES = 4
 
 
 def stage_shift(sources: Cells, matcher: Matcher) -> Array:
-    """Find the shift, of any size, that best lays the sources over the matcher's frame."""
+    """Find the shift, of any size, that best lays the sources over the matcher's frame.
+
+    The search is made even if the frames seem lined up. Packed cells of one shape form a lattice,
+    so a shift that is wrong by a cell's width still gives each of them a plausible successor.
+    """
     voters = sources.take(np.arange(0, len(sources.row), -(-len(sources.row) // VOTERS)))
-    places, radius = matcher.targets.place, matcher.scene.radius
+    targets, radius = matcher.targets, matcher.scene.radius
 
     def support(shift: Array) -> float:
         gains = undisputed(matcher.propose(voters._replace(place=voters.place + shift))).gains
         # Without a price on distance, any lone object would be any other after a shift.
         return float(gains.sum() - 4 * np.log1p(np.linalg.norm(shift) / radius))
 
-    still = np.zeros(places.shape[1])
-    unshifted = support(still)
-    if unshifted > LINED_UP_GAIN * len(voters.row):
-        return still
-    shifts = [places.mean(axis=0) - sources.place.mean(axis=0)]
-    moves = (places[None] - voters.place[:, None]).reshape(-1, places.shape[1])
+    shifts = [np.zeros(targets.place.shape[1])]
+    # Unlike the mean of the centroids, the centre of mass stays where it is when cells divide.
+    before, after = (np.average(c.place, axis=0, weights=c.size) for c in (sources, targets))
+    for shift in after - before, *_most_voted_shifts(voters, matcher):
+        if np.linalg.norm(np.subtract(shifts, shift), axis=1).min() > SAME_SHIFT * radius:
+            shifts.append(shift)
+    return max(shifts, key=support) if len(shifts) > 1 else shifts[0]
+
+
+def _most_voted_shifts(voters: Cells, matcher: Matcher) -> Iterator[Array]:
+    """Let each voter vote for its move to every target, the more so the better their sizes fit."""
+    targets, radius = matcher.targets, matcher.scene.radius
+    moves = (targets.place[None] - voters.place[:, None]).reshape(-1, targets.place.shape[1])
+    growth = np.log(targets.size[None] / voters.size[:, None]).reshape(-1, 1)
+    weights = np.exp(matcher.kind.evidence["growth"].log_odds(growth))
     bins = np.rint((moves - moves.min(axis=0)) / radius).astype(np.int64)
     keys = np.ravel_multi_index(tuple(bins.T), tuple(bins.max(axis=0) + 1))
-    distinct, votes = np.unique(keys, return_counts=True)
-    for key in distinct[np.argsort(-votes, kind="stable")[:SHIFTS_TRIED]]:
-        shift = moves[keys == key].mean(axis=0)
+    which = np.unique(keys, return_inverse=True)[1]
+    votes = np.bincount(which, weights)
+    leading = np.argsort(-votes, kind="stable")[:SHIFTS_TRIED]
+    for peak in leading[votes[leading] >= FEWEST_VOTES * votes.max()]:
+        shift = np.average(moves[which == peak], axis=0, weights=weights[which == peak])
         # The true peak may lie on the edge of its bin.
-        shifts.append(np.median(moves[(np.abs(moves - shift) <= radius).all(axis=1)], axis=0))
-    supports = [unshifted, *map(support, shifts)]
-    return np.asarray([still, *shifts][int(np.argmax(supports))])
+        near = (np.abs(moves - shift) <= radius).all(axis=1)
+        yield np.quantile(moves[near], 0.5, axis=0, weights=weights[near], method="inverted_cdf")
 
 
 def shared_motion(places: Array, matched: Array, moves: Array, radius: float) -> Array:
