@@ -1,17 +1,25 @@
 """Zeiss CZI, with the tiles of each scene stitched."""
 
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.errors import InputError
 from cellsieve.io.readers.blocks import BlockArray
 from cellsieve.io.readers.stored import Stored, check_scene, format_library
 from cellsieve.io.readers.units import step
 
 
 def read(path: Path, scene: int) -> Stored:
+    if sys.version_info >= (3, 14) and find_spec("pylibCZIrw") is None:
+        raise InputError(
+            f"{path.name}: the library for CZI files has no build for this Python; "
+            "use Python 3.13, or save the image as OME-TIFF"
+        )
     file = format_library("pylibCZIrw.czi").CziReader(str(path))
     scenes = sorted(file.scenes_bounding_rectangle) or [None]
     check_scene(scene, len(scenes))
