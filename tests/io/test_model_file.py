@@ -25,7 +25,7 @@ def test_a_saved_model_gives_the_same_result(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda m: m.update(format_version=2), "newer cellsieve"),
+        (lambda m: m.update(format_version=99), "newer cellsieve"),
         (lambda m: m.pop("format"), "not a cellsieve model"),
         (lambda m: m.pop("settings"), "damaged: settings"),
         (lambda m: m["samples"][0]["crop"].update(zlib_base64="AAAA"), "damaged: samples.0.crop"),

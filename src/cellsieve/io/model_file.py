@@ -7,7 +7,7 @@ from cellsieve.engine.training.model import Model
 from cellsieve.io.atomic import atomic_path
 from cellsieve.io.versioned import Format
 
-MODEL_FORMAT = Format("cellsieve model", 1)
+MODEL_FORMAT = Format("cellsieve model", 2)
 
 
 def read_model(path: str | PathLike[str]) -> Model:

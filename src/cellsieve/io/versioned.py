@@ -35,7 +35,8 @@ class Format(NamedTuple):
                 f"{path} comes from a newer cellsieve (format version {version}; this one reads "
                 f"up to {self.version}): upgrade cellsieve to open it"
             )
-        if version != self.version:
+        # Each version so far only adds fields that have defaults, so older files need no migration.
+        if version not in range(1, self.version + 1):
             raise InputError(f"{path} is damaged: its format version is {version!r}")
         try:
             return validated(kind, fields)

@@ -5,6 +5,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import Settings
+from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.sample import Sample
 
 
@@ -15,6 +16,8 @@ class Model(BaseModel):
     ----------
     settings
         The method, and the settings that a run starts from.
+    boxes
+        Parts of frames in which every object is outlined.
     shape
         A MAMLE shape model learnt on one image, to be used on others.
     """
@@ -24,6 +27,7 @@ class Model(BaseModel):
     settings: Settings
     classes: tuple[ObjectClass, ...] = ()
     samples: tuple[Sample, ...] = ()
+    boxes: tuple[FinishedBox, ...] = ()
     shape: dict[str, float] | None = None
 
     @model_validator(mode="after")
@@ -31,9 +35,10 @@ class Model(BaseModel):
         names = [kind.name for kind in self.classes]
         if len(set(names)) < len(names):
             raise ValueError("two classes have the same name")
-        for sample in self.accepted:
-            if sample.class_name not in names:
-                raise ValueError(f"a sample's class, {sample.class_name!r}, is not listed")
+        used = [sample.class_name for sample in self.accepted]
+        for name in used + [name for box in self.boxes for name in box.class_names]:
+            if name not in names:
+                raise ValueError(f"a sample's class, {name!r}, is not listed")
         return self
 
     @property

@@ -1,45 +1,14 @@
 """A validated object, with enough of its surroundings to describe it again."""
 
-import base64
-import zlib
 from collections.abc import Mapping
-from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
-from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.geometry import Unit
 from cellsieve.engine.training.outline import Outline
-
-_STORED_TYPES = {"float32": "<f4", "bool": "?"}
-
-
-def _encode(array: Array) -> dict[str, Any]:
-    values = np.ascontiguousarray(array, _STORED_TYPES[array.dtype.name]).reshape(-1, 1)
-    # Every value's first byte, then every second byte...: quicker to compress, and smaller.
-    packed = zlib.compress(values.view(np.uint8).T.tobytes(), level=1)
-    return {
-        "dtype": array.dtype.name,
-        "shape": list(array.shape),
-        "zlib_base64": base64.b64encode(packed).decode(),
-    }
-
-
-def _decode(value: Any) -> Array:
-    if isinstance(value, np.ndarray):
-        return np.array(value, bool if value.dtype == bool else np.float32, order="C")
-    try:
-        raw = zlib.decompress(base64.b64decode(value["zlib_base64"], validate=True))
-        dtype = np.dtype(_STORED_TYPES[value["dtype"]])
-        planes = np.frombuffer(raw, np.uint8).reshape(dtype.itemsize, -1)
-        return np.stack(list(planes), axis=1).view(dtype).reshape(value["shape"])
-    except (KeyError, TypeError, zlib.error) as error:
-        raise ValueError("the stored pixels are damaged") from error
-
-
-StoredArray = Annotated[Array, PlainValidator(_decode), PlainSerializer(_encode, when_used="json")]
+from cellsieve.engine.training.stored_array import StoredArray
 
 
 class Sample(BaseModel):
@@ -108,7 +77,7 @@ class Sample(BaseModel):
     def _parts_agree(self) -> "Sample":
         if self.mask.dtype != bool or self.mask.ndim not in (2, 3) or not self.mask.any():
             raise ValueError("the outline is empty or damaged")
-        if self.crop.dtype == bool or self.crop.shape != self.mask.shape:
+        if self.crop.dtype.kind != "f" or self.crop.shape != self.mask.shape:
             raise ValueError("the stored pixels do not fit the outline")
         if not np.isfinite(self.crop).all():
             raise ValueError("the stored pixels are not all finite")
