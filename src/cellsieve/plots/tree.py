@@ -11,7 +11,7 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import is_tracked
-from cellsieve.engine.lineage.forest import NO_PARENT, parent_rows, roots, track_table
+from cellsieve.engine.lineage.family_trees import NO_PARENT, parent_rows, roots, track_table
 from cellsieve.plots.picker import Picker, no_picks
 from cellsieve.plots.style import class_colours, dress, ink, legend, note
 

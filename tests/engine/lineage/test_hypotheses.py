@@ -21,7 +21,7 @@ def test_the_chosen_set_equals_brute_force(seed):
     subsets = (offered.take(np.array(keep)) for keep in itertools.product([False, True], repeat=9))
     chosen = best_set(offered)
     assert disjoint(chosen)
-    assert chosen.gains.sum() == pytest.approx(max(s.gains.sum() for s in subsets if disjoint(s)))
+    assert chosen.scores.sum() == pytest.approx(max(s.scores.sum() for s in subsets if disjoint(s)))
 
 
 def test_a_large_tangle_gets_a_disjoint_and_full_answer():
@@ -31,4 +31,4 @@ def test_a_large_tangle_gets_a_disjoint_and_full_answer():
     sources = np.column_stack([first, np.full(900, NONE)])
     chosen = best_set(Hypotheses(sources, targets, np.where(first % 9 == 0, 3.0, 1.0)))
     assert disjoint(chosen)
-    assert chosen.gains.sum() == 100 * 3 + 200
+    assert chosen.scores.sum() == 100 * 3 + 200

@@ -7,7 +7,7 @@ import numpy as np
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.measure.spans import Spans
 
-# Pixels that stand for an outline when overlap is measured: enough for a share to within a tenth.
+# Pixels sampled from an object to measure overlap: enough to get it to within a tenth.
 FOOTPRINT_POINTS = 32
 
 
@@ -21,7 +21,7 @@ class Cells(NamedTuple):
     place
         The centroid; for an object missing since frame `t`, where it should be by now.
     size
-        What lasts from frame to frame: a bacterium's area, or a nucleus's amount of signal.
+        The quantity that changes least between frames: a bacterium's area, a nucleus's signal.
     phases
         The probability of each phase; no columns without phases.
     footprint, spread

@@ -1,4 +1,4 @@
-"""Reading the object table's columns, whichever units and edits it has seen."""
+"""Reading the object table's columns, in any unit and after any edit."""
 
 import numpy as np
 import pandas as pd

@@ -7,7 +7,13 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import require_lineage, size_column
-from cellsieve.engine.lineage.forest import NO_PARENT, child_counts, parent_rows, roots, track_table
+from cellsieve.engine.lineage.family_trees import (
+    NO_PARENT,
+    child_counts,
+    parent_rows,
+    roots,
+    track_table,
+)
 from cellsieve.engine.lineage.phase_order import ANAPHASE, phase_ranks, phases_among
 from cellsieve.engine.methods import method_of
 

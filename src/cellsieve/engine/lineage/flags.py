@@ -6,18 +6,18 @@ import pandas as pd
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.lineage.columns import marked, positions, radii
-from cellsieve.engine.lineage.forest import child_counts
+from cellsieve.engine.lineage.family_trees import child_counts
 from cellsieve.engine.lineage.phase_order import phase_ranks, runs_backward
 
-# A jump is both of these: so neither a quick population nor a twitch among still cells is one.
+# A jump exceeds both limits, so neither fast cells nor a small move among still ones is flagged.
 JUMP_RADII = 2.0
 JUMP_TYPICAL_STEPS = 6.0
-# Radii: daughters part by this much on top of ordinary motion.
-PARTING_RADII = 2.0
+# Radii: daughters may move this much further than other objects.
+DIVISION_RADII = 2.0
 
 
 def review_flags(objects: pd.DataFrame, geometry: Geometry, parents: Array) -> Array:
-    """Return the gravest reason to review each object, or an empty text."""
+    """Return the most serious reason to review each object, or an empty text."""
     if objects.empty:
         return np.array([], object)
     times, children = objects["t"].to_numpy(np.int64), child_counts(parents)
@@ -34,8 +34,8 @@ def review_flags(objects: pd.DataFrame, geometry: Geometry, parents: Array) -> A
         "appears": ~linked & (times > times.min()) & inside & unchecked,
         "vanishes": (children == 0) & (times < times.max()) & inside,
     }
-    gravest = np.select(list(reasons.values()), range(len(reasons)), -1)
-    return np.take(np.array([*reasons, ""], object), gravest)
+    first = np.select(list(reasons.values()), range(len(reasons)), -1)
+    return np.take(np.array([*reasons, ""], object), first)
 
 
 def _jumps(objects: pd.DataFrame, geometry: Geometry, parents: Array, sisters: Array) -> Mask:
@@ -47,7 +47,7 @@ def _jumps(objects: pd.DataFrame, geometry: Geometry, parents: Array, sisters: A
     typical = pd.Series(lengths).groupby(times[rows]).transform("median").to_numpy()
     radius = radii(objects, geometry)[before]
     limit = np.maximum(JUMP_RADII * radius, JUMP_TYPICAL_STEPS * typical)
-    jumps[rows] = lengths > limit + PARTING_RADII * radius * (sisters[rows] > 1)
+    jumps[rows] = lengths > limit + DIVISION_RADII * radius * (sisters[rows] > 1)
     return jumps
 
 

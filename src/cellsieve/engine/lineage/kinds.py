@@ -1,14 +1,15 @@
 """How alike two objects must be to be one cell, or three to be a mother and her daughters."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.cells import Cells
-from cellsieve.engine.lineage.evidence import Cue, Evidence
+from cellsieve.engine.lineage.cues import Cue, CueDistribution
 from cellsieve.engine.lineage.phases import transition_priors
 
 # For each cue: its values, and the factor by which they are expected to be looser than usual.
@@ -36,7 +37,7 @@ def are_bacteria(result: Result) -> bool:
     return packed or elongation(result) > ROD_ELONGATION
 
 
-class Scene(NamedTuple):
+class TargetFrame(NamedTuple):
     """The frame being linked to: its typical object's radius, and its labels if they are used."""
 
     radius: float
@@ -44,56 +45,50 @@ class Scene(NamedTuple):
     spacing: tuple[float, ...]
 
 
-class Nuclei:
-    """Nuclei keep their place and size, and pass through the phases. Daughters move apart."""
+class CellKind(ABC):
+    """How objects of one kind move and divide, with what the movie has shown of that so far.
 
-    # Distances are in radii of the frame's typical object; sizes are log ratios.
-    cues = {  # noqa: RUF012
-        "move": Cue(start=0.4, floor=0.12, chance=1.2),
-        "growth": Cue(start=0.2, floor=0.07, chance=0.5, centre=0.0),
-        "midpoint": Cue(start=0.5, floor=0.25, chance=1.2),
-        "parting": Cue(start=0.45, floor=0.3, chance=0.4, centre=0.8),
-        "shared_size": Cue(start=0.4, floor=0.25, chance=0.5, centre=0.0),
-        "unevenness": Cue(start=0.18, floor=0.1, chance=0.5),
-    }
-    # Log of the daughters' summed size over their mother's, beyond which none is considered.
-    size_tolerance = 1.6
-    # Nats against any one nucleus dividing in a frame, into two objects at these very places.
-    division_cost = 5.0
+    Attributes
+    ----------
+    cues
+        The differences that are compared. Distances are in radii of the frame's typical object,
+        and sizes are log ratios.
+    size_tolerance
+        The largest log ratio between the daughters' summed size and their mother's.
+    division_cost
+        The log odds against one object dividing into a given pair in a given frame.
+    """
+
+    cues: ClassVar[Mapping[str, Cue]]
+    size_tolerance: ClassVar[float]
+    division_cost: ClassVar[float]
 
     def __init__(self, phases: Sequence[str]) -> None:
-        self.evidence = {name: Evidence(cue) for name, cue in self.cues.items()}
+        self.distributions = {name: CueDistribution(cue) for name, cue in self.cues.items()}
         self._transitions = transition_priors(phases) + PHASE_FLOOR if len(phases) > 1 else None
 
+    @abstractmethod
     def probes(self, sources: Cells) -> list[tuple[Array, int]]:
         """Return where to look for each object's successors, and how many to take there."""
-        return [(sources.place, 7)]
 
-    def under(self, sources: Cells, scene: Scene) -> Array:
+    @abstractmethod
+    def under(self, sources: Cells, frame: TargetFrame) -> Array:
         """Return the labels that lie under each object's footprint."""
-        return np.empty((len(sources.row), 0), np.uint32)
 
-    def link(self, before: Cells, after: Cells, covered: Array, scene: Scene) -> Differences:
-        """Compare objects with their successors, which cover that share of their footprints."""
+    def link(self, before: Cells, after: Cells, covered: Array, frame: TargetFrame) -> Differences:
+        """Compare objects with their successors, given the share of each footprint `covered`."""
         frames = np.sqrt(after.t - before.t)
         loose = frames * np.where(before.at_border | after.at_border, BORDER_SLACK, 1)
         return {
-            "move": ((after.place - before.place) / scene.radius, frames),
+            "move": ((after.place - before.place) / frame.radius, frames),
             "growth": (np.log(after.size / before.size)[:, None], loose),
         }
 
+    @abstractmethod
     def division(
-        self, mother: Cells, one: Cells, other: Cells, covered: Array, scene: Scene
+        self, mother: Cells, one: Cells, other: Cells, covered: Array, frame: TargetFrame
     ) -> Differences:
         """Compare mothers with two daughters each."""
-        frames = np.sqrt(one.t - mother.t)
-        apart = np.linalg.norm(one.place - other.place, axis=1) / scene.radius
-        return {
-            "midpoint": (((one.place + other.place) / 2 - mother.place) / scene.radius, frames),
-            "parting": (np.log(apart + 0.1)[:, None], frames),
-            "shared_size": (np.log((one.size + other.size) / mother.size)[:, None], frames),
-            "unevenness": (np.log(one.size / other.size)[:, None], 1.0),
-        }
 
     def phase_odds(self, before: Cells, *after: Cells) -> Array | float:
         """Return the log odds that the phases allow a link, or with two successors a division."""
@@ -101,23 +96,56 @@ class Nuclei:
             return 0.0
         expected = before.phases @ self._transitions[len(after) - 1]
         odds = np.mean([np.log((expected * cells.phases).sum(axis=1)) for cells in after], axis=0)
-        # Few nuclei are in mitosis, so finding three of them together speaks for a division.
+        # Few nuclei are in mitosis, so three of them close together suggest a division.
         return np.asarray(odds + 3.0 * (len(after) - 1))
 
     def log_odds(self, differences: Differences) -> Array:
-        odds = (self.evidence[name].log_odds(*values) for name, values in differences.items())
+        odds = (self.distributions[name].log_odds(*values) for name, values in differences.items())
         return np.asarray(sum(odds))
 
     def learn(self, differences: Differences, keep: bool) -> None:
         for name, (values, slack) in differences.items():
             plain = np.broadcast_to(slack, len(values)) == 1
-            self.evidence[name].learn(values[plain], keep)
+            self.distributions[name].learn(values[plain], keep)
 
 
-class Bacteria(Nuclei):
-    """Bacteria overlap their former selves and grow steadily. Daughters fill their mother."""
+class Nuclei(CellKind):
+    """Nuclei keep their place and size, and pass through the phases. Daughters move apart."""
 
-    cues = {  # noqa: RUF012
+    cues: ClassVar = {
+        "move": Cue(start=0.4, floor=0.12, chance=1.2),
+        "growth": Cue(start=0.2, floor=0.07, chance=0.5, centre=0.0),
+        "midpoint": Cue(start=0.5, floor=0.25, chance=1.2),
+        "separation": Cue(start=0.45, floor=0.3, chance=0.4, centre=0.8),
+        "shared_size": Cue(start=0.4, floor=0.25, chance=0.5, centre=0.0),
+        "unevenness": Cue(start=0.18, floor=0.1, chance=0.5),
+    }
+    size_tolerance = 1.6
+    division_cost = 5.0
+
+    def probes(self, sources: Cells) -> list[tuple[Array, int]]:
+        return [(sources.place, 7)]
+
+    def under(self, sources: Cells, frame: TargetFrame) -> Array:
+        return np.empty((len(sources.row), 0), np.uint32)
+
+    def division(
+        self, mother: Cells, one: Cells, other: Cells, covered: Array, frame: TargetFrame
+    ) -> Differences:
+        frames = np.sqrt(one.t - mother.t)
+        apart = np.linalg.norm(one.place - other.place, axis=1) / frame.radius
+        return {
+            "midpoint": (((one.place + other.place) / 2 - mother.place) / frame.radius, frames),
+            "separation": (np.log(apart + 0.1)[:, None], frames),
+            "shared_size": (np.log((one.size + other.size) / mother.size)[:, None], frames),
+            "unevenness": (np.log(one.size / other.size)[:, None], 1.0),
+        }
+
+
+class Bacteria(CellKind):
+    """Bacteria overlap their last outline and grow steadily. Daughters fill their mother's."""
+
+    cues: ClassVar = {
         "move": Cue(start=0.4, floor=0.1, chance=1.2),
         "growth": Cue(start=0.1, floor=0.03, chance=0.3, centre=0.03),
         "stretch": Cue(start=0.1, floor=0.03, chance=0.15, centre=0.03),
@@ -135,17 +163,17 @@ class Bacteria(Nuclei):
         half[:, -2:] = axes[:, :, 1] * np.sqrt(variances[:, 1:] - variances[:, :1])
         return [(sources.place, 5), (sources.place - half, 2), (sources.place + half, 2)]
 
-    def under(self, sources: Cells, scene: Scene) -> Array:
-        assert scene.labels is not None
+    def under(self, sources: Cells, frame: TargetFrame) -> Array:
+        assert frame.labels is not None
         points = np.repeat(sources.place[:, None], sources.footprint.shape[1], axis=1)
         points[..., -2:] += sources.footprint
         index = (
-            np.rint(points / scene.spacing).astype(np.intp).clip(0, np.add(scene.labels.shape, -1))
+            np.rint(points / frame.spacing).astype(np.intp).clip(0, np.add(frame.labels.shape, -1))
         )
-        return np.asarray(scene.labels[tuple(np.moveaxis(index, -1, 0))])
+        return np.asarray(frame.labels[tuple(np.moveaxis(index, -1, 0))])
 
-    def link(self, before: Cells, after: Cells, covered: Array, scene: Scene) -> Differences:
-        differences = super().link(before, after, covered, scene)
+    def link(self, before: Cells, after: Cells, covered: Array, frame: TargetFrame) -> Differences:
+        differences = super().link(before, after, covered, frame)
         loose = differences["growth"][1]
         (extent, axis), (new_extent, new_axis) = _axes(before.spread), _axes(after.spread)
         return differences | {
@@ -155,10 +183,10 @@ class Bacteria(Nuclei):
         }
 
     def division(
-        self, mother: Cells, one: Cells, other: Cells, covered: Array, scene: Scene
+        self, mother: Cells, one: Cells, other: Cells, covered: Array, frame: TargetFrame
     ) -> Differences:
         # The septum takes some area, and daughters slip past each other.
-        whole = self.link(mother, one.fused(other), covered, scene)
+        whole = self.link(mother, one.fused(other), covered, frame)
         differences: Differences = {name: (v, 1.5 * slack) for name, (v, slack) in whole.items()}
         return differences | {"unevenness": (np.log(one.size / other.size)[:, None], 1.0)}
 

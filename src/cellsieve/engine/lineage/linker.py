@@ -4,8 +4,8 @@ import numpy as np
 
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.lineage.cells import Cells
-from cellsieve.engine.lineage.hypotheses import NONE, Hypotheses, Matcher, best_set, undisputed
-from cellsieve.engine.lineage.kinds import Nuclei, Scene
+from cellsieve.engine.lineage.hypotheses import NONE, Hypotheses, Matcher, best_set, mutual_best
+from cellsieve.engine.lineage.kinds import CellKind, TargetFrame
 from cellsieve.engine.lineage.motion import (
     FEWEST_MATCHES,
     explained_share,
@@ -15,17 +15,20 @@ from cellsieve.engine.lineage.motion import (
 
 # Frames in a row in which an object may be missed.
 LONGEST_GAP = 3
-# Rounds of matching and of refitting the motion to the matches, and the correction, in radii, that
-# is too small to be worth another.
-ROUNDS, SETTLED = 4, 0.15
-# Objects near a missed one that may have swallowed it, and the nats by which that must fit better.
-CLUMP_CANDIDATES, CLUMP_MARGIN = 3, 2.0
+# The most rounds of matching, each followed by a fit of the motion to the matches.
+ROUNDS = 4
+# Radii: the rounds stop when the motion changes by less.
+SETTLED = 0.15
+# The objects near a missed one that are tested for having been merged with it.
+CLUMP_CANDIDATES = 3
+# Log odds by which the two together must match such an object better than its own source does.
+CLUMP_MARGIN = 2.0
 
 
 class Linker:
     """Fills in `parents`, the row of each object's parent, except where `fixed` by a user."""
 
-    def __init__(self, kind: Nuclei, parents: Array, fixed: Mask) -> None:
+    def __init__(self, kind: CellKind, parents: Array, fixed: Mask) -> None:
         self.kind = kind
         self.parents = np.where(fixed, parents, NONE)
         self._fixed = fixed
@@ -34,45 +37,47 @@ class Linker:
         # The share of an object's last step that it repeats.
         self._persistence = 0.0
 
-    def add(self, cells: Cells, scene: Scene) -> None:
+    def add(self, cells: Cells, frame: TargetFrame) -> None:
         """Link the next frame that has objects."""
         fixed = self._fixed[cells.row]
         if self._open is not None:
             sources = self._open.take(cells.t[0] - self._open.t <= LONGEST_GAP + 1)
             if len(sources.row) and not fixed.all():
-                cells = self._link(sources, cells.take(~fixed), scene).joined(cells.take(fixed))
+                cells = self._link(sources, cells.take(~fixed), frame).joined(cells.take(fixed))
             else:
                 cells = cells.joined(sources)
         self._open = cells.take(~self._has_fixed_child[cells.row])
 
-    def _link(self, sources: Cells, targets: Cells, scene: Scene) -> Cells:
+    def _link(self, sources: Cells, targets: Cells, frame: TargetFrame) -> Cells:
         """Record the best links; return the targets and the sources that found none."""
-        matcher = Matcher(self.kind, targets, scene)
+        matcher = Matcher(self.kind, targets, frame)
         latest = sources.t == sources.t.max()
         frames = targets.t[0] - sources.t.max()
         moved = sources._replace(place=sources.place + self._persistence * frames * sources.step)
         moved = moved._replace(place=moved.place + stage_shift(moved.take(latest), matcher))
         for _ in range(ROUNDS):
-            sure = undisputed(matcher.propose(moved))
+            sure = mutual_best(matcher.propose(moved))
             sure = sure.take(latest[sure.sources[:, 0]] & ~sure.fuses)
             matched = sure.sources[:, 0]
             errors = _arrivals(sure, targets) - moved.place[matched]
-            correction = shared_motion(moved.place, matched, errors, scene.radius)
+            correction = shared_motion(moved.place, matched, errors, frame.radius)
             moved = moved._replace(place=moved.place + correction)
             for differences in matcher.differences(moved, sure):
                 self.kind.learn(differences, keep=False)
-            if np.abs(correction).max() < SETTLED * scene.radius:
+            if np.abs(correction).max() < SETTLED * frame.radius:
                 break
         chosen = best_set(matcher.propose(moved))
         for differences in matcher.differences(moved, chosen):
             self.kind.learn(differences, keep=True)
-        # A missed object may not have gone on as it did, but it does move with its neighbours.
+        # Unmatched sources wait at their predicted places for a later frame.
         waiting = moved.take(~np.isin(np.arange(len(sources.row)), chosen.sources))
-        heirs = self._inherit(sources, targets, chosen, frames)
-        return _without_stowaways(heirs, moved, waiting, chosen, matcher).joined(waiting)
+        successors = self._inherit(sources, targets, chosen, frames)
+        return _without_merged_neighbours(successors, moved, waiting, chosen, matcher).joined(
+            waiting
+        )
 
     def _inherit(self, sources: Cells, targets: Cells, chosen: Hypotheses, frames: int) -> Cells:
-        """Hand each chosen source's history on to its targets."""
+        """Record the parents, and copy each chosen source's step and birth to its targets."""
         before = sources.take(chosen.sources[:, 0])
         direct = (targets.t[0] - before.t == frames) & ~chosen.fuses
         steps = before.step.copy()
@@ -84,22 +89,22 @@ class Linker:
         born = np.where(chosen.divides, targets.t[0], before.born)
         mother = np.where(chosen.divides, before.row, np.where(chosen.fuses, NONE, before.mother))
         which, column = np.nonzero(chosen.targets != NONE)
-        heirs = chosen.targets[which, column]
-        self.parents[targets.row[heirs]] = before.row[which]
-        targets.step[heirs], targets.born[heirs] = steps[which], born[which]
-        targets.mother[heirs] = mother[which]
+        successors = chosen.targets[which, column]
+        self.parents[targets.row[successors]] = before.row[which]
+        targets.step[successors], targets.born[successors] = steps[which], born[which]
+        targets.mother[successors] = mother[which]
         return targets
 
 
-def _without_stowaways(
+def _without_merged_neighbours(
     targets: Cells, sources: Cells, waiting: Cells, chosen: Hypotheses, matcher: Matcher
 ) -> Cells:
-    """Describe each target that has swallowed a missed neighbour by its own predecessor.
+    """Where a target is two merged objects, give it the place and size of its own predecessor.
 
-    When the clump parts, the two are then found again instead of being taken for daughters.
+    When they separate, each then matches its own track, and they are not taken for daughters.
     """
     links = chosen.take(~chosen.divides & ~chosen.fuses)
-    if len(links.gains) == 0 or len(waiting.row) == 0:
+    if len(links.scores) == 0 or len(waiting.row) == 0:
         return targets
     near = matcher.tree.query(waiting.place, range(1, min(CLUMP_CANDIDATES, matcher.tree.n) + 1))[1]
     predecessor = np.full(len(targets.row), NONE)
@@ -108,9 +113,9 @@ def _without_stowaways(
     clump = near[missed, column]
     host = sources.take(predecessor[clump])
     both = host.fused(waiting.take(missed))
-    swallowed = matcher.resemblance(both, clump) > matcher.resemblance(host, clump) + CLUMP_MARGIN
+    merged = matcher.resemblance(both, clump) > matcher.resemblance(host, clump) + CLUMP_MARGIN
     for field in "place", "size", "footprint", "spread", "step":
-        getattr(targets, field)[clump[swallowed]] = getattr(host, field)[swallowed]
+        getattr(targets, field)[clump[merged]] = getattr(host, field)[merged]
     return targets
 
 

@@ -6,14 +6,14 @@ import pandas as pd
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import is_tracked, marked, require_lineage
-from cellsieve.engine.lineage.flags import review_flags
-from cellsieve.engine.lineage.forest import (
+from cellsieve.engine.lineage.family_trees import (
     NO_PARENT,
     child_counts,
     parent_labels,
     parent_rows,
     track_ids,
 )
+from cellsieve.engine.lineage.flags import review_flags
 
 
 def rebuild_lineage(objects: pd.DataFrame, geometry: Geometry) -> pd.DataFrame:
@@ -36,7 +36,7 @@ def rebuild_lineage(objects: pd.DataFrame, geometry: Geometry) -> pd.DataFrame:
 def with_typed_links(objects: pd.DataFrame) -> pd.DataFrame:
     """Mark as a user's the parents that were typed into the table since it was last rebuilt.
 
-    They show because ``track_id`` still describes the links as they were.
+    They are found by comparison with ``track_id``, which still describes the old links.
     """
     if not is_tracked(objects) or "track_id" not in objects:
         return objects

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.lineage.cells import Cells
-from cellsieve.engine.lineage.hypotheses import Matcher, undisputed
+from cellsieve.engine.lineage.hypotheses import Matcher, mutual_best
 
 # Objects that vote on the drift, and how many of the most voted shifts are then tried.
 VOTERS, SHIFTS_TRIED = 64, 4
@@ -28,12 +28,12 @@ def stage_shift(sources: Cells, matcher: Matcher) -> Array:
     so a shift that is wrong by a cell's width still gives each of them a plausible successor.
     """
     voters = sources.take(np.arange(0, len(sources.row), -(-len(sources.row) // VOTERS)))
-    targets, radius = matcher.targets, matcher.scene.radius
+    targets, radius = matcher.targets, matcher.frame.radius
 
     def support(shift: Array) -> float:
-        gains = undisputed(matcher.propose(voters._replace(place=voters.place + shift))).gains
-        # Without a price on distance, any lone object would be any other after a shift.
-        return float(gains.sum() - 4 * np.log1p(np.linalg.norm(shift) / radius))
+        scores = mutual_best(matcher.propose(voters._replace(place=voters.place + shift))).scores
+        # Long shifts are penalised, or a lone object would match any other at any distance.
+        return float(scores.sum() - 4 * np.log1p(np.linalg.norm(shift) / radius))
 
     shifts = [np.zeros(targets.place.shape[1])]
     # Unlike the mean of the centroids, the centre of mass stays where it is when cells divide.
@@ -46,10 +46,10 @@ def stage_shift(sources: Cells, matcher: Matcher) -> Array:
 
 def _most_voted_shifts(voters: Cells, matcher: Matcher) -> Iterator[Array]:
     """Let each voter vote for its move to every target, the more so the better their sizes fit."""
-    targets, radius = matcher.targets, matcher.scene.radius
+    targets, radius = matcher.targets, matcher.frame.radius
     moves = (targets.place[None] - voters.place[:, None]).reshape(-1, targets.place.shape[1])
     growth = np.log(targets.size[None] / voters.size[:, None]).reshape(-1, 1)
-    weights = np.exp(matcher.kind.evidence["growth"].log_odds(growth))
+    weights = np.exp(matcher.kind.distributions["growth"].log_odds(growth))
     bins = np.rint((moves - moves.min(axis=0)) / radius).astype(np.int64)
     keys = np.ravel_multi_index(tuple(bins.T), tuple(bins.max(axis=0) + 1))
     which = np.unique(keys, return_inverse=True)[1]

@@ -8,7 +8,7 @@ import pandas as pd
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.classes import PHASES
 
-# Beside the five preset phases stand the names that users most often add or merge them into.
+# The five preset phases, and the names that users most often add or merge them into.
 _RANKS = {name: float(rank) for rank, name in enumerate(PHASES)}
 _RANKS |= {"prometaphase": 1.5, "mitosis": _RANKS["metaphase"], "mitotic": _RANKS["metaphase"]}
 INTERPHASE, METAPHASE, ANAPHASE = (_RANKS[name] for name in ("interphase", "metaphase", "anaphase"))

@@ -1,4 +1,4 @@
-"""Mending phases with time: the likeliest way round the cell cycle, for each family tree."""
+"""Correcting phases over time: the likeliest path through the cell cycle in each family tree."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.lineage.columns import marked, rows_by_frame
-from cellsieve.engine.lineage.forest import child_counts, parent_rows, track_starts
+from cellsieve.engine.lineage.family_trees import child_counts, parent_rows, track_starts
 from cellsieve.engine.lineage.phase_order import (
     ANAPHASE,
     INTERPHASE,
@@ -17,15 +17,15 @@ from cellsieve.engine.lineage.phase_order import (
 )
 
 # Added to every probability: a classifier that is sure can still be wrong.
-DOUBT = 0.02
+PROBABILITY_FLOOR = 0.02
 # A metaphase plate looks much like one half of an anaphase. Where the division is still to come,
 # this share of the votes for anaphase goes to metaphase; under half, so that a sure vote stands.
-UNPARTED_SHARE = 0.3
-# Odds of each phase that a change of phase passes over.
+EARLY_ANAPHASE_SHARE = 0.3
+# The factor on a transition's odds for each phase that it skips.
 SKIP_ODDS = 0.05
-# Links: how much the prior weighs against the transitions counted in the movie.
+# The number of links that the prior counts as, beside the transitions counted in the movie.
 PRIOR_LINKS = 10.0
-# Nats. Finite, so that classes set by a user stand even where they break the order.
+# Log odds. Finite, so that classes set by a user stand even where they break the order.
 BACKWARD_COST = 1e3
 OVERRULE_COST = 1e9
 ROUNDS = 3
@@ -39,14 +39,14 @@ def frame_classes(objects: pd.DataFrame) -> "pd.Series[str]":
     return stored.where(stored.notna() & (stored != ""), objects["class"])
 
 
-def phase_evidence(objects: pd.DataFrame, phases: Sequence[str]) -> Array:
-    """Return the probability of each phase from one frame alone, or from the user's word."""
+def phase_probabilities(objects: pd.DataFrame, phases: Sequence[str]) -> Array:
+    """Return the probability of each phase from one frame alone, or as a user set it."""
     by_user = marked(objects, "class_by_user")
-    verdicts = objects["class"].where(by_user, frame_classes(objects))
-    named = np.column_stack([(verdicts == phase).to_numpy(bool) for phase in phases])
+    predicted = objects["class"].where(by_user, frame_classes(objects))
+    named = np.column_stack([(predicted == phase).to_numpy(bool) for phase in phases])
     votes = objects.reindex(columns=[f"p_{p}" for p in phases]).to_numpy(float, na_value=np.nan)
     voted = np.isfinite(votes).all(axis=1) & ~by_user
-    evidence = np.where(voted[:, None], votes, named) + DOUBT
+    evidence = np.where(voted[:, None], votes, named) + PROBABILITY_FLOOR
     return np.asarray(evidence / evidence.sum(axis=1, keepdims=True))
 
 
@@ -71,10 +71,10 @@ def decode_phases(objects: pd.DataFrame, phases: Sequence[str]) -> pd.DataFrame:
     Decoding starts from the classifier's probabilities, so a second run changes nothing. The rates
     of transition are learnt from the movie. Other classes, and those a user set, stay as they are.
     """
-    by_user, verdicts = marked(objects, "class_by_user"), frame_classes(objects)
-    given = objects["class"].where(by_user, verdicts)
+    by_user, predicted = marked(objects, "class_by_user"), frame_classes(objects)
+    given = objects["class"].where(by_user, predicted)
     parents = parent_rows(objects)
-    evidence = phase_evidence(objects, phases)
+    evidence = phase_probabilities(objects, phases)
     costs = -np.log(
         _doubting_early_anaphase(evidence, phases, _dividing_soon(objects, parents) & ~by_user)
     )
@@ -84,14 +84,14 @@ def decode_phases(objects: pd.DataFrame, phases: Sequence[str]) -> pd.DataFrame:
     divided = (child_counts(parents)[parents] > 1).astype(int)
     frames, priors = list(rows_by_frame(objects).values()), transition_priors(phases)
     priors[0] /= priors[0].sum(axis=1, keepdims=True)
-    # The first rates are the classifier's own, or phases briefer than a frame would be invented.
+    # Rates start from the classifier's output, or phases shorter than a frame would be inserted.
     states = costs.argmin(axis=1)
     for _ in range(ROUNDS):
         counts = np.zeros_like(priors)
         np.add.at(counts, (divided[linked], states[parents[linked]], states[linked]), 1)
         states = _viterbi(costs, _transition_costs(priors, counts), parents, divided, frames)
     decoded = given.mask(given.isin(phases) & ~by_user, np.array(phases, object)[states])
-    return objects.assign(**{"class": decoded, "frame_class": verdicts})
+    return objects.assign(**{"class": decoded, "frame_class": predicted})
 
 
 def _dividing_soon(objects: pd.DataFrame, parents: Array) -> Mask:
@@ -106,7 +106,7 @@ def _doubting_early_anaphase(evidence: Array, phases: Sequence[str], mothers: Ma
     ranks, shifted = phase_ranks(list(phases)), evidence.copy()
     if METAPHASE in ranks and ANAPHASE in ranks:
         metaphase, anaphase = np.argmax(ranks == METAPHASE), np.argmax(ranks == ANAPHASE)
-        moved = UNPARTED_SHARE * evidence[:, anaphase] * mothers
+        moved = EARLY_ANAPHASE_SHARE * evidence[:, anaphase] * mothers
         shifted[:, metaphase] += moved
         shifted[:, anaphase] -= moved
     return shifted
@@ -115,7 +115,7 @@ def _doubting_early_anaphase(evidence: Array, phases: Sequence[str], mothers: Ma
 def _transition_costs(priors: Array, counts: Array) -> Array:
     odds = np.where(priors > 0, counts + PRIOR_LINKS * priors, 0)
     odds[0] /= odds[0].sum(axis=1, keepdims=True)
-    # A division is given, so it also speaks of the mother's phase: no row is scaled on its own.
+    # A division is evidence of the mother's phase, so its rows are not normalised one by one.
     odds[1] /= odds[1].max()
     return np.asarray(-np.log(odds, where=odds > 0, out=np.full_like(odds, -BACKWARD_COST)))
 

@@ -16,27 +16,27 @@ from cellsieve.engine.lineage.columns import (
     rows_by_frame,
     size_column,
 )
-from cellsieve.engine.lineage.forest import (
+from cellsieve.engine.lineage.family_trees import (
     NO_PARENT,
     child_counts,
     parent_labels,
     parent_rows,
     track_starts,
 )
-from cellsieve.engine.lineage.hypotheses import INFANCY
-from cellsieve.engine.lineage.kinds import Bacteria, Nuclei, Scene, are_bacteria
+from cellsieve.engine.lineage.hypotheses import NEWBORN_FRAMES
+from cellsieve.engine.lineage.kinds import Bacteria, Nuclei, TargetFrame, are_bacteria
 from cellsieve.engine.lineage.linker import Linker
 from cellsieve.engine.lineage.links import rebuild_lineage, with_typed_links
 from cellsieve.engine.lineage.phase_order import phases_among
-from cellsieve.engine.lineage.phases import decode_phases, phase_evidence
+from cellsieve.engine.lineage.phases import decode_phases, phase_probabilities
 from cellsieve.engine.methods import method_of
 
-# A true daughter stays under this share of her mother's size through her infancy.
+# A true daughter stays under this share of its mother's size while it is newborn.
 REGAINED_SIZE = 0.8
 
 
 def track(result: Result) -> None:
-    """Add lineages to a result's objects, and mend their phases.
+    """Add lineages to a result's objects, and correct their phases.
 
     It may be run again at any time: links and classes that a user set are kept.
     """
@@ -88,7 +88,7 @@ def _link_frames(
         place=place,
         size=extent if bacteria else extent * _brightness(objects, result.run.channel or 0),
         at_border=marked(objects, "touches_border"),
-        phases=phase_evidence(objects, phases) if phases else np.empty((count, 0)),
+        phases=phase_probabilities(objects, phases) if phases else np.empty((count, 0)),
         footprint=np.empty((count, 0, 2)),
         spread=np.empty((count, 0, 0)),
         step=np.zeros_like(place),
@@ -103,7 +103,7 @@ def _link_frames(
             present = present.outlined(labels, spacing)
         # Weighing by size keeps specks from setting the scale.
         typical = np.quantile(radius[rows], 0.5, weights=extent[rows], method="inverted_cdf")
-        linker.add(present, Scene(float(typical), labels, spacing))
+        linker.add(present, TargetFrame(float(typical), labels, spacing))
         yield t
     return _without_false_divisions(cells, linker.parents, fixed)
 
@@ -120,21 +120,21 @@ def _brightness(objects: pd.DataFrame, channel: int) -> Array:
 
 
 def _without_false_divisions(cells: Cells, parents: Array, fixed: Mask) -> Array:
-    """Cut off a daughter that soon vanishes while her sister regains their mother's size.
+    """Unlink a daughter that soon vanishes while its sister regains their mother's size.
 
-    She was a speck, or a piece of a wrongly split object.
+    Such a daughter was a speck, or a piece of a wrongly split object.
     """
     times, children, starts = cells.t, child_counts(parents), track_starts(parents)
     mothers, ages = parents[starts], times - times[starts]
     lost = (children == 0) & (times < times.max()) & ~cells.at_border
-    ends = np.flatnonzero(lost & (mothers >= 0) & (ages < INFANCY))
+    ends = np.flatnonzero(lost & (mothers >= 0) & (ages < NEWBORN_FRAMES))
     ends = ends[~np.isin(starts[ends], starts[fixed])]
-    young, largest = (mothers >= 0) & (ages <= INFANCY), np.zeros(len(parents))
+    young, largest = (mothers >= 0) & (ages <= NEWBORN_FRAMES), np.zeros(len(parents))
     np.maximum.at(largest, mothers[young], cells.size[young])
     ends = ends[largest[mothers[ends]] > REGAINED_SIZE * cells.size[mothers[ends]]]
-    # Where both vanish, the one that lasts longer carries on her mother's track.
+    # Where both vanish, the one that lasts longer continues the mother's track.
     ends = ends[np.argsort(times[ends], kind="stable")]
     _, first = np.unique(mothers[ends], return_index=True)
-    mended = parents.copy()
-    mended[starts[ends[first]]] = NO_PARENT
-    return mended
+    corrected = parents.copy()
+    corrected[starts[ends[first]]] = NO_PARENT
+    return corrected

@@ -12,7 +12,7 @@ from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import require_lineage, rows_by_frame
-from cellsieve.engine.lineage.forest import NO_PARENT, child_counts, parent_rows, track_ids
+from cellsieve.engine.lineage.family_trees import NO_PARENT, child_counts, parent_rows, track_ids
 from cellsieve.io.atomic import atomic_path
 
 MOST_TRACKS = int(np.iinfo(np.uint16).max)

@@ -13,7 +13,7 @@ from geff_spec import Axis, GeffMetadata, RelatedObject
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.columns import require_lineage
-from cellsieve.engine.lineage.forest import parent_rows, roots
+from cellsieve.engine.lineage.family_trees import parent_rows, roots
 from cellsieve.io.atomic import atomic_path
 from cellsieve.io.export.ome_zarr import write_ome_zarr
 

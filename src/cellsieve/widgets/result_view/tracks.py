@@ -8,7 +8,7 @@ from napari.layers import Tracks
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.lineage.columns import is_tracked
-from cellsieve.engine.lineage.forest import track_table
+from cellsieve.engine.lineage.family_trees import track_table
 from cellsieve.widgets.layers.axis_layout import AxisLayout
 
 TAIL_FRAMES = 10

@@ -6,11 +6,11 @@ import numpy as np
 
 from cellsieve.engine.data.arrays import Array
 
-# Degrees of freedom of Student's t: one bad outline or one lurch must not veto a link.
+# Degrees of freedom of Student's t: with heavy tails, one bad outline cannot rule out a link.
 TAIL = 3.0
 # Examples remembered. Cells shrink, crowd and slow down, so old ones are forgotten.
 MEMORY = 300
-# Examples: how much a cue's starting values weigh against those seen.
+# The number of examples that a cue's starting values count as.
 PRIOR_EXAMPLES = 8
 
 
@@ -33,7 +33,7 @@ class Cue(NamedTuple):
     centre: float | None = None
 
 
-class Evidence:
+class CueDistribution:
     """The learnt distribution of one cue, which has one column per dimension."""
 
     def __init__(self, cue: Cue) -> None:
@@ -43,7 +43,7 @@ class Evidence:
         self._seen: list[Array] = []
 
     def log_odds(self, values: Array, slack: Array | float = 1.0) -> Array:
-        """Weigh each row against chance, with its scale widened by the factor `slack`."""
+        """Return each row's log odds of being a true match, with the scale times `slack`."""
         dimensions = values.shape[1]
         scale = np.broadcast_to(self.scale, dimensions)
         squares = np.square(values - self.centre) @ scale**-2 / np.square(slack)
