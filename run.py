@@ -121,7 +121,7 @@ def lowest(words):
     """Test the minimum versions in pyproject.toml, in an environment of their own."""
     folder = ROOT / ".venv-lowest"
     uv("venv", "--clear", "--python", sys.executable, folder)
-    oldest = ["--resolution", "lowest-direct", "--only-binary", ":all:"]
+    oldest = ["--resolution=lowest-direct", "--only-binary=:all:", "--no-binary=napari-cellsieve"]
     uv("pip", "install", "--python", folder, *oldest, "--editable", ".[test]")
     install_system_packages(VIEWER_PACKAGES + SCREEN_PACKAGES)
     run(*ON_A_SCREEN, "pytest", *words, environment=folder)

@@ -13,13 +13,23 @@ from .api.training import train as train
 from .engine.data.classes import ObjectClass as ObjectClass
 from .engine.data.result import Result as Result
 from .engine.data.stack import Stack as Stack
+from .engine.edit.editor import Editor as Editor
 from .engine.errors import InputError as InputError
 from .engine.lineage.cycles import cell_cycles as cell_cycles
+from .engine.lineage.links import link as link
+from .engine.lineage.links import mark_division as mark_division
+from .engine.lineage.links import rebuild_lineage as rebuild_lineage
+from .engine.lineage.links import unlink as unlink
+from .engine.score import Score as Score
 from .engine.training.clicks import Click as Click
 from .engine.training.model import Model as Model
+from .engine.training.outline import Outline as Outline
 from .io.model_file import read_model as read_model
 from .io.model_file import write_model as write_model
 from .io.results import read_result as read_result
 from .io.results import write_result as write_result
+from .simulate.colony import simulate_colony as simulate_colony
+from .simulate.embryo import simulate_embryo as simulate_embryo
+from .simulate.simulation import Simulation as Simulation
 
 __version__: str

@@ -1,9 +1,11 @@
 """Arrays and files as calibrated images."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias, TypedDict, Unpack
+from typing import TypeAlias, TypedDict
 
+from cellsieve.api.docstrings import describes_options
 from cellsieve.engine.data.arrays import LazyArray
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
@@ -14,16 +16,7 @@ from cellsieve.io.readers.stored import UNKNOWN, Stored
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Image: TypeAlias = PathLike | LazyArray | Stack
-
-
-class Reading(TypedDict, total=False):
-    """What an array cannot say about itself, or a file says wrongly."""
-
-    axes: str | None
-    channel: int | None
-    scene: int | None
-    voxel_um: tuple[float, ...] | None
-    interval_s: float | None
+VoxelSize: TypeAlias = float | Sequence[float]
 
 
 class Info(TypedDict):
@@ -34,11 +27,48 @@ class Info(TypedDict):
     scenes: int
 
 
-def open_image(image: Image, **reading: Unpack[Reading]) -> Stack:
-    """Open a file, a folder or pattern of time points, or an array, without reading pixels.
+@describes_options()
+def open_image(
+    image: Image,
+    *,
+    axes: str | None = None,
+    channel: int | None = None,
+    scene: int | None = None,
+    voxel_um: VoxelSize | None = None,
+    interval_s: float | None = None,
+) -> Stack:
+    """Open an image without reading its pixels.
 
-    An array of more than two dimensions needs `axes`, such as ``"TZYX"``.
+    The keywords say what an array cannot, or override what a file says. An array needs `axes`
+    unless it is a single grey or colour picture.
+
+    Parameters
+    ----------
+    image
+        A file, a folder or pattern with a file per time point, an array, or a `Stack`.
+
+    Returns
+    -------
+    Stack
+        The lazy image, with its axes and calibration.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> import numpy as np
+    >>> stack = cellsieve.open_image(np.zeros((5, 64, 64)), axes="TYX", voxel_um=0.06)
+    >>> stack.voxel_um
+    (0.06, 0.06)
+    >>> stack.frame(2).shape
+    (64, 64)
     """
+    reading = {
+        "axes": axes,
+        "channel": channel,
+        "scene": scene,
+        "voxel_um": voxel_um,
+        "interval_s": interval_s,
+    }
     if isinstance(image, str | os.PathLike):
         return images.open_image(validated(Source, {"path": os.fspath(image), **reading}))
     source = validated(Source, {"path": "", **reading})
@@ -59,9 +89,39 @@ def open_image(image: Image, **reading: Unpack[Reading]) -> Stack:
     return images.build_stack(stored, source, "image")
 
 
-def info(image: Image, **reading: Unpack[Reading]) -> Info:
-    """Say how an image is understood: the size of each axis, and the calibration."""
-    stack = open_image(image, **reading)
+@describes_options()
+def info(
+    image: Image,
+    *,
+    axes: str | None = None,
+    channel: int | None = None,
+    scene: int | None = None,
+    voxel_um: VoxelSize | None = None,
+    interval_s: float | None = None,
+) -> Info:
+    """Say how an image is understood, without reading its pixels.
+
+    Parameters
+    ----------
+    image
+        A file, a folder or pattern with a file per time point, an array, or a `Stack`.
+
+    Returns
+    -------
+    dict
+        The ``sizes`` of the axes, ``voxel_um`` and ``interval_s`` (None where unknown), the
+        pixels' ``dtype``, and the number of ``scenes`` in the file.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> facts = cellsieve.info("sample_data/embryo.tif")
+    >>> list(facts["sizes"]), facts["dtype"]
+    (['T', 'Z', 'Y', 'X'], 'uint8')
+    """
+    stack = open_image(
+        image, axes=axes, channel=channel, scene=scene, voxel_um=voxel_um, interval_s=interval_s
+    )
     return Info(
         sizes=stack.sizes,
         voxel_um=list(stack.voxel_um) if stack.voxel_um else None,

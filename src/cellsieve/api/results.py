@@ -14,7 +14,29 @@ from cellsieve.io.results import read_result, track_stored
 
 
 def track(results: Result | PathLike) -> None:
-    """Link objects over time, in place: in a result, a result folder, or a folder of those."""
+    """Link objects over time, find divisions, and mend phases.
+
+    It may be run again at any time: links and classes that a user set are kept.
+
+    Parameters
+    ----------
+    results
+        A result, a result folder, or a folder of those.
+
+    Returns
+    -------
+    None
+        The object table gains ``parent_label``, ``track_id`` and ``flag`` in place.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> result = cellsieve.mamle("sample_data/colony.tif", modality="phase", frames=range(3))
+    >>> cellsieve.track(result)
+    >>> lengths = result.objects.pivot(index="t", columns="track_id", values="length_um")
+    >>> lengths.index.tolist()
+    [0, 1, 2]
+    """
     if isinstance(results, Result):
         from cellsieve.engine.lineage.track import track as add_lineages
 
@@ -28,7 +50,25 @@ def track(results: Result | PathLike) -> None:
 
 
 def report(results: Result | PathLike | Sequence[Result | PathLike], path: PathLike) -> None:
-    """Write one self-contained HTML page that sets the results side by side."""
+    """Write one self-contained HTML page that sets the results side by side.
+
+    Parameters
+    ----------
+    results
+        A result, a result folder or a folder of those; or a list of any of them.
+    path
+        The page to write.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> result = cellsieve.simulate_colony(shape=(128, 128)).truth
+    >>> cellsieve.report(result, "report.html")
+    """
     from cellsieve.reports.page import write_report
 
     opened: list[Result] = []
@@ -38,7 +78,27 @@ def report(results: Result | PathLike | Sequence[Result | PathLike], path: PathL
 
 
 def export(result: Result | PathLike, format: ExportName, path: PathLike) -> None:
-    """Write a result in another program's format, to a path that does not exist yet."""
+    """Write a result in another program's format.
+
+    Parameters
+    ----------
+    result
+        A result, or its folder.
+    format
+        "ome-zarr" for labels, "imagej" for ROIs, or "ctc" or "geff" for a tracked result.
+    path
+        The file or folder to write, which must not exist yet.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> result = cellsieve.simulate_colony(shape=(128, 128)).truth
+    >>> cellsieve.export(result, "imagej", "RoiSet.zip")
+    """
     if format not in EXPORTS:
         raise InputError(f"the format must be one of {', '.join(EXPORTS)}, not {format!r}")
     EXPORTS[format].write(result if isinstance(result, Result) else read_result(result), Path(path))

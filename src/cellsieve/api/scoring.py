@@ -19,8 +19,30 @@ def score(
 ) -> Score:
     """Compare two sets of labels, frame by frame, and add the counts up.
 
-    Each is a label image (path or array), a result or a result folder. Two objects match when
-    their intersection over union is above `iou`. `axes` is needed when neither says its own.
+    Parameters
+    ----------
+    truth, found
+        Each a label image (path or array), a result or a result folder. Label values do not
+        matter, but 0 is the background.
+    iou
+        Two objects match when their intersection over union is above this; from 0.5 to below 1.
+    axes
+        The axes of both, such as TYX. Needed when neither says its own.
+
+    Returns
+    -------
+    Score
+        `f1`, `precision`, `recall`, and the count of each kind of error; `summary()` lists all.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> import numpy as np
+    >>> truth = np.array([[1, 1, 0, 2, 2, 0, 3, 3]])
+    >>> found = np.array([[7, 7, 0, 9, 9, 0, 0, 0]])
+    >>> score = cellsieve.score(truth, found)
+    >>> score.f1, score.missed
+    (0.8, 1)
     """
     sides = [_label_image(side) for side in (truth, found)]
     axes = axes or _declared_axes(sides)

@@ -3,16 +3,19 @@
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from cellsieve.api.images import Image, PathLike, open_image
-from cellsieve.api.options import resolve
+from cellsieve.api.docstrings import describes_options
+from cellsieve.api.images import Image, PathLike, VoxelSize, open_image
+from cellsieve.api.options import options_among, resolve
 from cellsieve.batch.folders import Event, Failed, Finished, run_images
 from cellsieve.batch.frames import chosen_frames, process_frames
 from cellsieve.batch.sources import find_sources
 from cellsieve.engine.data.result import Result
+from cellsieve.engine.mamle.settings import Denoiser, Modality
 from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import MethodName
+from cellsieve.engine.shared_settings import Preset
 from cellsieve.engine.training.model import Model
 
 OnProgress = Callable[[int, int], object]
@@ -25,6 +28,7 @@ class Batch(NamedTuple):
     failed: list[Failed]
 
 
+@describes_options("agita")
 def agita(
     image: Image,
     model: Model | PathLike,
@@ -32,24 +36,52 @@ def agita(
     track: bool = False,
     frames: range | None = None,
     progress: OnProgress | None = None,
-    **options: Any,
+    sensitivity: float | None = None,
+    outline_level: float | None = None,
+    doubtful_below: float | None = None,
+    preset: Preset | None = None,
+    median_filter: bool | None = None,
+    axes: str | None = None,
+    channel: int | None = None,
+    scene: int | None = None,
+    voxel_um: VoxelSize | None = None,
+    interval_s: float | None = None,
 ) -> Result:
-    """Segment and classify the nuclei of an image.
+    """Segment and classify the nuclei of a 2D or 3D image or movie.
+
+    A setting that is left at None is the model's own.
 
     Parameters
     ----------
+    image
+        A file, a folder or pattern with a file per time point, an array, or a `Stack`.
+    model
+        A model from `train` or the Train dock, or its file.
     track
         Link the objects over time.
     frames
         The time points to process; all by default.
     progress
         Called after each frame with the number done and the total.
-    **options
-        Those of `open_image`, and the method's settings.
+
+    Returns
+    -------
+    Result
+        The `labels`, and a table of the `objects` with their classes and measurements.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> model = cellsieve.read_model("sample_data/embryo_model.json")
+    >>> result = cellsieve.agita("sample_data/embryo.tif", model, frames=range(2))
+    >>> result.objects["t"].unique().tolist()
+    [0, 1]
+    >>> volumes = result.objects.groupby("class")["volume_um3"].median()
     """
-    return _segment("agita", image, model, track, frames, progress, options)
+    return _segment("agita", image, model, track, frames, progress, options_among(locals()))
 
 
+@describes_options("mamle")
 def mamle(
     image: Image,
     model: Model | PathLike | None = None,
@@ -57,12 +89,57 @@ def mamle(
     track: bool = False,
     frames: range | None = None,
     progress: OnProgress | None = None,
-    **options: Any,
+    modality: Modality | None = None,
+    cell_width: float | None = None,
+    division: float | None = None,
+    polarity: Literal["auto", "bright", "dark"] | None = None,
+    denoise: Denoiser | None = None,
+    doubtful_below: float | None = None,
+    preset: Preset | None = None,
+    max_cell_area: int | None = None,
+    edge_scales: int | None = None,
+    decomposition_levels: int | None = None,
+    threshold_window: int | None = None,
+    axes: str | None = None,
+    channel: int | None = None,
+    scene: int | None = None,
+    voxel_um: VoxelSize | None = None,
+    interval_s: float | None = None,
 ) -> Result:
-    """Segment the cells of an image. The parameters are those of `agita`; no model is needed."""
-    return _segment("mamle", image, model, track, frames, progress, options)
+    """Segment bacteria or other cells in a 2D image or movie. A stack is done slice by slice.
+
+    A setting that is left at None is the model's own or, without a model, its default.
+
+    Parameters
+    ----------
+    image
+        A file, a folder or pattern with a file per time point, an array, or a `Stack`.
+    model
+        A model from `train`, `learn_shape` or the Train dock, or its file. None is needed.
+    track
+        Link the objects over time.
+    frames
+        The time points to process; all by default.
+    progress
+        Called after each frame with the number done and the total.
+
+    Returns
+    -------
+    Result
+        The `labels`, and a table of the `objects` with their classes and measurements.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> result = cellsieve.mamle("sample_data/colony.tif", modality="phase", frames=range(2))
+    >>> result.objects["t"].unique().tolist()
+    [0, 1]
+    >>> lengths = result.objects["length_um"]
+    """
+    return _segment("mamle", image, model, track, frames, progress, options_among(locals()))
 
 
+@describes_options("agita", "mamle")
 def run_batch(
     method: MethodName,
     images: PathLike | Iterable[PathLike],
@@ -80,8 +157,22 @@ def run_batch(
 ) -> Batch:
     """Write a result folder for each image, as the commands do. The same call resumes.
 
+    An image that cannot be used is listed as failed, and the others go on.
+
     Parameters
     ----------
+    method
+        "agita" or "mamle".
+    images
+        Files, folders of files, or patterns with a file per time point.
+    out
+        The folder that gets a result folder for each image.
+    model
+        A model, or its file. AGITA needs one.
+    track
+        Link the objects over time.
+    frames
+        The time points to process; all by default.
     sequence
         Each folder is one movie with a file per time point.
     overwrite
@@ -92,6 +183,21 @@ def run_batch(
         The address of a dask scheduler, or a ``distributed.Client``.
     on_event
         Told of each finished frame, and each finished or failed image.
+    **options
+        The method's settings and the reading options, which follow.
+
+    Returns
+    -------
+    Batch
+        The `finished` images, each with its `folder`, and the `failed`, each with its `reason`.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> images = ["sample_data/colony.tif"]
+    >>> batch = cellsieve.run_batch("mamle", images, "results", frames=range(1), modality="phase")
+    >>> [image.folder.name for image in batch.finished], batch.failed
+    (['colony'], [])
     """
     reading, settings, model = resolve(method, model, options)
     paths = [images] if isinstance(images, str | os.PathLike) else images

@@ -4,44 +4,80 @@ import itertools
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Literal, cast
 
 import pandas as pd
 
-from cellsieve.api.images import Image, PathLike, open_image
-from cellsieve.api.options import resolve
+from cellsieve.api.docstrings import describes_options
+from cellsieve.api.images import Image, PathLike, VoxelSize, open_image
+from cellsieve.api.options import options_among, resolve
 from cellsieve.engine.data.classes import ObjectClass, named_classes
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.mamle.settings import Denoiser, MamleSettings, Modality
 from cellsieve.engine.memory import require_memory
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import MethodName
+from cellsieve.engine.shared_settings import Preset
 from cellsieve.engine.training.clicks import Click, sample_clicks
 from cellsieve.engine.training.model import Model
 from cellsieve.io.clicks_file import read_clicks
 
 
+@describes_options("agita", "mamle")
 def train(
     clicks: PathLike | Sequence[Click],
     method: MethodName = "agita",
     *,
     classes: Sequence[ObjectClass] = (),
     progress: Callable[[int, int], object] | None = None,
-    **options: Any,
+    sensitivity: float | None = None,
+    outline_level: float | None = None,
+    median_filter: bool | None = None,
+    modality: Modality | None = None,
+    cell_width: float | None = None,
+    division: float | None = None,
+    polarity: Literal["auto", "bright", "dark"] | None = None,
+    denoise: Denoiser | None = None,
+    max_cell_area: int | None = None,
+    edge_scales: int | None = None,
+    decomposition_levels: int | None = None,
+    threshold_window: int | None = None,
+    doubtful_below: float | None = None,
+    preset: Preset | None = None,
+    axes: str | None = None,
+    channel: int | None = None,
+    scene: int | None = None,
+    voxel_um: VoxelSize | None = None,
+    interval_s: float | None = None,
 ) -> Model:
     """Outline each clicked object and learn from them.
+
+    The model remembers the settings. The reading options apply to the images of a clicks file.
 
     Parameters
     ----------
     clicks
         A clicks file, or the clicks themselves.
+    method
+        "agita" for nuclei, or "mamle" for cells.
     classes
         Size ranges, colours or inclusion rules for some of the clicked classes.
     progress
         Called after each click with the number done and the total.
-    **options
-        Those of `open_image` for a file's images, and the settings that the model remembers.
+
+    Returns
+    -------
+    Model
+        The classes and a sample for each click, to pass to `agita`, `mamle` or `write_model`.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> model = cellsieve.train("sample_data/embryo_clicks.csv")
+    >>> [kind.name for kind in model.classes]
+    ['interphase', 'prophase', 'metaphase', 'anaphase', 'telophase']
     """
-    reading, settings, _ = resolve(method, None, options)
+    reading, settings, _ = resolve(method, None, options_among(locals()))
     if isinstance(clicks, str | os.PathLike):
         clicks = read_clicks(Path(clicks), lambda path: open_image(path, **reading))
     known = {c.name: c for c in named_classes(k.class_name for k in clicks if k.class_name)}
@@ -65,16 +101,73 @@ def train(
 
 
 def confusion(model: Model) -> pd.DataFrame:
-    """Cross-validate a model: its samples counted by true class (rows) and predicted class."""
+    """Cross-validate a model, to see which classes it confuses.
+
+    Parameters
+    ----------
+    model
+        A model with samples.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The samples, counted by their true class (rows) and their predicted class (columns).
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> matrix = cellsieve.confusion(cellsieve.read_model("sample_data/embryo_model.json"))
+    >>> print(matrix.loc["metaphase"].idxmax())
+    metaphase
+    """
     return method_of(model.settings).confusion(model)
 
 
-def learn_shape(image: Image, **options: Any) -> Model:
-    """Learn MAMLE's shape model on one image, with no clicks, to use it on others."""
+@describes_options("mamle")
+def learn_shape(
+    image: Image,
+    *,
+    modality: Modality | None = None,
+    cell_width: float | None = None,
+    division: float | None = None,
+    polarity: Literal["auto", "bright", "dark"] | None = None,
+    denoise: Denoiser | None = None,
+    doubtful_below: float | None = None,
+    preset: Preset | None = None,
+    max_cell_area: int | None = None,
+    edge_scales: int | None = None,
+    decomposition_levels: int | None = None,
+    threshold_window: int | None = None,
+    axes: str | None = None,
+    channel: int | None = None,
+    scene: int | None = None,
+    voxel_um: VoxelSize | None = None,
+    interval_s: float | None = None,
+) -> Model:
+    """Learn MAMLE's shape model on one image, with no clicks, to use it on others.
+
+    Parameters
+    ----------
+    image
+        A file, a folder or pattern with a file per time point, an array, or a `Stack`.
+        It should show many typical cells.
+
+    Returns
+    -------
+    Model
+        The shape and the settings, to pass to `mamle` or `write_model`.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> crowded = cellsieve.simulate_colony(seed=1, shape=(200, 200))
+    >>> model = cellsieve.learn_shape(crowded.stack, modality="fluorescence")
+    >>> sparse = cellsieve.simulate_colony(seed=2, shape=(100, 100), cells=3)
+    >>> result = cellsieve.mamle(sparse.stack, model)
+    """
     from cellsieve.engine.mamle import method
 
-    reading, settings, _ = resolve("mamle", None, options)
-    assert settings.method == "mamle"
+    reading, settings, _ = resolve("mamle", None, options_among(locals()))
     stack = open_image(image, **reading)
     require_memory(stack, settings)
-    return method.learn_shape(stack, settings)
+    return method.learn_shape(stack, cast(MamleSettings, settings))

@@ -8,6 +8,8 @@ from typing import Annotated, Any, TypeVar
 import typer
 from pydantic import BaseModel
 
+from cellsieve.engine.data.source import Source
+
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
@@ -31,23 +33,17 @@ def _option(name: str, kind: Any, *flags: str, **details: Any) -> inspect.Parame
     )
 
 
-def _reading(name: str, kind: Any, flag: str, text: str, **details: Any) -> inspect.Parameter:
+def _reading(name: str, kind: Any, flag: str, **details: Any) -> inspect.Parameter:
+    text = Source.model_fields[name].description
     return _option(name, kind, flag, help=text, rich_help_panel="Reading images", **details)
 
 
 READING = (
-    _reading("axes", str, "--axes", "The axes in the file's order, such as TZYX."),
-    _reading("channel", int, "--channel", "The channel to segment, counted from 0."),
-    _reading("scene", int, "--scene", "The scene or position, counted from 0."),
-    _reading(
-        "voxel_um",
-        tuple,
-        "--voxel-size",
-        "The voxel's size in micrometres; one number for a square pixel.",
-        parser=numbers,
-        metavar="Z,Y,X",
-    ),
-    _reading("interval_s", float, "--interval", "Seconds between frames."),
+    _reading("axes", str, "--axes"),
+    _reading("channel", int, "--channel"),
+    _reading("scene", int, "--scene"),
+    _reading("voxel_um", tuple, "--voxel-size", parser=numbers, metavar="Z,Y,X"),
+    _reading("interval_s", float, "--interval"),
 )
 
 

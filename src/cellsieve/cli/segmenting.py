@@ -10,7 +10,8 @@ import typer
 import cellsieve
 from cellsieve.cli.options import frame_range, with_options
 from cellsieve.cli.terminal import progress_bars
-from cellsieve.engine.settings import SETTINGS, MethodName
+from cellsieve.engine.pipeline import Method
+from cellsieve.engine.settings import SETTINGS
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -18,11 +19,11 @@ if TYPE_CHECKING:
     from cellsieve.batch.folders import Event
 
 
-def segment_command(method: MethodName) -> Callable[..., None]:
+def segment_command(method: Method) -> Callable[..., None]:
     """Make a method's command. The two differ in their settings, and in needing a model."""
-    model_default: Any = ... if method == "agita" else None
+    model_default: Any = ... if method.needs_model else None
 
-    @with_options(SETTINGS[method])
+    @with_options(SETTINGS[method.name])
     def command(
         images: Annotated[
             list[Path],
@@ -50,7 +51,7 @@ def segment_command(method: MethodName) -> Callable[..., None]:
     ) -> None:
         with progress_bars() as bars:
             batch = cellsieve.run_batch(
-                method,
+                method.name,
                 images,
                 out,
                 model,

@@ -11,11 +11,47 @@ MODEL_FORMAT = Format("cellsieve model", 2)
 
 
 def read_model(path: str | PathLike[str]) -> Model:
-    """Open a model file."""
+    """Open a model file.
+
+    Parameters
+    ----------
+    path
+        A file from `write_model`, the train command or the Train dock.
+
+    Returns
+    -------
+    Model
+        The classes, samples and settings.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> model = cellsieve.read_model("sample_data/embryo_model.json")
+    >>> model.settings.method
+    'agita'
+    """
     return MODEL_FORMAT.read(Path(path), Model)
 
 
 def write_model(model: Model, path: str | PathLike[str]) -> None:
-    """Save a model, replacing the file at `path` only once the new one is whole."""
+    """Save a model, replacing the file at `path` only once the new one is whole.
+
+    Parameters
+    ----------
+    model
+        The model to save.
+    path
+        The JSON file to write.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> model = cellsieve.read_model("sample_data/embryo_model.json")
+    >>> cellsieve.write_model(model, "copy.json")
+    """
     with atomic_path(Path(path)) as draft:
         draft.write_text(MODEL_FORMAT.dumps(model), encoding="utf-8")

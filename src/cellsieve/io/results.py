@@ -31,6 +31,24 @@ def read_result(folder: str | PathLike[str]) -> Result:
     """Open a result folder. Labels are read a frame at a time, when they are used.
 
     Where another program has changed the labels or the table, the two are made to agree.
+
+    Parameters
+    ----------
+    folder
+        One image's result folder.
+
+    Returns
+    -------
+    Result
+        The labels, the object table and the record of the run.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> result = cellsieve.simulate_colony(shape=(128, 128), cells=8).truth
+    >>> cellsieve.write_result(result, "results/colony")
+    >>> len(cellsieve.read_result("results/colony").objects)
+    8
     """
     folder = Path(folder)
     record = read_record(folder)
@@ -52,7 +70,27 @@ def _opened(folder: Path, record: Record, changed: list[str]) -> Result:
 
 
 def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
-    """Save a result. One that is already in `folder` is replaced only with `overwrite`."""
+    """Save ``labels.tif``, ``objects.csv``, ``run.json``, and ``cycles.csv`` if tracked.
+
+    Parameters
+    ----------
+    result
+        The result to save.
+    folder
+        The folder for this one result. It is made if need be.
+    overwrite
+        Replace a result that is already there.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> result = cellsieve.simulate_colony(shape=(128, 128), cells=8).truth
+    >>> cellsieve.write_result(result, "results/colony")
+    """
     folder = Path(folder)
     if holds_result_files(folder):
         if not overwrite:

@@ -1,6 +1,7 @@
 """Outlines drawn over the image."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patheffects import withStroke
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.overlay import overlay
 from cellsieve.engine.data.result import Result
 from cellsieve.plots.style import FONT_SIZE, class_colours
 
@@ -40,28 +42,7 @@ def plot_overlay(ax: Axes, result: Result, t: int, image: Array | None = None) -
 
 def overlay_picture(result: Result, labels: Array, image: Array | None, size: int) -> Array:
     """Return an RGB picture, about `size` pixels across, of part or all of a frame."""
-    longest = max(labels.shape[-2:])
-    stride, zoom = max(longest // (2 * size), 1), max(round(size / longest), 1)
-    labels = labels[..., ::stride, ::stride]
-    if image is not None:
-        image = image[..., ::stride, ::stride]
-    if labels.ndim == 3:
-        # Of the objects along a line of sight, the one shown is the one that lights the pixel.
-        front = labels > 0 if image is None else np.where(labels > 0, image, -np.inf)
-        labels = np.take_along_axis(labels, front.argmax(axis=0)[None], axis=0)[0]
-        image = None if image is None else image.max(axis=0)
-    labels = labels.repeat(zoom, axis=0).repeat(zoom, axis=1)
-    rim = np.pad(labels, 1, mode="edge")
-    sides = rim[:-2, 1:-1], rim[2:, 1:-1], rim[1:-1, :-2], rim[1:-1, 2:]
-    edge = np.logical_or.reduce([side != labels for side in sides])
-    if image is None:
-        picture, painted = np.full((*labels.shape, 3), 0.06), (labels > 0) & ~edge
-    else:
-        low, high = np.percentile(image, (0.05, 99.95))
-        grey = np.clip((image - low) / (high - low or 1), 0, 1).repeat(zoom, 0).repeat(zoom, 1)
-        picture, painted = np.dstack([0.9 * grey] * 3), (labels > 0) & edge
-    picture[painted] = _colours_of(result, labels[painted])
-    return np.asarray(picture * 255, np.uint8)
+    return overlay(labels, image, size, partial(_colours_of, result))
 
 
 def _colours_of(result: Result, labels: Array) -> Array:

@@ -46,8 +46,16 @@ def simulate_colony(
 
     Parameters
     ----------
+    seed
+        Fixes everything that is random.
+    shape
+        A frame's height and width in pixels.
+    modality
+        How the cells are imaged: "fluorescence", "phase", "membrane" or "brightfield".
+    form
+        "rods" or "cocci".
     layout
-        One dense patch in the middle, a dense field, or cells that do not touch.
+        "colony" is one dense patch, "lawn" a dense field, and "separate" cells do not touch.
     cells
         How many there are (in the last frame); by default, as many as suit the field.
         Those pushed out of the field are not in the truth.
@@ -63,6 +71,18 @@ def simulate_colony(
         Scales the shot and read noise; 0 for none.
     drift
         The stage's random step between frames, in pixels.
+
+    Returns
+    -------
+    Simulation
+        The image as `stack`, its labels and table as `truth`, and `clicks` to train on.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> colony = cellsieve.simulate_colony(seed=1, shape=(200, 200), modality="phase", cells=30)
+    >>> colony.stack.sizes, len(colony.truth.objects)
+    ({'Y': 200, 'X': 200}, 30)
     """
     settings = validated(MamleSettings, {"modality": modality})
     if form not in get_args(Form) or layout not in get_args(Layout):

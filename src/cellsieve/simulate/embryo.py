@@ -51,6 +51,8 @@ def simulate_embryo(
 
     Parameters
     ----------
+    seed
+        Fixes everything that is random.
     shape
         A frame's ZYX or YX size. The embryo fills it.
     frames, cells
@@ -66,6 +68,19 @@ def simulate_embryo(
         Scales the shot and read noise; 0 for none.
     drift
         The stage's random step between frames, in pixels.
+
+    Returns
+    -------
+    Simulation
+        The image as `stack`, its labels and table as `truth`, and `clicks` to train on.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> embryo = cellsieve.simulate_embryo(seed=1, shape=(16, 96, 96), frames=24, cells=(2, 8))
+    >>> embryo.truth.objects.groupby("t").size().iloc[[0, -1]].tolist()
+    [2, 8]
+    >>> clicks = embryo.clicks(per_class=5)
     """
     ndim, (first, last) = len(shape), cells
     if ndim not in (2, 3) or min(shape) < 2 or frames < 1 or not 1 <= first <= last:

@@ -6,13 +6,19 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from cellsieve.engine.data.arrays import Labels
+from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.label_movie import LabelMovie
+from cellsieve.engine.data.overlay import overlay, rgb
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.source import Source
+from cellsieve.engine.data.summary import Summary, changed_settings, counted
+from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
+
+# Pixels across the picture that a notebook shows.
+_PICTURE_SIZE = 480
 
 
 class Run(BaseModel):
@@ -101,3 +107,42 @@ class Result:
         frame = frame.shifted(self.reserve_labels(len(frame.objects)))
         self.movie.set_frame(frame.t, frame.labels)
         self._tables.append(frame.objects)
+
+    def __repr__(self) -> str:
+        return self._summary().text()
+
+    def _repr_html_(self) -> str:
+        """Show the summary and the fullest frame in a notebook. Only that frame is read."""
+        if self.objects.empty:
+            return self._summary().html([])
+        t = int(self.objects["t"].mode().iloc[0])
+        picture = overlay(self.movie.frame(t), None, _PICTURE_SIZE, self._colours_of)
+        return self._summary().html([(f"Frame {t}, coloured by class", [picture])])
+
+    def _summary(self) -> Summary:
+        run, geometry, objects = self.run, self.run.geometry, self.objects
+        sizes = zip(geometry.axes, geometry.shape, strict=True)
+        image = [f"{axis} {size}" for axis, size in sizes]
+        if geometry.voxel_um:
+            image.append("voxel " + " x ".join(f"{size:.4g}" for size in geometry.voxel_um) + " um")
+        if geometry.interval_s:
+            image.append(f"every {geometry.interval_s:g} s")
+        facts = {
+            "image": ", ".join(image),
+            "method": method_of(run.settings).title,
+            "settings": changed_settings(run.settings),
+            "objects": f"{len(objects):,}",
+            "classes": counted({str(k): n for k, n in objects["class"].value_counts().items()}),
+        }
+        if "doubtful" in objects:
+            facts["doubtful"] = f"{objects['doubtful'].sum():,}"
+        if "track_id" in objects:
+            facts["tracks"] = f"{objects['track_id'].nunique():,}"
+        return Summary(f"Result for {run.name}" + ", corrected" * run.edited, facts)
+
+    def _colours_of(self, labels: Array) -> Array:
+        """Return the colour of each label's class, or white for a class that the run lacks."""
+        kinds = self.run.classes
+        classes = self.objects["class"].set_axis(pd.Index(self.objects["label"])).reindex(labels)
+        palette = np.array([*(rgb(kind.colour) for kind in kinds), np.ones(3)])
+        return np.asarray(palette[pd.Index([k.name for k in kinds]).get_indexer(pd.Index(classes))])

@@ -1,6 +1,8 @@
 """Where an image is stored, and what the user said about it."""
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat
+from numbers import Real
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, field_validator
 
 
 class Source(BaseModel):
@@ -9,8 +11,21 @@ class Source(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     path: str
-    axes: str | None = None
-    channel: NonNegativeInt | None = None
-    scene: NonNegativeInt | None = None
-    voxel_um: tuple[PositiveFloat, ...] | None = Field(None, min_length=1, max_length=3)
-    interval_s: PositiveFloat | None = None
+    axes: str | None = Field(None, description="The axes in the image's order, such as TZYX.")
+    channel: NonNegativeInt | None = Field(
+        None, description="The channel to segment, counted from 0."
+    )
+    scene: NonNegativeInt | None = Field(None, description="The scene or position, counted from 0.")
+    voxel_um: tuple[PositiveFloat, ...] | None = Field(
+        None,
+        min_length=1,
+        max_length=3,
+        description="The voxel's size in micrometres along Z, Y and X, or along Y and X; "
+        "one number for a square pixel.",
+    )
+    interval_s: PositiveFloat | None = Field(None, description="Seconds between frames.")
+
+    @field_validator("voxel_um", mode="before")
+    @classmethod
+    def _one_number_is_a_square_pixel(cls, size: object) -> object:
+        return (size,) if isinstance(size, Real) else size

@@ -33,10 +33,29 @@ class Editor:
     The table and the frames are replaced, never changed in place, so other threads may read
     them meanwhile. Edits themselves must run one at a time.
 
+    Parameters
+    ----------
+    result
+        The result to correct, which is changed in place.
+    stack
+        Its image, from `open_image`.
+
     Attributes
     ----------
     changed
         Emitted after each edit, undo and redo, with the frames whose labels changed.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> colony = cellsieve.simulate_colony(seed=1, shape=(200, 200), cells=30)
+    >>> editor = cellsieve.Editor(colony.truth, colony.stack)
+    >>> editor.split(1)
+    [1, 31]
+    >>> editor.delete([2, 3])
+    >>> editor.undo()
+    >>> len(editor.result.objects)
+    31
     """
 
     changed = Signal(tuple)

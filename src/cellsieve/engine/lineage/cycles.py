@@ -24,6 +24,25 @@ def cell_cycles(result: Result) -> pd.DataFrame:
     A cell is born in its first frame and divides in its daughters' first frame. What the movie
     does not show is left empty: a founder has no birth, and only a ``complete`` cycle, seen from
     birth to division, has a duration and times in each phase.
+
+    Parameters
+    ----------
+    result
+        A tracked result.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per track, with its mother, its times, and its sizes at birth and at division.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> result = cellsieve.simulate_colony(shape=(128, 128), cells=8, frames=12).truth
+    >>> cycles = cellsieve.cell_cycles(result)
+    >>> int(cycles["parent_track"].isna().sum())  # The founders.
+    2
+    >>> minutes = cycles.query("complete")["duration_min"]
     """
     objects, geometry = result.objects, result.run.geometry
     require_lineage(objects)

@@ -20,6 +20,27 @@ def rebuild_lineage(objects: pd.DataFrame, geometry: Geometry) -> pd.DataFrame:
     """Bring ``track_id`` and ``flag`` into line with ``parent_label``, after any edit.
 
     Links to objects that are gone are dropped. An untracked table is returned as it is.
+
+    Parameters
+    ----------
+    objects
+        The object table of a tracked result.
+    geometry
+        That result's ``run.geometry``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The table with its tracks numbered and flagged anew.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> result = cellsieve.simulate_colony(shape=(128, 128), cells=8, frames=12).truth
+    >>> later = result.objects.query("t > 0")
+    >>> later = cellsieve.rebuild_lineage(later, result.run.geometry)
+    >>> int(later.query("t == 1")["parent_label"].count())
+    0
     """
     if not is_tracked(objects):
         return objects
@@ -50,19 +71,88 @@ def with_typed_links(objects: pd.DataFrame) -> pd.DataFrame:
 
 
 def link(objects: pd.DataFrame, geometry: Geometry, a: int, b: int) -> pd.DataFrame:
-    """Say that two labels are one cell. The earlier one gives up any other successor."""
+    """Say that two labels are one cell. The earlier one gives up any other successor.
+
+    Parameters
+    ----------
+    objects
+        The object table of a tracked result.
+    geometry
+        That result's ``run.geometry``.
+    a, b
+        The labels of two objects in different frames, in either order.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A new table. Tracking again keeps the correction.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> result = cellsieve.simulate_colony(shape=(128, 128), cells=8, frames=12).truth
+    >>> result.objects = cellsieve.link(result.objects, result.run.geometry, 1, 4)
+    >>> result.objects.query("parent_label == 1")["label"].tolist()
+    [4]
+    """
     return _adopt(objects, geometry, (a, b))
 
 
 def mark_division(
     objects: pd.DataFrame, geometry: Geometry, a: int, b: int, c: int
 ) -> pd.DataFrame:
-    """Say that the earliest of three labels divided into the other two."""
+    """Say that the earliest of three labels divided into the other two.
+
+    Parameters
+    ----------
+    objects
+        The object table of a tracked result.
+    geometry
+        That result's ``run.geometry``.
+    a, b, c
+        The labels of the mother and her daughters, in any order.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A new table. Tracking again keeps the correction.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> result = cellsieve.simulate_colony(shape=(128, 128), cells=8, frames=12).truth
+    >>> result.objects = cellsieve.mark_division(result.objects, result.run.geometry, 1, 3, 4)
+    >>> result.objects.query("parent_label == 1")["label"].tolist()
+    [3, 4]
+    """
     return _adopt(objects, geometry, (a, b, c))
 
 
 def unlink(objects: pd.DataFrame, geometry: Geometry, label: int) -> pd.DataFrame:
-    """Say that a label comes from no earlier object."""
+    """Say that a label comes from no earlier object.
+
+    Parameters
+    ----------
+    objects
+        The object table of a tracked result.
+    geometry
+        That result's ``run.geometry``.
+    label
+        The object that is to start a lineage.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A new table. Tracking again keeps the correction.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> result = cellsieve.simulate_colony(shape=(128, 128), cells=8, frames=12).truth
+    >>> result.objects = cellsieve.unlink(result.objects, result.run.geometry, 3)
+    >>> result.objects.query("label == 3")["parent_label"].tolist()
+    [<NA>]
+    """
     (row,) = _rows_in_time(objects, (label,))
     parents, by_user = parent_rows(objects), marked(objects, "link_by_user")
     if parents[row] < 0:
