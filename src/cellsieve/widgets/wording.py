@@ -17,6 +17,14 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def examples_text(samples: int, boxes: int) -> str:
+    """Word what a model holds, such as "3 samples and 1 box"."""
+    parts = [count(samples, "sample")] if samples or not boxes else []
+    if boxes:
+        parts.append(f"{boxes:,} {'box' if boxes == 1 else 'boxes'}")
+    return " and ".join(parts)
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(round(seconds), 1)} s"

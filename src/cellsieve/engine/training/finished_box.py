@@ -1,11 +1,11 @@
 """A part of a frame in which every object has been outlined."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from cellsieve.engine.data.arrays import Array, Box
+from cellsieve.engine.data.arrays import Array, Box, Mask
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.geometry import Unit
 from cellsieve.engine.training.stored_array import StoredArray
@@ -26,6 +26,10 @@ class FinishedBox(BaseModel):
         The objects in the crop, from 1 to n; 0 for background, and `NOT_JUDGED` elsewhere.
     class_names
         The class of each object.
+    z
+        The slice that a flat box lies in, if its frame has slices.
+    drawn
+        The start and stop of the rectangle along each axis of the frame, if a user drew one.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -39,6 +43,8 @@ class FinishedBox(BaseModel):
     crop: StoredArray
     labels: StoredArray
     class_names: tuple[str, ...]
+    z: int | None = None
+    drawn: tuple[tuple[int, int], ...] | None = None
 
     @classmethod
     def of(cls, frame: Frame, box: Box, labels: Array, classes: Mapping[int, str]) -> "FinishedBox":
@@ -76,6 +82,69 @@ class FinishedBox(BaseModel):
             class_names=tuple(classes[number] for number in numbers.tolist()),
         )
 
+    @classmethod
+    def all_of(
+        cls, frame: Frame, labels: Array, classes: Mapping[int, str], *, slice_by_slice: bool
+    ) -> list["FinishedBox"]:
+        """Make a box of a frame's judged part, or a flat one for each slice that has such a part.
+
+        `labels` and `classes` are as in `of`, but `labels` has the frame's shape.
+        """
+        if slice_by_slice and frame.ndim == 3:
+            return [
+                box.model_copy(update={"z": z})
+                for z in np.flatnonzero((labels >= 0).any(axis=(1, 2))).tolist()
+                for box in cls.all_of(frame.plane(z), labels[z], classes, slice_by_slice=False)
+            ]
+        if not (judged := labels >= 0).any():
+            return []
+        box = bounding_box(judged)
+        return [cls.of(frame, box, labels[box], classes)]
+
+    @property
+    def frame_origin(self) -> tuple[int, ...]:
+        """The crop's corner along every axis of its frame, even if the box is flat."""
+        return self.origin if self.z is None else (self.z, *self.origin)
+
+    @property
+    def frame_labels(self) -> Array:
+        """`labels` with every axis of the frame."""
+        return self.labels if self.z is None else self.labels[None]
+
+    @property
+    def bounds(self) -> Box:
+        """The rectangle that was drawn, or else the judged part, as an index of the frame."""
+        if self.drawn is not None:
+            return tuple(slice(*side) for side in self.drawn)
+        sides = zip(bounding_box(self.frame_labels >= 0), self.frame_origin, strict=True)
+        return tuple(slice(side.start + first, side.stop + first) for side, first in sides)
+
+    def without(self, objects: Collection[int], area: Mask | None = None) -> "FinishedBox | None":
+        """Stop judging some objects, and the background in `area`.
+
+        Returns None if that leaves no object of those it had, or nothing at all.
+        """
+        kept = [n for n in range(1, len(self.class_names) + 1) if n not in objects]
+        # The last entry is the one that `NOT_JUDGED` indexes.
+        numbers = np.full(len(self.class_names) + 2, NOT_JUDGED, np.int32)
+        numbers[[0, *kept]] = np.arange(len(kept) + 1)
+        labels = numbers[self.labels]
+        if area is not None:
+            labels[area & (labels == 0)] = NOT_JUDGED
+        if np.array_equal(labels, self.labels):
+            return self
+        if labels.max() < min(len(self.class_names), 1):
+            return None
+        names = tuple(self.class_names[n - 1] for n in kept)
+        return self.model_copy(update={"labels": labels, "class_names": names})
+
+    def renamed(self, names: Mapping[str, str]) -> "FinishedBox | None":
+        """Rename the classes. Objects of a class that `names` lacks are no longer judged."""
+        box = self.without({n for n, name in enumerate(self.class_names, 1) if name not in names})
+        if box is None or (new := tuple(names[n] for n in box.class_names)) == box.class_names:
+            return box
+        return box.model_copy(update={"class_names": new})
+
     @model_validator(mode="after")
     def _parts_agree(self) -> "FinishedBox":
         crop, labels = self.crop, self.labels
@@ -87,4 +156,17 @@ class FinishedBox(BaseModel):
             raise ValueError("a box needs one class for each of its objects")
         if {len(self.spacing), len(self.origin)} != {labels.ndim} or min(self.spacing) <= 0:
             raise ValueError("a box needs an origin and a positive spacing for each axis")
+        if self.z is not None and (self.z < 0 or labels.ndim != 2):
+            raise ValueError("only a flat box lies in a slice")
+        if self.drawn is not None and (
+            len(self.drawn) != len(self.frame_origin) or any(not 0 <= a < b for a, b in self.drawn)
+        ):
+            raise ValueError("a box's rectangle is damaged")
         return self
+
+
+def bounding_box(mask: Mask) -> Box:
+    """Return the smallest box that holds all of a mask, which must not be empty."""
+    axes = range(mask.ndim)
+    filled = [np.flatnonzero(mask.any(axis=tuple(a for a in axes if a != axis))) for axis in axes]
+    return tuple(slice(int(along[0]), int(along[-1]) + 1) for along in filled)

@@ -55,6 +55,16 @@ class Model(BaseModel):
         """The samples that are objects, not rejections."""
         return tuple(sample for sample in self.samples if sample.class_name is not None)
 
+    @property
+    def has_examples(self) -> bool:
+        """Whether it holds any sample or box."""
+        return bool(self.samples or self.boxes)
+
+    @property
+    def object_count(self) -> int:
+        """The number of outlined objects: the accepted samples, and those in boxes."""
+        return len(self.accepted) + sum(len(box.class_names) for box in self.boxes)
+
     def require_method(self, method: str) -> None:
         if self.settings.method != method:
             raise InputError(f"the model was trained for {self.settings.method}, not for {method}")

@@ -1,9 +1,12 @@
-"""When a new sample takes the place of an older one, in the Train dock and in corrections."""
+"""When a new sample or box takes the place of older ones, in the Train dock and in corrections."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.training.finished_box import FinishedBox
+from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.sample import Sample
 
 # Intersection over union above which a rejection is of an accepted object itself. An outline
@@ -17,6 +20,49 @@ def with_replacement(samples: Iterable[Sample], added: Iterable[Sample]) -> tupl
     for new in added:
         kept = [*(old for old in kept if not _replaces(new, old)), new]
     return tuple(kept)
+
+
+def with_boxes(model: Model, added: Iterable[FinishedBox]) -> Model:
+    """Append each of `added`, in place of what it overlaps in the same image and frame.
+
+    An earlier box gives up only the overlap, so that a box drawn beside it costs no work.
+    """
+    samples, boxes = list(model.samples), list(model.boxes)
+    for new in added:
+        samples = [sample for sample in samples if not _covers(new, sample)]
+        boxes = [*(rest for old in boxes if (rest := _remainder(old, new))), new]
+    return model.model_copy(update={"samples": tuple(samples), "boxes": tuple(boxes)})
+
+
+def same_place(one: FinishedBox, other: FinishedBox) -> bool:
+    """Return whether two boxes are versions of one rectangle."""
+    return (one.image, one.t, one.bounds) == (other.image, other.t, other.bounds)
+
+
+def _covers(box: FinishedBox, sample: Sample) -> bool:
+    if (box.image, box.t, len(box.frame_origin)) != (sample.image, sample.t, len(sample.point)):
+        return False
+    return bool(_judged_by(box, sample.origin, sample.mask.shape)[sample.mask].mean() > 0.5)
+
+
+def _remainder(old: FinishedBox, new: FinishedBox) -> FinishedBox | None:
+    if (old.image, old.t, len(old.frame_origin)) != (new.image, new.t, len(new.frame_origin)):
+        return old
+    if same_place(old, new):
+        return None
+    area = _judged_by(new, old.frame_origin, old.frame_labels.shape).reshape(old.labels.shape)
+    return old.without(set(np.unique(old.labels[area]).tolist()), area) if area.any() else old
+
+
+def _judged_by(box: FinishedBox, origin: tuple[int, ...], shape: tuple[int, ...]) -> Array:
+    """Return which voxels of a crop of the same frame `box` judges."""
+    judged, labels = np.zeros(shape, bool), box.frame_labels
+    low = np.maximum(origin, box.frame_origin)
+    high = np.minimum(np.add(origin, shape), np.add(box.frame_origin, labels.shape))
+    if (low < high).all():
+        here, there = (tuple(map(slice, low - at, high - at)) for at in (origin, box.frame_origin))
+        judged[here] = labels[there] >= 0
+    return judged
 
 
 def _replaces(new: Sample, old: Sample) -> bool:

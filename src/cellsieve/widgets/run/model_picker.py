@@ -19,7 +19,7 @@ from cellsieve.widgets.controls.elements import button, combo, fill
 from cellsieve.widgets.controls.layouts import titled
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.signals import listen
-from cellsieve.widgets.wording import count
+from cellsieve.widgets.wording import examples_text
 
 NONE, TRAINED, FILE = "none", "trained", "file"
 
@@ -61,8 +61,8 @@ class ModelPicker(QWidget):
     def refresh(self) -> None:
         """Update the Train dock's entry. The entry stays listed after that dock is closed."""
         trained, before = self._dock.state.model_in_training(self._method.name), self.selected.model
-        if trained is not None and (trained.model.samples or trained.model.shape):
-            title = f"Train: {count(len(trained.model.samples), 'sample')}"
+        if trained is not None and (trained.model.has_examples or trained.model.shape):
+            title = f"Train: {examples_text(len(trained.model.samples), len(trained.model.boxes))}"
             self._options[TRAINED] = ModelOption(title, trained.model, trained.path)
         self._list()
         if self.selected.model is not before:

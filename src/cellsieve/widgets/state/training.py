@@ -11,8 +11,9 @@ from cellsieve.engine.data.classes import PALETTE, ObjectClass, named_classes
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.methods import METHODS
 from cellsieve.engine.settings import SETTINGS, Settings, validated
+from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.model import Model
-from cellsieve.engine.training.replacement import with_replacement
+from cellsieve.engine.training.replacement import with_boxes, with_replacement
 from cellsieve.engine.training.sample import Sample
 
 REJECTED = "not an object"
@@ -61,7 +62,10 @@ class Training:
 
     @property
     def counts(self) -> Counter[str | None]:
-        return Counter(sample.class_name for sample in self.model.samples)
+        """The number of outlines of each class, in samples and in boxes."""
+        counts = Counter(sample.class_name for sample in self.model.samples)
+        counts.update(name for box in self.model.boxes for name in box.class_names)
+        return counts
 
     @property
     def can_undo(self) -> bool:
@@ -86,17 +90,32 @@ class Training:
         new = [kind for kind in classes if kind.name not in self.names]
         self._change(samples=kept, classes=(*self.model.classes, *new))
 
-    def adopt(self, before: Model, after: Model) -> int:
-        """Merge in the changes from `before` to `after`, and return the number of new samples.
+    def add_boxes(self, boxes: Iterable[FinishedBox], classes: Iterable[ObjectClass] = ()) -> None:
+        """Add boxes, and those of `classes` that are new. A box replaces what it overlaps."""
+        model = with_boxes(self.model, boxes)
+        new = [kind for kind in classes if kind.name not in self.names]
+        self._change(samples=model.samples, boxes=model.boxes, classes=(*model.classes, *new))
+
+    def remove_box(self, box: FinishedBox) -> None:
+        self._change(boxes=tuple(other for other in self.model.boxes if other is not box))
+
+    def adopt(self, before: Model, after: Model) -> tuple[int, int]:
+        """Merge in the changes from `before` to `after`, and count the new samples and boxes.
 
         `before` is an earlier state of this model. Changes made here since then are kept.
         """
-        old, new = set(map(id, before.samples)), set(map(id, after.samples))
-        kept = [sample for sample in self.model.samples if id(sample) not in old - new]
-        gained = [sample for sample in after.samples if id(sample) not in old]
+        old, new = (set(map(id, (*model.samples, *model.boxes))) for model in (before, after))
+        lost = old - new
+        kept = {
+            "samples": tuple(sample for sample in self.model.samples if id(sample) not in lost),
+            "boxes": tuple(box for box in self.model.boxes if id(box) not in lost),
+        }
+        samples = [sample for sample in after.samples if id(sample) not in old]
+        boxes = [box for box in after.boxes if id(box) not in old]
+        model = with_boxes(self.model.model_copy(update=kept), boxes).with_samples(*samples)
         classes = [kind for kind in after.classes if kind.name not in self.names]
-        self._change(samples=(*kept, *gained), classes=(*self.model.classes, *classes))
-        return len(gained)
+        self._change(samples=model.samples, boxes=model.boxes, classes=(*model.classes, *classes))
+        return len(samples), len(boxes)
 
     def remove_sample(self, sample: Sample) -> None:
         self._change(samples=tuple(other for other in self.model.samples if other is not sample))
@@ -123,7 +142,7 @@ class Training:
             self._set_classes(classes, {name: name for name in self.names} | {current: new.name})
 
     def remove_class(self, name: str) -> None:
-        """Remove a class with its samples."""
+        """Remove a class with its samples. Its objects in boxes are no longer judged."""
         if len(self.names) == 1:
             raise InputError("a model needs at least one class")
         classes = [kind for kind in self.model.classes if kind.name != name]
@@ -145,7 +164,8 @@ class Training:
             for sample in self.model.samples
             if (name := sample.class_name) is None or name in renamed
         )
-        self._change(classes=tuple(map(with_rules, classes)), samples=samples)
+        boxes = tuple(new for box in self.model.boxes if (new := box.renamed(renamed)))
+        self._change(classes=tuple(map(with_rules, classes)), samples=samples, boxes=boxes)
 
     def _change(self, **fields: Any) -> None:
         self._past.append(self.model)

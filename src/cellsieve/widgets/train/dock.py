@@ -35,7 +35,7 @@ from cellsieve.widgets.train.model_files import ModelFiles
 from cellsieve.widgets.train.outliner import Outliner
 from cellsieve.widgets.train.rules import ClassRules
 from cellsieve.widgets.train.sampling_settings import SamplingSettings
-from cellsieve.widgets.wording import count, size_unit
+from cellsieve.widgets.wording import count, examples_text, size_unit
 
 # With fewer samples than this, the dock asks for more before it suggests a run.
 ENOUGH_SAMPLES = 5
@@ -190,7 +190,7 @@ class TrainDock(Dock):
     def _adopt_samples(self, before: Model, after: Model) -> None:
         def adopt() -> None:
             gained = self.training.adopt(before, after)
-            self.hint.say(f"Learnt {count(gained, 'sample')} from your corrections.")
+            self.hint.say(f"Learnt {examples_text(*gained)} from your corrections.")
 
         self.worker.after(adopt)
 
@@ -210,9 +210,9 @@ class TrainDock(Dock):
         self.sampling_settings.refresh()
         self.tabs.setTabVisible(self.tabs.indexOf(self.rules), method.has_class_rules)
         self.run.setText(f"Run {method.title} →")
-        self.run.setEnabled(bool(model.samples))
+        self.run.setEnabled(model.has_examples)
         self.save.setText("Save… *" if self.training.unsaved else "Save…")
-        self.tabs.setTabText(0, f"Samples ({len(model.samples)})")
+        self.tabs.setTabText(0, f"Samples ({len(model.samples) + len(model.boxes)})")
         if method.name != self.settings.get().method:
             self._show_settings()
         self.settings.set(model.settings)
@@ -251,11 +251,11 @@ class TrainDock(Dock):
         if self.outliner.is_open:
             return f"Enter accepts this as “{name}”. Use + and - to fit it, X if it is no object."
         noun = method_of(model.settings).noun
-        if not model.samples:
+        if not model.has_examples:
             pick = "Pick a class, then click" if len(model.classes) > 1 else "Click"
             return f"{pick} a {noun} in the image. Dragging still pans."
-        if len(model.samples) < ENOUGH_SAMPLES:
-            more = count(ENOUGH_SAMPLES - len(model.samples), "more sample")
+        if (taught := self.training.counts.total()) < ENOUGH_SAMPLES:
+            more = count(ENOUGH_SAMPLES - taught, "more sample")
             return f"Click another {noun}: at least {more}, small and large, early and late."
         return "Click what the preview gets wrong, or press N. Run when it looks right."
 

@@ -61,7 +61,7 @@ class LivePreview:
     def refresh(self) -> None:
         self.worker.drop("preview")
         self._t = self._frame()
-        self.next_doubtful.setEnabled(self._t is not None and bool(self._training.model.samples))
+        self.next_doubtful.setEnabled(self._t is not None and self._training.model.has_examples)
         self._timer.start()
 
     def _frame(self) -> int | None:
@@ -80,7 +80,7 @@ class LivePreview:
         if t is not None:
             self.moved.emit(t)
         # A method that needs no model is previewed at once, to show where samples would help.
-        can_run = not method_of(model.settings).needs_model or bool(model.accepted)
+        can_run = not method_of(model.settings).needs_model or model.object_count > 0
         if image is None or t is None or not can_run or not self.enabled.isChecked():
             self._show(None)
         else:

@@ -13,7 +13,7 @@ from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.recovery import RecoveryOffer, discard, recovery_path
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.training import Training
-from cellsieve.widgets.wording import count
+from cellsieve.widgets.wording import examples_text
 
 KIND = "training"
 # The delay from a change to its autosave, and so the most work that a crash can lose.
@@ -63,7 +63,8 @@ class ModelFiles:
     def _saved(self, model: Model, path: Path) -> None:
         self._training.mark_saved(model, path)
         self._keep_copy()
-        self._dock.hint.say(f"Saved {count(len(model.samples), 'sample')} in {path.name}.")
+        held = examples_text(len(model.samples), len(model.boxes))
+        self._dock.hint.say(f"Saved {held} in {path.name}.")
 
     def _resume(self, copy: Path) -> None:
         self.worker.submit(partial(read_model, copy), lambda model: self.start(model, copy=copy))
@@ -76,7 +77,7 @@ class ModelFiles:
             self._timer.start()
 
     def _worth_keeping(self) -> bool:
-        return self._training.unsaved and bool(self._training.model.samples)
+        return self._training.unsaved and self._training.model.has_examples
 
     def _keep_copy(self) -> None:
         model = self._training.model if self._worth_keeping() else None
