@@ -109,7 +109,6 @@ PEDESTAL_PENALTY = 6.0  # odds per unit above the samples' pedestal: rules out s
 MIN_SIZE_SPREAD = 0.12  # log radius: nuclei vary this much even when the samples do not
 FEW_SAMPLES_SPREAD = 0.15  # log radius, over the number of samples: a few understate the spread
 USUAL_SIZE_QUANTILES = (0.1, 0.9)  # of the samples' radii: sizes that need no other evidence
-CONFIDENT_SCORE = 1.0  # odds: better candidates are used to estimate the frame's typical size
 CONFIDENT_CUT_OFF = 0.1  # share of rays beyond the border: with more, the size is unreliable
 EXPECTED_SIZE_WEIGHT = 4  # nuclei: what the samples' size counts for against the frame's own
 # Odds, times the deviations by which a candidate is too small, times the log by which it is too
@@ -123,8 +122,6 @@ LONE_SIZE_MARGIN = 2.0  # a further factor for one sample; its n-th root for n s
 
 MAX_OVERLAP = 0.3  # of the smaller ellipsoid: nuclei press into each other, but not this far
 SPLIT_GAIN = 1.6  # times a whole's score, for parts to replace it: two poor halves must not
-MAX_PART_SIZE = 0.7  # of the whole: a larger candidate is a near copy, not a part
-MIN_PARTS_SIZE = 0.48  # of the whole, for all parts: smaller ones are chromosomes in a nucleus
 
 # Outline
 

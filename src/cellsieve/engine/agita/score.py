@@ -118,7 +118,7 @@ def _typical_log_radius(
     """
     radii = features.log_radius
     deviations = (radii - radii.clip(*size.usual)) / size.spread
-    margins = scores - deviations**2 / 2 - c.CONFIDENT_SCORE
+    margins = scores - deviations**2 / 2
     margins = np.where(features.cut_off < c.CONFIDENT_CUT_OFF, margins, 0)
     confident = best_disjoint(candidates.shapes, margins)
     expected = [size.at_start + size.trend * frame.progress] * c.EXPECTED_SIZE_WEIGHT

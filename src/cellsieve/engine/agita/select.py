@@ -19,12 +19,11 @@ def select(candidates: RayProfiles, scores: Array) -> Array:
 def best_disjoint(shapes: Ellipsoids, scores: Array) -> Array:
     """Return the indices of disjoint candidates with a positive score.
 
-    The best are taken first. Each is then replaced by the smaller candidates that only it keeps
-    out, if together they score clearly more. That turns one round blob into two anaphase plates.
+    The best are taken first. Each is then replaced by the candidates that only it keeps out,
+    if together they score clearly more. That turns one round blob into two anaphase plates.
     """
     order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > 0)]
     conflicts, scores = _conflicts(shapes[order]), scores[order]
-    sizes = shapes.radii[order] ** shapes.ndim
     kept: set[int] = set()
 
     def admitted(ranks: Iterable[int]) -> set[int]:
@@ -37,15 +36,8 @@ def best_disjoint(shapes: Ellipsoids, scores: Array) -> Array:
     kept |= admitted(range(len(order)))
     for whole in sorted(kept):
         kept.remove(whole)
-        parts = admitted(
-            rank for rank in conflicts[whole] if sizes[rank] < c.MAX_PART_SIZE * sizes[whole]
-        )
-        filled = sizes[list(parts)].sum() > c.MIN_PARTS_SIZE * sizes[whole]
-        kept |= (
-            parts
-            if filled and scores[list(parts)].sum() > c.SPLIT_GAIN * scores[whole]
-            else {whole}
-        )
+        parts = admitted(conflicts[whole])
+        kept |= parts if scores[list(parts)].sum() > c.SPLIT_GAIN * scores[whole] else {whole}
     return np.asarray(order[sorted(kept)])
 
 
