@@ -24,7 +24,7 @@ def command_line(
     track: bool = False,
     sequence: bool = False,
 ) -> str:
-    """Spell a run for this system's shell.
+    """Write a run as a command for this system's shell.
 
     A setting is left out where it equals the model's own or, without a model, its default.
     """

@@ -94,7 +94,7 @@ def run_images(
 
 @contextmanager
 def _claimed(out: Path) -> Iterator[None]:
-    """Keep other runs out of `out`, and leave it tidy and joined however this one ends."""
+    """Keep other runs out of `out`, and clean up and join the tables however this one ends."""
     if out.is_file() or is_result(out):
         raise InputError(f"{out} is a file or one image's result: choose another output folder")
     out.mkdir(parents=True, exist_ok=True)
@@ -132,7 +132,7 @@ class _Image:
     failed: bool = False
 
     def advance(self, outcome: Any) -> tuple[Event, list[Callable[[], Any]]]:
-        """Take in a step's outcome; return the news and the steps that can now start."""
+        """Take in a step's outcome; return its progress events and the steps that can now start."""
         job, steps = self.job, list[Callable[[], Any]]()
         if self.plan is None:
             self.plan, self.left = outcome, len(outcome.missing)

@@ -1,4 +1,4 @@
-"""One image's way from file to result folder, in steps that any worker can run, or run again.
+"""Turning one image into a result folder, in steps that any worker can run and repeat.
 
 A job holds paths and settings only. Workers read and write the pixels themselves.
 """

@@ -1,4 +1,4 @@
-"""A result folder for each image, such that no image takes another's."""
+"""A distinct result folder for each image."""
 
 import itertools
 from collections import Counter
@@ -38,7 +38,7 @@ def _is_for(folder: Path, source: Source) -> bool:
     try:
         earlier = read_record(folder).run(folder).source
     except InputError:
-        return True  # The image's own run reports it.
+        return True  # The error is reported when the image is run.
     return (
         earlier is not None
         and Path(earlier.path).resolve() == Path(source.path).resolve()

@@ -37,7 +37,7 @@ def find_sources(
             )
         for source in found:
             count = 1
-            # A file that cannot be opened fails later, alone, and is listed then.
+            # A file that cannot be opened is reported when it is run, and stops no other.
             with suppress(InputError):
                 count = scene_count(Path(source.path)) if source.scene is None else 1
             scenes = [source.model_copy(update={"scene": scene}) for scene in range(count)]

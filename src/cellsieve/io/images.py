@@ -96,7 +96,7 @@ def open_image(source: Source, *, guess_axes: bool = False) -> Stack:
 
 
 def build_stack(stored: Stored, source: Source, name: str, *, guess_axes: bool = False) -> Stack:
-    """Combine what is stored with what the user says, which wins."""
+    """Combine the file's metadata with the user's values, which take precedence."""
     axes = source.axes.upper().replace("S", "C") if source.axes else _named(stored, guess_axes)
     sizes = dict(zip(axes, stored.data.shape, strict=False))
     steps = dict(stored.steps)

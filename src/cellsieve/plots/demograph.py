@@ -26,7 +26,7 @@ def plot_demograph(ax: Axes, result: Result, stack: Stack | None = None) -> None
     if length not in objects or cells.empty:
         note(ax, "A demograph needs whole cells with measured lengths")
         return
-    # Frames are drawn in proportion to their cells, or a colony's first few would take most turns.
+    # Frames are sampled in proportion to their cells, so that sparse early ones do not dominate.
     frames = np.quantile(cells["t"], np.linspace(0, 1, MOST_FRAMES + 1)[1:], method="lower")
     cells = cells[cells["t"].isin(frames)].sort_values(length)
     cells = cells.iloc[np.unique(np.linspace(0, len(cells) - 1, MOST_CELLS).astype(int))]
@@ -61,7 +61,7 @@ def _profile(spans: Spans, number: int, image: Array | None, spacing: tuple[floa
     points -= points.mean(axis=0)
     along = points @ np.linalg.eigh(points.T @ points)[1][:, -1]
     steps = np.linspace(along.min(), along.max(), int(np.ptp(along)) + 2)
-    # Overlapping windows, because plain bins beat against the pixel grid.
+    # Overlapping windows, because plain bins alias with the pixel grid.
     weights = np.clip(1.5 - np.abs(along[:, None] - steps), 0, None)
     profile = weights.sum(axis=0)
     if image is not None:

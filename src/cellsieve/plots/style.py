@@ -35,7 +35,7 @@ def ink(ax: Axes) -> str:
 
 
 def dress(ax: Axes, x: str = "", y: str = "") -> None:
-    """Label the axes and colour their furniture."""
+    """Label the axes, and colour their spines and ticks."""
     colour = ink(ax)
     ax.set_axis_on()
     ax.set_xlabel(x, color=colour, fontsize=FONT_SIZE, parse_math=False)

@@ -35,7 +35,7 @@ def plot_lineage_tree(ax: Axes, result: Result) -> Picker:
     left = np.where(parents >= 0, x[parents] + step / 2, x - step / 2)
     right = pd.Series(x + step / 2).groupby(first).max()
     stays = right.index.to_numpy()
-    # A mother has all her descendants' lanes to herself, so she can be drawn bolder.
+    # No other track lies in a mother's descendants' lanes, so its line can be thicker.
     points = ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi * 72
     room = 0.7 * points * layout["lanes"].to_numpy()[stays] / lanes
     widths = np.clip(2 ** np.floor(np.log2(room)), 0.5, 4)

@@ -1,4 +1,4 @@
-"""The page's pictures, each embedded as a data address."""
+"""The page's pictures, each embedded as a data URL."""
 
 import base64
 from collections.abc import Callable, Sequence
@@ -49,7 +49,7 @@ def embedded(draw: Callable[[Axes], object], inches: tuple[float, float]) -> str
 
 
 def embedded_photo(draw: Callable[[Axes], object], inches: tuple[float, float]) -> str:
-    """Draw an image without margins, in a format that does not spend its bytes on noise."""
+    """Draw an image without margins, in a lossy format that keeps noisy images small."""
     figure = Figure(inches, DPI, facecolor="black")
     ax = figure.add_axes((0, 0, 1, 1))
     draw(ax)

@@ -1,4 +1,4 @@
-"""One result as the page sees it."""
+"""One result, with the values that the page shows of it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,7 +67,7 @@ class Subject:
 
     @cached_property
     def whole(self) -> Result:
-        """The objects that the border does not cut, whose sizes therefore mean something."""
+        """The objects that the border does not cut, whose sizes are therefore complete."""
         inside = self.objects[~marked(self.objects, "touches_border")]
         # In a thin volume every nucleus reaches the first or the last slice.
         return self.result if inside.empty else Result(self.result.run, self.result.movie, inside)

@@ -1,4 +1,4 @@
-"""Stored pixels made fit to segment, whatever their type, offset, gain or faults."""
+"""Stored pixels made ready to segment, whatever their type, offset, gain or faults."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ def prepared(pixels: Array) -> NDArray[np.float32]:
     extent = float(pixels.max()) - float(low)
     if extent and not SAFE_RANGE[0] <= extent <= SAFE_RANGE[1]:
         return np.ascontiguousarray((pixels.astype(float) - float(low)) / extent, np.float32)
-    # Wide types lose their offset before they are narrowed, or it would swallow the signal.
+    # Wide types lose their offset before they are narrowed, or rounding would erase the signal.
     exact = np.float32 if np.can_cast(pixels.dtype, np.float32) else np.float64
     image = np.empty(pixels.shape, np.float32)
     np.subtract(pixels, low, dtype=exact, out=image)
@@ -41,7 +41,7 @@ def _without_lone_extremes(pixels: Array) -> Array:
 
 
 def _filled(pixels: Array, faulty: Mask) -> Array:
-    """Give a faulty pixel the mean of its sound neighbours; inside a wider gap, the median."""
+    """Give a faulty pixel the mean of its valid neighbours; inside a wider gap, the median."""
     if not faulty.any():
         return pixels
     if faulty.all():

@@ -51,7 +51,7 @@ class TableChange(NamedTuple):
 
 
 class Step(NamedTuple):
-    """The way back from an edit, or forward again from an undo.
+    """The changes that undo an edit, or redo it.
 
     Attributes
     ----------
@@ -71,7 +71,7 @@ def with_rows(table: pd.DataFrame, rows: pd.DataFrame, dropped: Array) -> pd.Dat
     kept, rows = _with_columns_of(kept, rows), _with_columns_of(rows, kept)
     filled = [part for part in (rows, kept) if len(part)] or [rows]
     joined = pd.concat(filled).sort_values("label", kind="stable", ignore_index=True)
-    # Frames that joined the result after an edit lack the user's marks.
+    # Rows of frames that were added after an edit have no value in its yes-or-no columns.
     return joined.assign(**{name: marked(joined, name) for name in _MARKS if name in joined})
 
 

@@ -34,7 +34,7 @@ def inherited_rows(
 
 
 def checked(rows: pd.DataFrame, labels: Collection[int]) -> pd.DataFrame:
-    """Clear all doubt about the objects that a user has corrected."""
+    """Mark the objects that a user has corrected as certain."""
     seen = rows["label"].isin(labels).to_numpy()
     return rows.assign(
         confidence=np.where(seen, 1.0, rows["confidence"].to_numpy(float)),

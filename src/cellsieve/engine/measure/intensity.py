@@ -42,7 +42,7 @@ def intensities(spans: Spans, channels: tuple[Array, ...], corrected: bool) -> d
 
 
 def _clear_of_cells(spans: Spans) -> Mask:
-    """Mark the grid points that show background: far from cells, or in a lawn, between them."""
+    """Mark the grid points that show background: far from cells or, if crowded, between them."""
     import cv2
 
     covered = (spans.frame[::_PITCH, ::_PITCH] != 0).view(np.uint8)

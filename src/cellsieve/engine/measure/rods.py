@@ -13,12 +13,12 @@ from cellsieve.engine.compiled import compiled
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.measure.spans import Spans
 
-# Area over moment-ellipse area. Below it a cell may double back, so its pixels are first put in
-# order by walking through it.
+# A cell's area over that of its moment ellipse. Below this it may be bent back on itself, so its
+# pixels are first ordered by their distance, within the cell, from one end.
 _WINDING_FILL = 0.7
-# Long over short radius. A rounder cell has no axis to bend.
+# Long over short radius. A rounder cell is given a straight axis.
 _BENDABLE_ELONGATION = 1.5
-# Fewer pixels than this make a block, not a round cell.
+# A cell with fewer pixels is too coarse to be measured as a round-ended rod.
 _LEAST_ROUND = 10
 # The distance between the curve's nodes, in cell widths: short enough to follow a hairpin.
 _NODE_STEP = 0.5
@@ -28,7 +28,7 @@ _NODE_REACH = 4
 _STRAIGHT = 0.1
 # A round pole ends this many pixels, over the cube root of its width, past its last pixel centre.
 _POLE_GAP = 0.6
-# Places narrower than this share of the cell on both sides are a neck, and no part of the width.
+# A place narrower than this share of the cell on both sides is a neck, left out of the width.
 _NECK = 0.88
 
 
@@ -214,7 +214,7 @@ def _read_profile(along: Array, extent: float, step: float) -> tuple[float, floa
         area[low + np.uint64(1)] += place - low
     widest = 0.0
     for k in range(1, size - 1):
-        # Smoothing removes the beat between the pixel grid and the steps.
+        # Smoothing removes aliasing between the pixel grid and the steps.
         widths[k] = (area[k - 1] + 2 * area[k] + area[k + 1]) / (4 * step)
         widest = shoulders[k] = max(widest, widths[k])
     gap = min(_POLE_GAP / widest ** (1 / 3), 0.5)
