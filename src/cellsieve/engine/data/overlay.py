@@ -21,7 +21,7 @@ def overlay(
     if image is not None:
         image = image[..., ::stride, ::stride]
     if labels.ndim == 3:
-        # Of the objects along a line of sight, the one shown is the one that lights the pixel.
+        # Of the objects along a line of sight, the one at the brightest voxel is shown.
         front = labels > 0 if image is None else np.where(labels > 0, image, -np.inf)
         labels = np.take_along_axis(labels, front.argmax(axis=0)[None], axis=0)[0]
         image = None if image is None else image.max(axis=0)
