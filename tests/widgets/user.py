@@ -166,6 +166,18 @@ class User:
     def drag(self, layer, start, end):
         self.drag_in(self.canvas, self.look_at(layer, start), self.look_at(layer, end))
 
+    def trace(self, layer, corners):
+        """Drag along straight lines, from each of `corners` to the next."""
+        first, *others = (self.look_at(layer, corner) for corner in corners)
+        self.canvas.setFocus()
+        QTest.mousePress(self.canvas, LEFT, PLAIN, first)
+        for place in others:
+            pause(20)
+            QTest.mouseMove(self.canvas, place)
+        pause(20)
+        QTest.mouseRelease(self.canvas, LEFT, PLAIN, others[-1])
+        self.settle()
+
     def drag_in(self, widget, start, end):
         widget.setFocus()
         QTest.mousePress(widget, LEFT, PLAIN, start)

@@ -8,7 +8,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeAlias, TypeVar, cast
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    Literal,
+    NamedTuple,
+    Protocol,
+    TypeAlias,
+    TypeVar,
+    cast,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,6 +97,30 @@ def run_stages(
     return StageOutputs(prepared, candidates, features, scores, chosen, objects)
 
 
+class TeachingEstimate(NamedTuple):
+    """What teaching gains, as F1 on the user's own examples, each held out in turn.
+
+    Attributes
+    ----------
+    untaught
+        The F1 without the model; None for a method that needs one.
+    taught
+        The F1 with it.
+    objects
+        The number of outlined objects that both were measured on.
+    """
+
+    untaught: float | None
+    taught: float
+    objects: int
+
+    def summary(self) -> str:
+        """Return the estimate as one sentence."""
+        before = "" if self.untaught is None else f" (untaught: {self.untaught:.2f})"
+        objects = f"{self.objects:,} object{'' if self.objects == 1 else 's'}"
+        return f"Estimated F1 on your {objects}: {self.taught:.2f}{before}"
+
+
 class Sampler(Protocol):
     """Turns clicks on one frame into samples."""
 
@@ -126,6 +160,9 @@ class _Implementation(Protocol):
     def learn_shape(self, stack: Stack, settings: Settings) -> Model:
         """Needed only if the method `has_shape_model`."""
 
+    def estimate(self, model: Model) -> TeachingEstimate | None:
+        """Needed only if the method `has_estimate`."""
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Method:
@@ -161,6 +198,8 @@ class Method:
         It can show its intermediate images, through `stage_images`.
     has_shape_model
         It can learn the objects' shape on one image for use on others, through `learn_shape`.
+    has_estimate
+        It can cross-validate what teaching gains, through `estimate`.
     sampling_settings
         The settings that a user must choose before clicking, because outlines depend on them.
     citation
@@ -185,6 +224,7 @@ class Method:
     has_class_rules: bool
     has_stage_images: bool
     has_shape_model: bool
+    has_estimate: bool
     sampling_settings: tuple[str, ...]
     citation: str
     descriptions: Mapping[Preset, str]
@@ -214,6 +254,10 @@ class Method:
     def learn_shape(self, stack: Stack, settings: Settings) -> Model:
         """Return a model that holds the shape of this image's objects."""
         return self._implementation().learn_shape(stack, settings)
+
+    def estimate(self, model: Model) -> TeachingEstimate | None:
+        """Cross-validate what teaching gains; None if the method or the examples allow none."""
+        return self._implementation().estimate(model) if self.has_estimate else None
 
     def _implementation(self) -> _Implementation:
         return cast(_Implementation, import_module(f"cellsieve.engine.{self.name}.method"))

@@ -30,6 +30,7 @@ MAMLE = Method(
     has_class_rules=False,
     has_stage_images=True,
     has_shape_model=True,
+    has_estimate=False,
     sampling_settings=("modality",),
     citation="Chowdhury S, Kandhavelu M, Yli-Harja O, Ribeiro AS. Cell segmentation by "
     "multi-resolution analysis and maximum likelihood estimation (MAMLE). "

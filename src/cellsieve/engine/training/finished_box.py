@@ -112,12 +112,23 @@ class FinishedBox(BaseModel):
         return self.labels if self.z is None else self.labels[None]
 
     @property
+    def frame_crop(self) -> Box:
+        """The index of `frame_labels` in the frame."""
+        sides = zip(self.frame_origin, self.frame_labels.shape, strict=True)
+        return tuple(slice(first, first + length) for first, length in sides)
+
+    @property
     def bounds(self) -> Box:
         """The rectangle that was drawn, or else the judged part, as an index of the frame."""
         if self.drawn is not None:
             return tuple(slice(*side) for side in self.drawn)
         sides = zip(bounding_box(self.frame_labels >= 0), self.frame_origin, strict=True)
         return tuple(slice(side.start + first, side.stop + first) for side, first in sides)
+
+    def lies_in(self, image: str, t: int, shape: tuple[int, ...]) -> bool:
+        """Return whether it is from this frame of this image, and fits into `shape`."""
+        same = (self.image, self.t, len(self.frame_origin)) == (image, t, len(shape))
+        return same and all(s.stop <= n for s, n in zip(self.frame_crop, shape, strict=True))
 
     def without(self, objects: Collection[int], area: Mask | None = None) -> "FinishedBox | None":
         """Stop judging some objects, and the background in `area`.

@@ -27,6 +27,8 @@ class Model(BaseModel):
         The method, and the settings that a run starts from.
     boxes
         Parts of frames in which every object is outlined.
+    unfinished
+        Boxes that the user has begun, kept to be reopened. Nothing is learnt from them.
     shape
         A MAMLE shape model learnt on one image, to be used on others.
     """
@@ -37,6 +39,7 @@ class Model(BaseModel):
     classes: tuple[ObjectClass, ...] = ()
     samples: tuple[Sample, ...] = ()
     boxes: tuple[FinishedBox, ...] = ()
+    unfinished: tuple[FinishedBox, ...] = ()
     shape: dict[str, float] | None = None
 
     @model_validator(mode="after")
@@ -45,7 +48,9 @@ class Model(BaseModel):
         if len(set(names)) < len(names):
             raise ValueError("two classes have the same name")
         used = [sample.class_name for sample in self.accepted]
-        for name in used + [name for box in self.boxes for name in box.class_names]:
+        for name in used + [
+            name for box in self.boxes + self.unfinished for name in box.class_names
+        ]:
             if name not in names:
                 raise ValueError(f"a sample's class, {name!r}, is not listed")
         return self

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from pydantic import BaseModel, ConfigDict, model_validator
 
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.geometry import Unit
 from cellsieve.engine.training.outline import Outline
@@ -91,3 +92,13 @@ class Sample(BaseModel):
     def size(self) -> float:
         """The object's volume, or area in 2D."""
         return float(np.count_nonzero(self.mask) * np.prod(self.spacing))
+
+    def lies_in(self, image: str, t: int, shape: tuple[int, ...]) -> bool:
+        """Return whether it is from this frame of this image, and was clicked within `shape`."""
+        same = (self.image, self.t, len(self.point)) == (image, t, len(shape))
+        return same and bool(np.less(self.point, shape).all())
+
+    def voxels(self, shape: tuple[int, ...]) -> tuple[Array, ...]:
+        """Return the outline as an index of its frame, which has `shape`."""
+        voxels = np.argwhere(self.mask) + self.origin
+        return tuple(voxels[((voxels >= 0) & (voxels < shape)).all(axis=1)].T)

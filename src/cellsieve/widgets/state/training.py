@@ -13,7 +13,7 @@ from cellsieve.engine.methods import METHODS
 from cellsieve.engine.settings import SETTINGS, Settings, validated
 from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.model import Model
-from cellsieve.engine.training.replacement import with_boxes, with_replacement
+from cellsieve.engine.training.replacement import same_place, with_boxes, with_replacement
 from cellsieve.engine.training.sample import Sample
 
 REJECTED = "not an object"
@@ -31,9 +31,13 @@ class Training:
     ----------
     path
         The file that the model was loaded from or last saved to.
+    with_draft
+        The model as it is saved: with the open box, if that has edits, as an unfinished one.
     """
 
     changed = Signal()
+    started = Signal()
+    drafted = Signal()
 
     def __init__(self, model: Model) -> None:
         self.start(model)
@@ -42,10 +46,12 @@ class Training:
         """Begin again from `model`."""
         if not model.classes:
             model = model.model_copy(update={"classes": new_model(model.settings.method).classes})
-        self.model, self.path = model, path
+        self.model, self.with_draft, self.path = model, model, path
+        self._draft: FinishedBox | None = None
         self._saved = model if saved else None
         self._past: list[Model] = []
         self._future: list[Model] = []
+        self.started.emit()
         self.changed.emit()
 
     def mark_saved(self, model: Model, path: Path) -> None:
@@ -54,7 +60,11 @@ class Training:
 
     @property
     def unsaved(self) -> bool:
-        return self.model is not self._saved
+        return self.with_draft is not self._saved
+
+    @property
+    def holds_work(self) -> bool:
+        return self.model.has_examples or bool(self.with_draft.unfinished)
 
     @property
     def names(self) -> list[str]:
@@ -92,12 +102,35 @@ class Training:
 
     def add_boxes(self, boxes: Iterable[FinishedBox], classes: Iterable[ObjectClass] = ()) -> None:
         """Add boxes, and those of `classes` that are new. A box replaces what it overlaps."""
-        model = with_boxes(self.model, boxes)
+        added = list(boxes)
+        model = with_boxes(self.model, added)
         new = [kind for kind in classes if kind.name not in self.names]
-        self._change(samples=model.samples, boxes=model.boxes, classes=(*model.classes, *new))
+        self._change(
+            samples=model.samples,
+            boxes=model.boxes,
+            unfinished=self._unfinished_besides(added),
+            classes=(*model.classes, *new),
+        )
 
     def remove_box(self, box: FinishedBox) -> None:
-        self._change(boxes=tuple(other for other in self.model.boxes if other is not box))
+        self._change(
+            boxes=tuple(other for other in self.model.boxes if other is not box),
+            unfinished=tuple(other for other in self.model.unfinished if other is not box),
+        )
+
+    def keep_draft(self, box: FinishedBox | None) -> None:
+        """Have the open box saved with the model. It has an undo of its own, so this is no step."""
+        if box is not self._draft:
+            self._draft = box
+            self._set_model(self.model)
+            self.drafted.emit()
+
+    def set_draft_aside(self) -> FinishedBox | None:
+        """Move the open box's draft, if there is one, into the model, and return it."""
+        draft, self._draft = self._draft, None
+        if draft is not None:
+            self._change(unfinished=self.with_draft.unfinished)
+        return draft
 
     def adopt(self, before: Model, after: Model) -> tuple[int, int]:
         """Merge in the changes from `before` to `after`, and count the new samples and boxes.
@@ -164,17 +197,31 @@ class Training:
             for sample in self.model.samples
             if (name := sample.class_name) is None or name in renamed
         )
-        boxes = tuple(new for box in self.model.boxes if (new := box.renamed(renamed)))
-        self._change(classes=tuple(map(with_rules, classes)), samples=samples, boxes=boxes)
+        boxes, unfinished = (
+            tuple(new for box in some if (new := box.renamed(renamed)))
+            for some in (self.model.boxes, self.model.unfinished)
+        )
+        new_classes = tuple(map(with_rules, classes))
+        self._change(classes=new_classes, samples=samples, boxes=boxes, unfinished=unfinished)
+
+    def _unfinished_besides(self, boxes: list[FinishedBox]) -> tuple[FinishedBox, ...]:
+        old = self.model.unfinished
+        return tuple(box for box in old if not any(same_place(box, new) for new in boxes))
+
+    def _set_model(self, model: Model) -> None:
+        self.model = self.with_draft = model
+        if self._draft is not None:
+            unfinished = (*self._unfinished_besides([self._draft]), self._draft)
+            self.with_draft = model.model_copy(update={"unfinished": unfinished})
 
     def _change(self, **fields: Any) -> None:
         self._past.append(self.model)
         self._future.clear()
-        self.model = self.model.model_copy(update=fields)
+        self._set_model(self.model.model_copy(update=fields))
         self.changed.emit()
 
     def _step_history(self, source: list[Model], target: list[Model]) -> None:
         if source:
             target.append(self.model)
-            self.model = source.pop()
+            self._set_model(source.pop())
             self.changed.emit()

@@ -74,8 +74,8 @@ class ViewerState:
 
     def request_training(self, model: Model) -> None:
         """Have the Train dock start from `model`, unless it has samples for that method already."""
-        current = self.model_in_training(model.settings.method)
-        if current is None or not current.model.has_examples:
+        training, current = self._training, self.model_in_training(model.settings.method)
+        if training is None or current is None or not training.holds_work:
             self.training_requested.emit(model)
 
     def request_samples(self, model: Model) -> SampleRequest:

@@ -20,7 +20,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.methods import method_of
 from cellsieve.widgets.controls.dock import CLASS_KEYS
 from cellsieve.widgets.controls.elements import GAP_PX, button, swatch, tooltip
-from cellsieve.widgets.controls.layouts import column, row
+from cellsieve.widgets.controls.layouts import column, panel, row
 from cellsieve.widgets.state.training import Training
 from cellsieve.widgets.wording import explain
 
@@ -66,7 +66,8 @@ class ClassList(QWidget):
         for place, each in enumerate((self.add, self.remove, self.rename, self.recolour)):
             grid.addWidget(each, *divmod(place, 2))
         grid.addWidget(self.merge, 2, 0, 1, 2)
-        layout = row(table, column(grid, None))
+        self._buttons = panel(column(grid, None))
+        layout = row(table, self._buttons)
         layout.setStretch(0, 1)
         self.setLayout(layout)
 
@@ -79,6 +80,12 @@ class ClassList(QWidget):
         if place < self.table.rowCount():
             self.table.setCurrentCell(place, NAME)
 
+    def set_editable(self, editable: bool) -> None:
+        """Allow or forbid changes to the classes. One can always be picked."""
+        triggers = QAbstractItemView.EditTrigger
+        self.table.setEditTriggers(triggers.DoubleClicked if editable else triggers.NoEditTriggers)
+        self._buttons.setEnabled(editable)
+
     def refresh(self) -> None:
         classes, counts = self._training.model.classes, self._training.counts
         place = min(max(self.table.currentRow(), 0), len(classes) - 1)
@@ -89,7 +96,7 @@ class ClassList(QWidget):
                 key, name, number = map(QTableWidgetItem, cells)
                 name.setIcon(swatch(kind.colour))
                 key.setForeground(QColor("gray"))
-                number.setToolTip("Samples of this class")
+                number.setToolTip("Outlines of this class")
                 for where, item in enumerate((key, name, number)):
                     if where != NAME:
                         item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)

@@ -10,6 +10,7 @@ from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QScrollArea, QTabWidget
 
 from cellsieve.engine.methods import METHODS, method_of
+from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
@@ -27,9 +28,13 @@ from cellsieve.widgets.layers.warm_up import prepare_first_layers
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.training import Training, new_model
 from cellsieve.widgets.train.accuracy import AccuracyPlot
+from cellsieve.widgets.train.boxes.buttons import BoxButtons
+from cellsieve.widgets.train.boxes.drawer import BoxDrawer
+from cellsieve.widgets.train.boxes.editor import BoxEditor
 from cellsieve.widgets.train.class_list import ClassList
+from cellsieve.widgets.train.estimate import EstimateLine
 from cellsieve.widgets.train.gallery import Gallery
-from cellsieve.widgets.train.layers import TrainLayers, is_from
+from cellsieve.widgets.train.layers import BRUSH, TrainLayers, is_from
 from cellsieve.widgets.train.live_preview import LivePreview
 from cellsieve.widgets.train.model_files import ModelFiles
 from cellsieve.widgets.train.outliner import Outliner
@@ -39,12 +44,14 @@ from cellsieve.widgets.wording import count, examples_text, size_unit
 
 # With fewer samples than this, the dock asks for more before it suggests a run.
 ENOUGH_SAMPLES = 5
+KEYS = "1-9 class, Enter accept, X reject, + looser, - tighter, Esc clear, B box, N next doubtful"
+BOX_KEYS = "Shift-click selects more, M merge, S split, Del delete, 1-9 class, Ctrl+Enter finish"
 
 
 class TrainDock(Dock):
-    """Trains a model: the user clicks objects, and accepts or rejects their outlines."""
+    """Trains a model: the user accepts or rejects single outlines, or puts a whole box right."""
 
-    keys_help = "1-9 class, Enter accept, X reject, + looser, - tighter, Esc clear, N next doubtful"
+    keys_help = KEYS
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
@@ -56,6 +63,10 @@ class TrainDock(Dock):
         self.picker = ImagePicker(self.viewer, self.cleanup)
         self.classes = ClassList(self.training)
         self.preview = LivePreview(self, self.training, self.layers, samplers)
+        self.drawer = BoxDrawer(self, self.training, self.layers)
+        self.box = BoxEditor(self.training, self.layers, samplers, self.preview, self.worker)
+        self.box_buttons = BoxButtons(self.box)
+        self.estimate = EstimateLine(self)
         self.gallery = Gallery(self.training)
         self.accuracy = AccuracyPlot(self)
         self.rules = ClassRules(self.training)
@@ -67,7 +78,7 @@ class TrainDock(Dock):
         self.worker.submit(prepare_first_layers, lambda _: self._on_image())
 
     def _make_controls(self) -> None:
-        outliner, files = self.outliner, self.files
+        files, box = self.files, self.box_buttons
         self.method = combo("The method to teach. Changing it starts a new model.")
         self.method.addItems([f"{each.title}: {each.purpose}" for each in METHODS.values()])
         self.sampling_settings = SamplingSettings(self.training)
@@ -77,13 +88,13 @@ class TrainDock(Dock):
         self.reject = button(
             "Reject", "Learn that this is not an object (X). Esc only clears it.", self._reject
         )
-        self.tighten = button("Tighter", "A smaller outline (-).", partial(outliner.step, -1))
-        self.loosen = button("Looser", "A larger outline (+).", partial(outliner.step, +1))
+        self.tighten = button("Tighter", "A smaller outline (-).", partial(self._step, -1))
+        self.loosen = button("Looser", "A larger outline (+).", partial(self._step, +1))
         self.brush = button(
             "Brush", "Draw on the outline; E erases.", self._toggle_brush, checkable=True
         )
-        self.undo = button("Undo", "Take back the last step (Ctrl+Z).", outliner.undo)
-        self.redo = button("Redo", "Repeat what was undone (Ctrl+Shift+Z).", self.training.redo)
+        self.undo = button("Undo", "Take back the last step (Ctrl+Z).", self._undo)
+        self.redo = button("Redo", "Repeat what was undone (Ctrl+Shift+Z).", self._redo)
         self.new = button("New", "Start an empty model.", self._new_model)
         self.load = button("Load…", "Go on with a saved model.", files.load)
         self.save = button("Save…", "Save the model, with all its samples.", files.save)
@@ -94,14 +105,17 @@ class TrainDock(Dock):
         self.tabs.addTab(panel(column(self.accuracy)), "Accuracy")
         self.tabs.addTab(self.rules, "Sizes and rules")
         self.tabs.addTab(self._settings_tab, "Settings")
+        fitting = self.tighten, self.loosen, self.brush, self.drawer.button
+        going = self.preview.next_doubtful, self.undo, self.redo
         body = column(
             files.offer,
             self.picker,
             titled("Method", self.method, self.sampling_settings),
             self.hint,
             self.classes,
-            row(self.accept, self.reject, self.tighten, self.loosen, self.brush),
-            row(self.preview.enabled, None, self.preview.next_doubtful, self.undo, self.redo),
+            row(self.accept, self.reject, box.merge, box.split, box.delete, *fitting),
+            row(self.preview.enabled, box.finish, box.discard, None, *going),
+            self.estimate,
         )
         body.addWidget(self.tabs, 1)
         self.arrange(body, row(self.new, self.load, self.save, self.run))
@@ -114,38 +128,59 @@ class TrainDock(Dock):
         listen(self.cleanup, self.state.samples_ready, self._adopt_samples)
         listen(self.cleanup, self.training.changed, self._on_model)
         listen(self.cleanup, self.outliner.changed, self._on_outline)
-        listen(self.cleanup, self.layers.stroked, self.outliner.on_stroke)
+        listen(self.cleanup, self.layers.stroked, self._on_stroke)
+        listen(self.cleanup, self.layers.released, self.box.on_release)
+        listen(self.cleanup, self.training.started, self.box.close)
+        listen(self.cleanup, self.drawer.drawn, self.box.open)
+        listen(self.cleanup, self.box.changed, self._on_outline)
+        listen(self.cleanup, self.box.failed, self.hint.fail)
+        listen(self.cleanup, self.preview.settled, self.estimate.compute)
         listen(self.cleanup, self.layers.mode_changed, self._show_mode)
         listen(self.cleanup, self.preview.moved, self.outliner.prepare)
         listen(self.cleanup, self.preview.doubtful_found, self._show_doubtful)
         self.picker.changed.connect(self._on_image)
         self.method.activated.connect(self._on_method)
         self.classes.picked.connect(self._on_outline)
+        self.classes.table.cellClicked.connect(self._pick_class)
+        self.drawer.button.toggled.connect(self._on_drawing)
         self.gallery.chosen.connect(self._visit)
+        self.gallery.reopened.connect(self._reopen)
         for part in (self.picker, self.classes, self.rules):
             part.failed.connect(self.hint.fail)
         for place, key in enumerate(CLASS_KEYS):
-            self.bind(partial(self.classes.pick, place), key)
+            self.bind(partial(self._pick_class, place), key)
         self.bind(self._accept, "Return", "Enter")
         self.bind(self._reject, "X")
-        self.bind(self.outliner.cancel, "Esc")
-        self.bind(partial(self.outliner.step, +1), "+", "=")
-        self.bind(partial(self.outliner.step, -1), "-")
-        self.bind(self.preview.next_doubtful.click, "N")
-        self.bind(self.outliner.undo, QKeySequence.StandardKey.Undo)
-        self.bind(self.training.redo, "Ctrl+Shift+Z")
+        self.bind(self._escape, "Esc")
+        self.bind(partial(self._step, +1), "+", "=")
+        self.bind(partial(self._step, -1), "-")
+        self.bind(self._next_doubtful, "N")
+        self.bind(self.drawer.button.click, "B")
+        self.bind(self.box_buttons.on_merge, "M")
+        self.bind(self.box_buttons.on_split, "S")
+        self.bind(self.box_buttons.on_delete, "Del", "Backspace")
+        self.bind(self.box.finish, "Ctrl+Return", "Ctrl+Enter")
+        self.bind(self._undo, QKeySequence.StandardKey.Undo)
+        self.bind(self._redo, "Ctrl+Shift+Z")
 
     def use_model(self, model: Model, path: Path | None) -> None:
         self.files.start(model, path)
 
     def on_use(self, in_use: bool) -> None:
+        self.drawer.stop()
         self.layers.show(in_use)
         self.preview.refresh()
 
     def on_click(self, event: Any) -> None:
         image = self.layers.image
-        if image is not None and (found := hit(self.layers.outline, image.layout, event)):
-            self.layers.restore()
+        if image is None or self.drawer.is_on:
+            return
+        found = hit(self.layers.outline, image.layout, event)
+        self.layers.restore()
+        if found and self.box.is_open:
+            extend = "Shift" in event.modifiers or "Control" in event.modifiers
+            self.box.click(found, self.classes.current, extend=extend)
+        elif found:
             self.hint.say("Outlining…")
             self.outliner.click(found, self.classes.current)
 
@@ -153,20 +188,82 @@ class TrainDock(Dock):
         self.files.announce_copy()
         self.layers.remove()
 
+    @property
+    def _tool(self) -> Outliner | BoxEditor:
+        return self.box if self.box.is_open else self.outliner
+
     def _accept(self) -> None:
-        self.outliner.decide(self.classes.current)
+        if self.box.is_open:
+            self.box.apply(lambda box: box.deselect())
+        else:
+            self.outliner.decide(self.classes.current)
 
     def _reject(self) -> None:
-        self.outliner.decide(None)
+        if self.box.is_open:
+            self.box_buttons.on_delete()
+        else:
+            self.outliner.decide(None)
+
+    def _step(self, by: int) -> None:
+        self._tool.step(by)
+
+    def _undo(self) -> None:
+        self._tool.undo()
+
+    def _redo(self) -> None:
+        (self.box if self.box.is_open else self.training).redo()
+
+    def _escape(self) -> None:
+        self.drawer.stop()
+        self._tool.cancel()
+
+    def _next_doubtful(self) -> None:
+        if not self.box.is_open:
+            self.drawer.stop()
+            self.preview.next_doubtful.click()
+
+    def _pick_class(self, place: int) -> None:
+        self.classes.pick(place)
+        name = self.classes.current
+        if place < len(self.training.names):
+            self.box.apply(lambda box: box.reclassify(name))
+
+    def _on_stroke(self) -> None:
+        if self.box.is_open:
+            self.box.take_stroke(self.classes.current)
+        else:
+            self.outliner.on_stroke()
+
+    def _put_outline_away(self) -> None:
+        if self.outliner.strokes:
+            self._accept()  # A brushed outline is work, so it is kept.
+        self.outliner.cancel()
+
+    def _on_drawing(self, drawing: bool) -> None:
+        if drawing:
+            self._put_outline_away()
+        self._on_outline()
+
+    def _reopen(self, box: FinishedBox) -> None:
+        self.drawer.stop()
+        if self._visit(box):
+            self._put_outline_away()
+            self.box.open(box.t, box.bounds, box)
 
     def _toggle_brush(self) -> None:
+        mode = "paint" if self.brush.isChecked() else "pan_zoom"
+        self.drawer.stop()
         self.layers.restore()
-        self.layers.outline.selected_label = 1
-        self.layers.outline.mode = "paint" if self.brush.isChecked() else "pan_zoom"
+        self.layers.outline.selected_label = BRUSH
+        self.layers.outline.mode = mode
         self.layers.activate()
 
     def _show_mode(self, mode: str) -> None:
         self.brush.setChecked(mode != "pan_zoom")
+        if mode != "pan_zoom":
+            self.drawer.stop()
+        if self.box.is_open:
+            self.hint.say(self._advice())
 
     def _on_method(self, place: int) -> None:
         if (method := list(METHODS)[place]) != self.training.model.settings.method:
@@ -195,9 +292,9 @@ class TrainDock(Dock):
         self.worker.after(adopt)
 
     def _on_image(self) -> None:
-        if self.outliner.strokes:
-            self._accept()  # Keep a brushed outline when the image changes.
-        self.outliner.cancel()
+        self.drawer.stop()
+        self.box.leave()
+        self._put_outline_away()
         self.layers.set_image(self.picker.image)
         self.layers.set_model(self.training.model)
         self.preview.refresh()
@@ -210,9 +307,8 @@ class TrainDock(Dock):
         self.sampling_settings.refresh()
         self.tabs.setTabVisible(self.tabs.indexOf(self.rules), method.has_class_rules)
         self.run.setText(f"Run {method.title} →")
-        self.run.setEnabled(model.has_examples)
-        self.save.setText("Save… *" if self.training.unsaved else "Save…")
-        self.tabs.setTabText(0, f"Samples ({len(model.samples) + len(model.boxes)})")
+        held = len(model.samples) + len(model.boxes) + len(model.unfinished)
+        self.tabs.setTabText(0, f"Samples ({held})")
         if method.name != self.settings.get().method:
             self._show_settings()
         self.settings.set(model.settings)
@@ -220,6 +316,7 @@ class TrainDock(Dock):
         self.gallery.refresh()
         self.layers.set_model(model)
         self.accuracy.set_model(model)
+        self.estimate.set_model(model)
         self.preview.refresh()
         self._on_outline()
 
@@ -232,17 +329,37 @@ class TrainDock(Dock):
         outliner, image = self.outliner, self.layers.image
         self.accept.setEnabled(outliner.is_open)
         self.reject.setEnabled(outliner.is_open)
-        self.tighten.setEnabled(outliner.can_step(-1))
-        self.loosen.setEnabled(outliner.can_step(+1))
+        self.tighten.setEnabled(self._tool.can_step(-1))
+        self.loosen.setEnabled(self._tool.can_step(+1))
         self.brush.setEnabled(image is not None)
         self.undo.setEnabled(outliner.is_open or self.training.can_undo)
         self.redo.setEnabled(self.training.can_redo)
-        if outliner.is_open:
+        self.save.setText("Save… *" if self.training.unsaved else "Save…")
+        self._show_box_controls()
+        if outliner.is_open or self.box.is_open:
             self.layers.activate()
         geometry = image and image.stack.geometry
         unit = size_unit(geometry.unit, len(geometry.frame_axes)) if geometry else "image units"
         self.rules.refresh(self.classes.current, unit)
         self.hint.say(self._advice())
+
+    def _show_box_controls(self) -> None:
+        """Swap the controls for those of a box. Its model must hold still while it is open."""
+        in_box, view, preview = self.box.is_open, self.box.view, self.preview
+        self.box_buttons.refresh()
+        for each in (self.accept, self.reject, preview.enabled, preview.next_doubtful):
+            each.setVisible(not in_box)
+        self.drawer.button.setVisible(not in_box)
+        self.drawer.button.setEnabled(not in_box and self.layers.image is not None)
+        self.classes.set_editable(not in_box)
+        self.tabs.setEnabled(not in_box)
+        self.run.setEnabled(not in_box and self.training.model.has_examples)
+        if in_box:
+            self.brush.setEnabled(view is not None)
+            self.undo.setEnabled(view is not None and view.can_undo)
+            self.redo.setEnabled(view is not None and view.can_redo)
+        self.keys_help = BOX_KEYS if in_box else KEYS
+        self._show_keys()
 
     def _advice(self) -> str:
         model, name = self.training.model, self.classes.current
@@ -251,13 +368,19 @@ class TrainDock(Dock):
         if self.outliner.is_open:
             return f"Enter accepts this as “{name}”. Use + and - to fit it, X if it is no object."
         noun = method_of(model.settings).noun
+        if self.box.is_open:
+            return self.box_buttons.advice(noun, brushing=self.brush.isChecked())
+        if self.drawer.is_on:
+            return "Drag a box around five to ten typical objects, with some background."
+        if model.unfinished:
+            return "A box is unfinished, and teaches nothing yet: reopen it under Samples."
         if not model.has_examples:
             pick = "Pick a class, then click" if len(model.classes) > 1 else "Click"
-            return f"{pick} a {noun} in the image. Dragging still pans."
+            return f"{pick} a {noun} in the image, or press Box to outline all in one area."
         if (taught := self.training.counts.total()) < ENOUGH_SAMPLES:
             more = count(ENOUGH_SAMPLES - taught, "more sample")
             return f"Click another {noun}: at least {more}, small and large, early and late."
-        return "Click what the preview gets wrong, or press N. Run when it looks right."
+        return "Click or box what the preview gets wrong, or press N. Run when it looks right."
 
     def _show_doubtful(self, t: int, outline: Outline, name: str, confidence: float) -> None:
         if name in self.training.names:
@@ -277,13 +400,19 @@ class TrainDock(Dock):
             f"{confidence:.0%} sure that this is “{name}”. Enter agrees, X rejects{other}."
         )
 
-    def _visit(self, sample: Sample) -> None:
+    def _visit(self, example: Sample | FinishedBox) -> bool:
+        """Go to a sample or box, and return whether its image is open."""
         for layer in filter(is_input, self.viewer.layers):
-            if image_name(layer) == sample.image:
+            if image_name(layer) == example.image:
                 self.picker.switch_to(layer)
         image = self.layers.image
-        if image is None or not is_from(sample, image):
-            self.hint.say(f"This sample is from {sample.image}: open that image to go to it.")
+        if image is None or not is_from(example, image):
+            self.hint.say(f"This is from {example.image}: open that image to go to it.")
+            return False
+        if isinstance(example, Sample):
+            point, width = example.point, np.ptp(np.argwhere(example.mask), axis=0)[-2:].max() + 1
         else:
-            width = float(np.ptp(np.argwhere(sample.mask), axis=0)[-2:].max() + 1)
-            go_to(self.viewer, image.layer, image.layout, sample.t, sample.point, width)
+            point = tuple((side.start + side.stop) // 2 for side in example.bounds)
+            width = max(side.stop - side.start for side in example.bounds[-2:])
+        go_to(self.viewer, image.layer, image.layout, example.t, point, float(width))
+        return True

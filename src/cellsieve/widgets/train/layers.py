@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from typing import Any
 
 import napari
 import numpy as np
 from napari.layers import Labels, Layer, Points
 from psygnal import Signal
+from qtpy.QtCore import QTimer
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, Box
+from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
+from cellsieve.widgets.layers.canvas import hit
 from cellsieve.widgets.layers.colours import HIGHLIGHT, REJECTED_COLOUR, cyclic_colormap
 from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.image import LayerImage
@@ -19,9 +23,15 @@ from cellsieve.widgets.layers.layer_list import add_layers, remove_layers
 from cellsieve.widgets.layers.placement import on_move, place
 from cellsieve.widgets.layers.roles import ResultHider
 from cellsieve.widgets.tasks.steps import StepRunner
+from cellsieve.widgets.train.marks import contours, draw_rectangle
 
 # A click's dot: its size in voxels, and its limits on the screen.
 DOT_VOXELS, DOT_PX = 3, (0, 8)
+# The outline layer's values: the brush's paint, an open box's selection, and its other objects.
+BRUSH, SELECTED, FIRST_TINT = 1, 2, 3
+# Faint, so that the image shows through them, and none is near the selection's yellow.
+TINTS = ("#00c8ff80", "#ff50c880", "#30e07080", "#9070ff80", "#ff603080", "#00ffd080", "#3060ff80")
+FINISHED_COLOUR, UNFINISHED_COLOUR = "#00ff80", "#ff9000"
 
 
 class TrainLayers:
@@ -30,10 +40,13 @@ class TrainLayers:
     Attributes
     ----------
     drawn
-        The open outline, proposed or brushed, by frame.
+        The open outline, proposed or brushed, by frame; or the objects of the open box.
+    brushing, stroke_start
+        Whether a stroke is under way, and the voxel where the last one began.
     """
 
     stroked = Signal()
+    released = Signal()
     mode_changed = Signal(str)
 
     def __init__(self, viewer: napari.Viewer, cleanup: ExitStack) -> None:
@@ -49,7 +62,8 @@ class TrainLayers:
         self._model: Model | None = None
         self._previews: dict[int, Array] = {}
         self._open_click: tuple[int, tuple[int, ...]] | None = None
-        self._shown = False
+        self._shown = self._box_is_open = self.brushing = False
+        self.stroke_start: tuple[int, ...] | None = None
 
     def set_image(self, image: LayerImage | None) -> None:
         """Move to another image. Layers are reused, because napari is slow to replace them."""
@@ -84,13 +98,25 @@ class TrainLayers:
             canvas_size_limits=DOT_PX,
         )
         self.clicks.editable = False
-        self.outline = Labels(
-            blank, name="outline", opacity=0.5, colormap=cyclic_colormap([HIGHLIGHT])
-        )
+        colormap = cyclic_colormap([HIGHLIGHT, HIGHLIGHT, *TINTS])
+        self.outline = Labels(blank, name="outline", opacity=0.5, colormap=colormap)
+        self.outline.mouse_drag_callbacks.append(self._watch_stroke)
         self.outline.brush_size = 4
         self.outline.events.paint.connect(lambda: self.stroked.emit())
         self.outline.events.mode.connect(lambda event: self.mode_changed.emit(str(event.mode)))
         self.all = [self.preview, self.samples, self.outline, self.clicks]
+
+    def _watch_stroke(self, layer: Labels, event: Any) -> Iterator[None]:
+        if self.image is None or layer.mode == "pan_zoom":
+            return
+        found = hit(layer, self.image.layout, event)
+        self.brushing, self.stroke_start = True, tuple(found.points[0].tolist()) if found else None
+        yield
+        while event.type == "mouse_move":
+            yield
+        self.brushing = False
+        # napari reports the stroke after this, in the same event.
+        QTimer.singleShot(0, lambda: self.released.emit())
 
     def _place(self) -> None:
         if self.image is not None:
@@ -134,8 +160,10 @@ class TrainLayers:
         self._model = model
         if self.all:
             colours = [kind.colour for kind in model.classes]
-            self.preview.colormap = cyclic_colormap(colours)
-            self.samples.colormap = cyclic_colormap([*colours, REJECTED_COLOUR])
+            self.preview.colormap = cyclic_colormap([*colours, HIGHLIGHT])
+            self.samples.colormap = cyclic_colormap(
+                [*colours, REJECTED_COLOUR, FINISHED_COLOUR, UNFINISHED_COLOUR]
+            )
             self._show_clicks()
 
     def show_outline(self, t: int, point: tuple[int, ...], outline: Outline) -> None:
@@ -153,6 +181,29 @@ class TrainLayers:
             self.outline.refresh()
             self._show_clicks()
         return drawn
+
+    def show_rectangle(self, t: int, bounds: Box) -> None:
+        self.drawn.clear()
+        draw_rectangle(self._paintable_frame(t), bounds, BRUSH)
+        self.outline.refresh()
+
+    def show_box(self, t: int, fills: Array, edges: Array) -> None:
+        """Show an open box in place of the preview and the samples."""
+        self.drawn.clear()
+        self.drawn[t] = fills
+        self.outline.refresh()
+        self.show_preview({t: edges})
+        if not self._box_is_open:
+            self._box_is_open = True
+            self.samples.refresh()
+
+    def close_box(self) -> None:
+        self._box_is_open = False
+        self.take_outline()
+        self.show_preview({})
+        if self.all:
+            self.outline.mode = "pan_zoom"
+            self.samples.refresh()
 
     def show_preview(self, frames: dict[int, Array]) -> None:
         self._previews.clear()
@@ -173,15 +224,29 @@ class TrainLayers:
         return self.drawn[t]
 
     def _sample_frame(self, t: int) -> Array | None:
-        samples = [sample for sample in self.samples_here() if sample.t == t]
-        if not samples or self.image is None or self._model is None:
+        if self.image is None or (model := self._model) is None or self._box_is_open:
             return None
-        numbers = [*(kind.name for kind in self._model.classes), None]
-        frame = np.zeros(self.image.layout.geometry.frame_shape, np.uint8)
+        name, shape = self.image.stack.name, self.image.layout.geometry.frame_shape
+        samples = [sample for sample in model.samples if sample.lies_in(name, t, shape)]
+        finished, unfinished = (
+            [box for box in boxes if box.lies_in(name, t, shape)]
+            for boxes in (model.boxes, model.unfinished)
+        )
+        if not (samples or finished or unfinished):
+            return None
+        names = [*(kind.name for kind in model.classes), None]
+        frame = np.zeros(shape, np.uint8)
+        for box in finished:
+            labels = box.frame_labels.clip(0)
+            numbers = np.array([0, *(names.index(kind) + 1 for kind in box.class_names)], np.uint8)
+            # Edges are left out, so that neighbours of one class can be told apart.
+            inner = (labels > 0) & (contours(labels, numbers) == 0)
+            frame[box.frame_crop][inner] = numbers[labels[inner]]
         for sample in sorted(samples, key=lambda sample: sample.class_name is not None):
-            voxels = np.argwhere(sample.mask) + sample.origin
-            voxels = voxels[((voxels >= 0) & (voxels < frame.shape)).all(axis=1)]
-            frame[tuple(voxels.T)] = numbers.index(sample.class_name) + 1
+            frame[sample.voxels(shape)] = names.index(sample.class_name) + 1
+        for number, boxes in enumerate((finished, unfinished), len(names) + 1):
+            for box in boxes:
+                draw_rectangle(frame, box.bounds, number)
         return frame
 
     def _show_clicks(self) -> None:
@@ -197,12 +262,9 @@ class TrainLayers:
             self.clicks.data = positions
 
 
-def is_from(sample: Sample, image: LayerImage) -> bool:
-    """Return whether a sample has this image's name and lies inside it."""
+def is_from(example: Sample | FinishedBox, image: LayerImage) -> bool:
+    """Return whether a sample or box has this image's name and lies inside it."""
     geometry = image.stack.geometry
-    return (
-        sample.image == image.stack.name
-        and sample.t < geometry.frame_count
-        and len(sample.point) == len(geometry.frame_shape)
-        and bool(np.less(sample.point, geometry.frame_shape).all())
+    return example.t < geometry.frame_count and example.lies_in(
+        image.stack.name, example.t, geometry.frame_shape
     )

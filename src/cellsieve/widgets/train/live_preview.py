@@ -27,16 +27,19 @@ class LivePreview:
 
     `moved` gives the frame once the slider or the model has stopped changing. `doubtful_found`
     gives the frame, outline, class and confidence of the object that "Next doubtful" found.
+    `settled` follows each preview, so that slower work can wait for it.
     """
 
     moved = Signal(int)
+    settled = Signal()
     doubtful_found = Signal(int, object, str, float)
 
     def __init__(
         self, dock: Dock, training: Training, layers: TrainLayers, samplers: SamplerCache
     ) -> None:
         self._dock, self._training, self._layers = dock, training, layers
-        self._previewer = Previewer(samplers)
+        self.previewer = Previewer(samplers)
+        self._paused = False
         self.worker = dock.new_worker()
         self.latest: Preview | None = None
         self._t: int | None = None
@@ -64,6 +67,11 @@ class LivePreview:
         self.next_doubtful.setEnabled(self._t is not None and self._training.model.has_examples)
         self._timer.start()
 
+    def pause(self, paused: bool) -> None:
+        """Leave the preview layer to an open box, or take it back."""
+        self._paused = paused
+        self.refresh()
+
     def _frame(self) -> int | None:
         image = self._layers.image
         return current_frame(self._dock.viewer, image.layer, image.layout) if image else None
@@ -79,19 +87,22 @@ class LivePreview:
             return
         if t is not None:
             self.moved.emit(t)
+        if self._paused:
+            return
         # A method that needs no model is previewed at once, to show where samples would help.
         can_run = not method_of(model.settings).needs_model or model.object_count > 0
         if image is None or t is None or not can_run or not self.enabled.isChecked():
             self._show(None)
         else:
             self.enabled.setText(f"{TITLE}: …")
-            job = partial(self._previewer.preview, image.stack, t, model)
+            job = partial(self.previewer.preview, image.stack, t, model)
             self.worker.submit(job, self._show, failed=self._fail, topic="preview")
 
     def _show(self, preview: Preview | None) -> None:
         self.latest = preview
         self._layers.show_preview({preview.t: preview.contours} if preview else {})
         self.enabled.setText(f"{TITLE}: {len(preview.found.predictions):,}" if preview else TITLE)
+        self.settled.emit()
 
     def _fail(self, message: str) -> None:
         self._show(None)

@@ -33,6 +33,7 @@ class ModelFiles:
         self._timer = QTimer(dock, singleShot=True, interval=AUTOSAVE_MS)
         self._timer.timeout.connect(self._keep_copy)
         listen(dock.cleanup, training.changed, self._on_change)
+        listen(dock.cleanup, training.drafted, self._on_change)
         dock.cleanup.callback(self._keep_copy)
         self._offer_others()
 
@@ -51,7 +52,7 @@ class ModelFiles:
     def save(self) -> None:
         suggested = self._training.path or Path("model.json")
         if path := ask_save(self._dock, "Save the model", suggested, MODEL_FILES):
-            model = self._training.model
+            model = self._training.with_draft
             self.worker.submit(
                 partial(write_model, model, path), lambda _: self._saved(model, path)
             )
@@ -64,7 +65,8 @@ class ModelFiles:
         self._training.mark_saved(model, path)
         self._keep_copy()
         held = examples_text(len(model.samples), len(model.boxes))
-        self._dock.hint.say(f"Saved {held} in {path.name}.")
+        rest = " Unfinished boxes are kept too, but teach nothing." if model.unfinished else ""
+        self._dock.hint.say(f"Saved {held} in {path.name}.{rest}")
 
     def _resume(self, copy: Path) -> None:
         self.worker.submit(partial(read_model, copy), lambda model: self.start(model, copy=copy))
@@ -77,10 +79,10 @@ class ModelFiles:
             self._timer.start()
 
     def _worth_keeping(self) -> bool:
-        return self._training.unsaved and self._training.model.has_examples
+        return self._training.unsaved and self._training.holds_work
 
     def _keep_copy(self) -> None:
-        model = self._training.model if self._worth_keeping() else None
+        model = self._training.with_draft if self._worth_keeping() else None
         if model is not self._copied:
             self._copied = model
             job = partial(write_model, model, self._copy) if model else partial(discard, self._copy)

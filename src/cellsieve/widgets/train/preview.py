@@ -11,6 +11,7 @@ from cellsieve.engine.memory import require_memory
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.layers.sampler_cache import SamplerCache
+from cellsieve.widgets.train.marks import contours
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,29 +44,21 @@ class Previewer:
     def __init__(self, samplers: SamplerCache) -> None:
         self._samplers = samplers
         self._fitted: tuple[Stack, Model, Segmenter, dict[str, float]] | None = None
+        self._latest: Preview | None = None
 
     def preview(self, stack: Stack, t: int, model: Model) -> Preview:
         if self._fitted is None or self._fitted[0] is not stack or self._fitted[1] is not model:
             require_memory(stack, model.settings)
             segmenter = method_of(model.settings).segmenter(model.settings, model)
             self._fitted = stack, model, segmenter, segmenter.calibrate(stack)
+            self._latest = None
+        if self._latest is not None and self._latest.t == t:
+            return self._latest
         segmenter, learnt = self._fitted[2:]
         found = segmenter.segment(self._samplers.frame(stack, t), learnt)
         numbers = {kind.name: number for number, kind in enumerate(model.classes, 1)}
         classes = np.array(
             [0, *(numbers.get(name, 1) for name in found.predictions["class"])], "u1"
         )
-        return Preview(t, found, _contours(found.labels, classes))
-
-
-def _contours(labels: Array, classes: Array) -> Array:
-    """Outline each slice's objects. napari's own contours would join neighbours of one class."""
-    edge = np.zeros(labels.shape, bool)
-    for axis in (-2, -1):
-        along, marked = np.moveaxis(labels, axis, 0), np.moveaxis(edge, axis, 0)
-        differs = along[1:] != along[:-1]
-        marked[1:] |= differs
-        marked[:-1] |= differs
-    contours = np.zeros(labels.shape, np.uint8)
-    contours[edge] = classes[labels[edge]]
-    return contours
+        self._latest = Preview(t, found, contours(found.labels, classes))
+        return self._latest

@@ -1,0 +1,1 @@
+"""Boxes in the Train dock: drawing one, putting its objects right, and finishing it."""
