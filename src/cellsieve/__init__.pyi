@@ -8,6 +8,7 @@ from .api.segmenting import agita as agita
 from .api.segmenting import mamle as mamle
 from .api.segmenting import run_batch as run_batch
 from .api.training import confusion as confusion
+from .api.training import estimate as estimate
 from .api.training import learn_shape as learn_shape
 from .api.training import train as train
 from .engine.data.classes import ObjectClass as ObjectClass
@@ -15,11 +16,13 @@ from .engine.data.result import Result as Result
 from .engine.data.stack import Stack as Stack
 from .engine.edit.editor import Editor as Editor
 from .engine.errors import InputError as InputError
+from .engine.errors import InputWarning as InputWarning
 from .engine.lineage.cycles import cell_cycles as cell_cycles
 from .engine.lineage.links import link as link
 from .engine.lineage.links import mark_division as mark_division
 from .engine.lineage.links import rebuild_lineage as rebuild_lineage
 from .engine.lineage.links import unlink as unlink
+from .engine.pipeline import TeachingEstimate as TeachingEstimate
 from .engine.score import Score as Score
 from .engine.training.clicks import Click as Click
 from .engine.training.model import Model as Model

@@ -38,8 +38,6 @@ def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_clicks(tmp_path, text):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("2,3", "2,10", "row 3: x is 10, outside a"),
-        ("2,3", "-1,3", "row 3: y is -1, outside a"),
         ("0,,2", ",,2", "row 3: t is empty"),
         ("1,,5", "1,4,5", "row 2: z is 4, outside a"),
         ("12.5", '"1,250"', "row 2: size is 1,250, which may be thousands"),
@@ -66,5 +64,7 @@ def test_another_encoding_is_refused_with_the_remedy(tmp_path):
         read(tmp_path, CLEAN, "cp1252")
 
 
-def test_a_click_can_say_no(tmp_path):
-    assert read(tmp_path, CLEAN.replace("=1+1", "Not a nucleus"))[1][2] is None
+@pytest.mark.parametrize("words", ["Not a nucleus", "NOT A CELL", "not an  Object"])
+def test_a_click_can_say_no_in_any_spelling(tmp_path, words):
+    text = CLEAN.replace("=1+1", words).replace("noyau é", words.lower())
+    assert [click[2] for click in read(tmp_path, text)] == [None, None]

@@ -52,6 +52,7 @@ def label_at(box, point):
 def test_a_box_is_drawn_put_right_finished_and_reopened(user, train, image):
     centre = user.viewer.scene.camera.center
     draw_box(user, image)
+    user.screenshot()
     assert user.viewer.scene.camera.center == centre
     assert train.box.view.objects == 5
     assert not train.training.unsaved
@@ -98,6 +99,7 @@ def test_a_box_is_drawn_put_right_finished_and_reopened(user, train, image):
     assert not train.layers.samples.data[...].any()
 
     user.drag(image, *CORNERS)
+    user.screenshot()  # The camera learns of a pan when the canvas is drawn.
     assert user.viewer.scene.camera.center != centre, "a drag pans again"
 
 

@@ -1,8 +1,12 @@
 """What the commands show while they work."""
 
+import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+from cellsieve.engine.errors import InputWarning
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -30,3 +34,15 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     with progress_bars() as bars:
         task = bars.add_task(description, total=None)
         yield lambda done, total: bars.update(task, completed=done, total=total)
+
+
+@contextmanager
+def printed_warnings() -> Iterator[None]:
+    """Show each warning as one plain line on standard error, without Python's file and line."""
+
+    def show(message: object, *_: object, **__: object) -> None:
+        print(f"warning: {message}", file=sys.stderr)
+
+    with warnings.catch_warnings(action="always", category=InputWarning):
+        warnings.showwarning = show
+        yield

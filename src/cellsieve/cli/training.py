@@ -7,7 +7,7 @@ import typer
 
 import cellsieve
 from cellsieve.cli.options import numbers, with_options
-from cellsieve.cli.terminal import progress_bar
+from cellsieve.cli.terminal import printed_warnings, progress_bar
 from cellsieve.engine.settings import SETTINGS, MethodName, validated
 
 if TYPE_CHECKING:
@@ -18,7 +18,13 @@ ModelOut = Annotated[Path, typer.Option("--out", "-o", help="The model file.", d
 
 @with_options(*SETTINGS.values())
 def train(
-    clicks: Annotated[Path, typer.Argument(help="A table of image,t,z,y,x,class and size.")],
+    examples: Annotated[
+        Path,
+        typer.Argument(
+            help="A table of clicks (image,t,z,y,x,class and size), "
+            "or a folder with images/NAME.* and masks/NAME.*."
+        ),
+    ],
     out: ModelOut,
     method: Annotated[MethodName, typer.Option(help="The method to train.")] = "agita",
     size_range: Annotated[
@@ -34,12 +40,18 @@ def train(
     ] = None,
     **options: Any,
 ) -> None:
-    """Learn a model from a table of clicks."""
+    """Learn a model from a table of clicks, or from images with masks."""
     classes = _class_rules(size_range or [], may_not_contain or [])
-    with progress_bar("Outlining clicks") as progress:
-        model = cellsieve.train(clicks, method, classes=classes, progress=progress, **options)
+    with printed_warnings(), progress_bar("Reading examples") as progress:
+        model = cellsieve.train(examples, method, classes=classes, progress=progress, **options)
     _save(model, out)
-    print(f"{len(model.samples)} samples in {out}")
+    if model.boxes:
+        boxes = f"{len(model.boxes)} {'box' if len(model.boxes) == 1 else 'boxes'}"
+        print(f"{model.object_count} objects from {boxes} in {out}")
+    else:
+        print(f"{len(model.samples)} samples in {out}")
+    if estimate := cellsieve.estimate(model):
+        print(estimate.summary())
     if len(model.classes) > 1:
         print("Cross-validation (rows: clicked class; columns: predicted class)")
         print(cellsieve.confusion(model).to_string())

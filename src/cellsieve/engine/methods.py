@@ -8,8 +8,16 @@ from cellsieve.engine.pipeline import Method
 from cellsieve.engine.settings import Settings
 
 METHODS: Mapping[str, Method] = {method.name: method for method in (AGITA, MAMLE)}
+# What the docks call a rejected outline, whatever the method.
+REJECTED = "not an object"
 
 
 def method_of(settings: Settings) -> Method:
     """Return the method that `settings` belong to."""
     return METHODS[settings.method]
+
+
+def is_rejection(name: str) -> bool:
+    """Return whether `name` is one of the words for a rejected outline, and so no class."""
+    words = " ".join(name.casefold().split())
+    return words == REJECTED or any(words == method.rejection for method in METHODS.values())

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.methods import METHODS
+from cellsieve.engine.methods import is_rejection
 from cellsieve.engine.training.clicks import Click
 from cellsieve.io.tables import unescaped
 
@@ -26,7 +26,8 @@ def read_clicks(path: Path, open_stack: Callable[[Path], Stack]) -> list[Click]:
             if empty := [name for name in REQUIRED if not row.get(name)]:
                 raise InputError(f"{empty[0]} is empty")
             name = unescaped(row["class"])
-            if (first := spellings.setdefault(name.casefold(), name)) != name:
+            first = spellings.setdefault(name.casefold(), name)
+            if first != name and not is_rejection(name):
                 raise InputError(f"the class {name!r} is spelt {first!r} above: use one spelling")
             stack = open_once(path.parent / unescaped(row["image"]).replace("\\", "/"))
             t, z, y, x = (_index(row, axis, stack, delimiter) for axis in "tzyx")
@@ -36,8 +37,7 @@ def read_clicks(path: Path, open_stack: Callable[[Path], Stack]) -> list[Click]:
         except InputError as error:
             raise InputError(f"{place}: {error}") from error
         point = (z, y, x)[-len(stack.geometry.frame_axes) :]
-        rejected = any(name.casefold() == method.rejection for method in METHODS.values())
-        clicks.append(Click(stack, t, point, None if rejected else name, size, place))
+        clicks.append(Click(stack, t, point, name, size, place))
     if not clicks:
         raise InputError(f"{path.name} has no clicks under its header")
     return clicks
@@ -97,8 +97,6 @@ def _index(row: dict[str, str], axis: str, stack: Stack, delimiter: str) -> int:
     if value is None and size > 1:
         raise InputError(f"{axis} is empty, but {stack.name} has {size} positions along it")
     index = round(value or 0)
-    if not 0 <= index < size:
-        raise InputError(
-            f"{axis} is {row[axis]}, outside {stack.name}, where it runs from 0 to {size - 1}"
-        )
+    if index and size == 1:
+        raise InputError(f"{axis} is {row[axis]}, outside {stack.name}, which has no such axis")
     return index

@@ -48,9 +48,8 @@ class Model(BaseModel):
         if len(set(names)) < len(names):
             raise ValueError("two classes have the same name")
         used = [sample.class_name for sample in self.accepted]
-        for name in used + [
-            name for box in self.boxes + self.unfinished for name in box.class_names
-        ]:
+        used += [name for box in self.boxes + self.unfinished for name in box.class_names]
+        for name in used:
             if name not in names:
                 raise ValueError(f"a sample's class, {name!r}, is not listed")
         return self

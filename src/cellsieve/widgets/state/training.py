@@ -9,14 +9,12 @@ from psygnal import Signal
 
 from cellsieve.engine.data.classes import PALETTE, ObjectClass, named_classes
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.methods import METHODS
+from cellsieve.engine.methods import METHODS, is_rejection
 from cellsieve.engine.settings import SETTINGS, Settings, validated
 from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.replacement import same_place, with_boxes, with_replacement
 from cellsieve.engine.training.sample import Sample
-
-REJECTED = "not an object"
 
 
 def new_model(method: str) -> Model:
@@ -168,7 +166,9 @@ class Training:
         """Change fields of a class. Its samples and the inclusion rules follow a new name."""
         old = self.model.classes[self.names.index(current)]
         new = validated(ObjectClass, old.model_dump() | values)
-        if new.name != current and new.name in (*self.names, REJECTED):
+        if new.name != current and is_rejection(new.name):
+            raise InputError(f"“{new.name}” is the word for a rejected outline: choose another")
+        if new.name != current and new.name in self.names:
             raise InputError(f"there is a class named “{new.name}” already")
         if new != old:
             classes = [new if kind is old else kind for kind in self.model.classes]

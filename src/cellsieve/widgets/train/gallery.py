@@ -8,12 +8,13 @@ from qtpy.QtWidgets import QListView, QListWidget, QListWidgetItem, QPlainTextEd
 from superqt.utils import signals_blocked
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.methods import REJECTED
 from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.sample import Sample
 from cellsieve.widgets.controls.elements import button, combo, fill, label, tooltip
 from cellsieve.widgets.controls.layouts import column, panel, row
 from cellsieve.widgets.layers.colours import REJECTED_COLOUR
-from cellsieve.widgets.state.training import REJECTED, Training
+from cellsieve.widgets.state.training import Training
 from cellsieve.widgets.train.layers import FINISHED_COLOUR, UNFINISHED_COLOUR
 from cellsieve.widgets.train.thumbnail import THUMBNAIL_PX, box_thumbnail, thumbnail
 from cellsieve.widgets.wording import count, size_text
