@@ -106,7 +106,7 @@ def test_the_command_saves_a_folder_and_prints_the_estimate(cli, tmp_path, monke
     monkeypatch.setattr(Method, "estimate", lambda *_: cellsieve.TeachingEstimate(None, 0.9, 3))
     outcome = cli("train", folder_with(tmp_path, {"masks/a.tif": LABELS}), "-o", tmp_path / "m")
     assert outcome.out.startswith("3 objects from 1 box in ")
-    assert outcome.out.endswith("\nEstimated F1 on your 3 objects: 0.90\n")
+    assert outcome.out.endswith("\nEstimated F1 on 3 objects: 0.90\n")
     assert cellsieve.read_model(tmp_path / "m").object_count == 3
 
 

@@ -100,3 +100,11 @@ def test_a_stroke_continues_the_selected_object_in_the_next_slice():
         box.paint(stroke, (z, 5, 5), "interphase")
     lower, middle, upper = box.labels[[1, 2, 5], 10, 10]
     assert 0 < lower == middle != upper
+
+
+def test_a_loop_replaces_what_it_covers_and_spares_the_neighbour_that_it_began_in():
+    box, loop = opened(INNER, OTHER), np.zeros(FRAME.shape, bool)
+    loop[29:48, 28:42], loop[31:46, 30:40] = True, False
+    box.paint(loop, (29, 35), "anaphase")
+    assert box.classes == {1: "interphase", box.selection[0]: "anaphase"}
+    assert box.labels[[25, 35, 49], 35].tolist() == [1, box.selection[0], 0]

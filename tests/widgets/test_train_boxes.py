@@ -39,6 +39,7 @@ def image(user):
 def train(user, image):
     dock = user.open("Train")
     user.choose(dock.method, "MAMLE")
+    user.viewer.reset_view()
     user.canvas.setFocus()
     return dock
 
@@ -52,7 +53,6 @@ def label_at(box, point):
 def test_a_box_is_drawn_put_right_finished_and_reopened(user, train, image):
     centre = user.viewer.scene.camera.center
     draw_box(user, image)
-    user.screenshot()
     assert user.viewer.scene.camera.center == centre
     assert train.box.view.objects == 5
     assert not train.training.unsaved
@@ -99,7 +99,6 @@ def test_a_box_is_drawn_put_right_finished_and_reopened(user, train, image):
     assert not train.layers.samples.data[...].any()
 
     user.drag(image, *CORNERS)
-    user.screenshot()  # The camera learns of a pan when the canvas is drawn.
     assert user.viewer.scene.camera.center != centre, "a drag pans again"
 
 
@@ -116,6 +115,9 @@ def test_the_brush_fills_loops_grows_objects_and_erases(user, train, image):
     user.key("Esc")
     assert train.box.is_open
     assert not train.brush.isChecked()
+    user.press(train.box_buttons.clear)
+    assert not train.layers.outline.data[...].any()
+    user.press(train.undo)
     user.key("Ctrl+Return")
     (box,) = train.training.model.boxes
     assert label_at(box, (113, 50)) == label_at(box, FOURTH)
@@ -204,7 +206,7 @@ def test_the_estimate_is_computed_in_the_background(user, train, image, monkeypa
     monkeypatch.setattr(Method, "estimate", estimate)
     user.click(image, FIRST)
     user.key("Return")
-    assert train.estimate.text() == "Estimated F1 on your 1 object: 0.75 (untaught: 0.25)"
+    assert train.estimate.text() == "Estimated F1 on 1 object: 0.75 (untaught: 0.25)"
     assert train.estimate.isVisible()
     assert threading.main_thread() not in threads
     user.key("Ctrl+Z")

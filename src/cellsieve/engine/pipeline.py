@@ -118,7 +118,7 @@ class TeachingEstimate(NamedTuple):
         """Return the estimate as one sentence."""
         before = "" if self.untaught is None else f" (untaught: {self.untaught:.2f})"
         objects = f"{self.objects:,} object{'' if self.objects == 1 else 's'}"
-        return f"Estimated F1 on your {objects}: {self.taught:.2f}{before}"
+        return f"Estimated F1 on {objects}: {self.taught:.2f}{before}"
 
 
 class Sampler(Protocol):

@@ -21,6 +21,9 @@ from cellsieve.engine.training.outline import Proposal
 from cellsieve.widgets.state.box_edges import deleted_at_the_edge, rim
 from cellsieve.widgets.state.box_start import BoxStart
 
+# A stroke is a loop if filling it makes it this many times as large. A scribble has small holes.
+LOOP = 1.25
+
 
 class OpenBox:
     """A box's objects as a small result, which an `Editor` corrects. Call it from one worker.
@@ -112,6 +115,10 @@ class OpenBox:
         self.editor.delete(self.selection)
         self._select()
 
+    def clear(self) -> None:
+        self.editor.delete(self.classes)
+        self._select()
+
     def reclassify(self, class_name: str) -> None:
         classes = self.classes
         if any(classes[label] != class_name for label in self.selection):
@@ -119,21 +126,18 @@ class OpenBox:
             self._select(*self.selection)
 
     def paint(self, stroke: Mask, start: tuple[int, ...] | None, class_name: str) -> None:
-        """Grow the object in which a stroke began, or else make a new one. Loops are filled."""
-        label = int(self.labels[start]) if start else 0
-        if not label and self.frame.ndim == 3 and not self._flat and len(self.selection) == 1:
-            # An object is drawn slice by slice, so a stroke above or below it continues it.
-            own = self.labels == self.selection[0]
-            if (own[1:] & stroke[:-1]).any() or (own[:-1] & stroke[1:]).any():
-                label = self.selection[0]
-        if not label and not stroke[self.bounds].any():
+        """Make an object of a loop. Any other stroke grows the object in which it began."""
+        label = self._grown_by(stroke, start)
+        whole = _filled(stroke | (self.labels == label) if label else stroke)
+        if not label and not whole[self.bounds].any():
             raise InputError("that is outside the box")
-        whole = stroke | (self.labels == label) if label else stroke.copy()
-        crop = whole[bounding_box(whole)]
-        for plane in [crop] if crop.ndim == 2 else crop:
-            plane[:] = ndimage.binary_fill_holes(plane)
+        # What is left of an object that was mostly painted over would be slivers.
+        sizes = np.bincount(self.labels[self.labels > 0], minlength=1)
+        replaced = np.bincount(self.labels[whole], minlength=len(sizes)) > sizes / 2
+        replaced[0] = False
+        voxels = np.nonzero(whole | replaced[self.labels])
         label = label or self.editor.result.reserve_labels(1) + 1
-        self._select(*self.editor.painted(self.frame.t, label, np.nonzero(whole), class_name))
+        self._select(*self.editor.painted(self.frame.t, label * whole[voxels], voxels, class_name))
 
     def erase(self, stroke: Mask) -> None:
         self.editor.painted(self.frame.t, 0, np.nonzero(stroke))
@@ -158,6 +162,20 @@ class OpenBox:
         if (box := self._stored(unjudged)) is None:
             raise InputError("this box holds nothing to learn from: outline an object, or discard")
         return box
+
+    def _grown_by(self, stroke: Mask, start: tuple[int, ...] | None) -> int:
+        """Return the object that a stroke adds to; 0 if it makes a new one."""
+        label = int(self.labels[start]) if start else 0
+        if self.frame.ndim == 2 or self._flat:
+            # A loop around a cell often begins on the edge of its neighbour.
+            is_loop = np.count_nonzero(_filled(stroke)) > LOOP * np.count_nonzero(stroke)
+            return 0 if is_loop else label
+        if not label and len(self.selection) == 1:
+            # A solid object is drawn slice by slice, so a stroke above or below continues it.
+            own, filled = self.labels == self.selection[0], _filled(stroke)
+            if (own[1:] & filled[:-1]).any() or (own[:-1] & filled[1:]).any():
+                return self.selection[0]
+        return label
 
     def _stored(self, unjudged: Mask) -> FinishedBox | None:
         labels = np.full(self.frame.shape, NOT_JUDGED, np.int32)
@@ -184,3 +202,12 @@ class OpenBox:
 
     def _select(self, *labels: int) -> None:
         self.selection, self.seeds, self.proposal = labels, [], None
+
+
+def _filled(mask: Mask) -> Mask:
+    """Fill the holes in each slice."""
+    filled = mask.copy()
+    crop = filled[bounding_box(mask)]
+    for plane in [crop] if crop.ndim == 2 else crop:
+        plane[:] = ndimage.binary_fill_holes(plane)
+    return filled

@@ -114,7 +114,7 @@ class TrainDock(Dock):
             self.hint,
             self.classes,
             row(self.accept, self.reject, box.merge, box.split, box.delete, *fitting),
-            row(self.preview.enabled, box.finish, box.discard, None, *going),
+            row(self.preview.enabled, box.finish, box.clear, box.discard, None, *going),
             self.estimate,
         )
         body.addWidget(self.tabs, 1)
@@ -327,6 +327,10 @@ class TrainDock(Dock):
 
     def _on_outline(self) -> None:
         outliner, image = self.outliner, self.layers.image
+        if outliner.is_open and self.box.is_open:
+            # A slow proposal can arrive after a box has been drawn, and they share a layer.
+            outliner.cancel()
+            self.box.redraw()
         self.accept.setEnabled(outliner.is_open)
         self.reject.setEnabled(outliner.is_open)
         self.tighten.setEnabled(self._tool.can_step(-1))

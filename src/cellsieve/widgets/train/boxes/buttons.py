@@ -22,6 +22,11 @@ class BoxButtons:
             "(Ctrl+Enter).",
             editor.finish,
         )
+        self.clear = button(
+            "Clear",
+            "Delete all the outlines, if drawing afresh is quicker than mending them.",
+            lambda: editor.apply(lambda box: box.clear()),
+        )
         self.discard = button("Discard", "Close the box without your edits.", editor.discard)
 
     def on_merge(self) -> None:
@@ -36,11 +41,12 @@ class BoxButtons:
     def refresh(self) -> None:
         view = self._editor.view
         selected = view.selected if view else 0
-        for each in (self.merge, self.split, self.delete, self.finish, self.discard):
+        for each in (self.merge, self.split, self.delete, self.finish, self.clear, self.discard):
             each.setVisible(self._editor.is_open)
         self.merge.setEnabled(selected > 1)
         self.split.setEnabled(selected == 1)
         self.delete.setEnabled(selected > 0)
+        self.clear.setEnabled(view is not None and view.objects > 0)
         self.finish.setEnabled(view is not None)
         self.finish.setText(f"Finish box ({view.objects:,})" if view else "Finish box")
 
@@ -49,7 +55,7 @@ class BoxButtons:
         if view is None or bounds is None:
             return "Finding what is in the box…"
         if brushing:
-            return f"Draw around a {noun}, or start inside one to grow it. E erases, Esc ends."
+            return f"Draw around each {noun}; a stroke out of one grows it. E erases, Esc ends."
         if view.steps:
             return "Use + and - to fit it. Click the next, or finish the box when all are right."
         if view.selected > 1:

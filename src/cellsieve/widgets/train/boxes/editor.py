@@ -134,7 +134,7 @@ class BoxEditor:
 
     def on_release(self) -> None:
         if self._redraw_waits:
-            self._redraw()
+            self.redraw()
 
     def can_step(self, by: int) -> bool:
         return self.view is not None and by in self.view.steps
@@ -192,7 +192,7 @@ class BoxEditor:
 
     def _in_frame(self, t: int) -> bool:
         if self.view is not None and t != self.view.t:
-            self._redraw()
+            self.redraw()
             self.failed.emit(f"The open box is in frame {self.view.t}: finish or discard it first.")
             return False
         return True
@@ -200,10 +200,10 @@ class BoxEditor:
     def _show(self, view: BoxView) -> None:
         self.view = view
         self._training.keep_draft(view.draft)
-        self._redraw()
+        self.redraw()
         self.changed.emit()
 
-    def _redraw(self) -> None:
+    def redraw(self) -> None:
         # Redrawing under the brush would wipe out the stroke so far.
         self._redraw_waits = self._layers.brushing
         if self.view is not None and not self._redraw_waits:
