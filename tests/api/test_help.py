@@ -46,7 +46,8 @@ def test_a_signature_has_each_setting_with_its_type_and_leaves_the_default_to_th
     function, fields = getattr(cellsieve, name), settings_of(METHODS_OF[name])
     parameters, types = inspect.signature(function).parameters, get_type_hints(function)
     keywords = {n for n, p in parameters.items() if p.kind == p.KEYWORD_ONLY}
-    assert keywords - {"track", "frames", "progress", "classes"} == {*fields, *READING}
+    others = {"track", "frames", "corrections", "progress", "classes"}
+    assert keywords - others == {*fields, *READING}
     assert {n: types[n] for n in fields} == {n: f.annotation | None for n, f in fields.items()}
     assert {parameters[n].default for n in [*fields, *READING]} == {None}
 

@@ -103,6 +103,8 @@ def test_edits_survive_the_same_command(tmp_path, rods_file, serial):
     assert set(cellsieve.read_result(out / "rods").objects["note"]) == {"rods"}
     assert set(pd.read_csv(out / "objects.old1.csv")["note"]) == {"serial"}
     cellsieve.run_batch("mamle", rods_file, out, overwrite=True)
+    assert set(cellsieve.read_result(out / "rods" / "old1").objects["note"]) == {"rods"}
+    shutil.rmtree(out / "rods" / "old1")
     assert contents(out / "rods") == serial
 
 

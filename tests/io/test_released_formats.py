@@ -10,6 +10,7 @@ from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
 
 VERSION_1 = Path(__file__).with_name("released") / "1"
+VERSION_2 = VERSION_1.with_name("2")
 
 
 @pytest.mark.parametrize(
@@ -31,3 +32,17 @@ def test_a_version_1_result_opens_whole():
     assert (result.run.geometry.voxel_um, result.run.geometry.interval_s) == ((0.1, 0.1), 260.4)
     assert result.objects["label"].tolist() == np.unique(result.labels)[1:].tolist()
     assert (len(result.objects), result.objects["parent_label"].count()) == (22, 20)
+
+
+def test_a_version_2_result_opens_whole_and_its_corrections_are_kept():
+    stored = cellsieve.read_result(VERSION_2 / "result")
+    assert [each.kind for each in stored.run.deleted] == ["object", "erased"]
+    assert stored.objects["label"].tolist() == np.unique(stored.labels)[1:].tolist()
+    again = cellsieve.mamle(VERSION_2 / "colony.tif", corrections=stored)
+    marks = ["checked", "outline_by_user", "link_by_user"]
+    assert stored.objects[marks].sum().tolist() == again.objects[marks].sum().tolist() == [4, 3, 1]
+    before, after = (
+        np.isin(result.labels, result.objects["label"][result.objects["checked"]])
+        for result in (stored, again)
+    )
+    np.testing.assert_array_equal(after, before)

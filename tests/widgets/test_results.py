@@ -1,10 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 from qtpy.QtCore import QPoint
 from widgets.true_results import place_of, show_result, true_result
 from widgets.user import CONTROL, SHIFT, plot_position
 
+import cellsieve
+from cellsieve.engine.edit.editor import Editor
 from cellsieve.io.results import read_result
 from cellsieve.widgets.docks import find_dock
 
@@ -171,6 +174,50 @@ def test_corrections_become_samples(user, cells):
     model = find_dock(user.viewer, "Train").training.model
     assert model.settings.method == "mamle"
     assert sorted(str(sample.class_name) for sample in model.samples) == ["None", "cell", "cell"]
+
+
+def test_next_doubtful_goes_by_confidence_and_passes_over_the_checked(user, cells):
+    document, tools = user.result.document, cells.corrections
+    least, second, third = document.objects.sort_values("confidence")["label"][:3]
+    click(user, second)
+    user.press(tools.check)
+    user.key("N")
+    assert document.selection == (least,)
+    assert document.row(least)["doubtful"]
+    user.key("C")
+    assert tools.check.isChecked()
+    assert document.row(least)[["checked", "doubtful"]].tolist() == [True, False]
+    user.key("N")
+    assert (document.selection, tools.check.isChecked()) == ((third,), False)
+    click(user, second)
+    user.press(tools.check)
+    user.key("N")
+    assert document.selection == (second,)
+
+
+def test_a_reopened_result_teaches_from_its_own_channel(user, rods, tmp_path):
+    channels = np.stack([rods[:2], np.ones_like(rods[:2])], axis=1)
+    tifffile.imwrite(path := tmp_path / "two.tif", channels, metadata={"axes": "TCYX"})
+    result = cellsieve.mamle(path, channel=0)
+    Editor(result, cellsieve.open_image(path)).delete([1])
+    cellsieve.write_result(result, tmp_path / "two")
+    user.viewer.open(tmp_path / "two", plugin="napari-cellsieve")
+    user.settle()
+    dock = find_dock(user.viewer, "Results")
+    user.viewer.layers.selection.active = user.viewer.layers["two channel 1"]
+    user.press(dock.outputs.teach)
+    train = find_dock(user.viewer, "Train")
+    (sample,) = train.training.model.samples
+    assert (sample.class_name, sample.image) == (None, train.picker.image.stack.name)
+    assert sample.crop.std() > 0
+    assert train.picker.image.stack.channel == user.open("MAMLE").picker.image.stack.channel == 0
+
+    user.open("Results")
+    user.viewer.dims.set_current_step(0, 1)
+    user.press(dock.outputs.teach_frame)
+    objects, (box,) = user.result.document.objects, train.training.model.boxes
+    assert (objects["checked"] == (objects["t"] == 1)).all()
+    assert (box.t, len(box.class_names)) == (1, objects["checked"].sum())
 
 
 def test_lineages_are_tracked_clicked_edited_and_exported(user, nuclei, tmp_path):

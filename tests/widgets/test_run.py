@@ -8,9 +8,11 @@ import tifffile
 import zarr
 from qtpy.QtWidgets import QApplication
 
+from cellsieve.engine.lineage.links import unlink
 from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import SETTINGS
-from cellsieve.io.model_file import read_model, write_model
+from cellsieve.engine.training.outline import Outline
+from cellsieve.io.model_file import model_fingerprint, read_model, write_model
 from cellsieve.io.results import read_result
 from cellsieve.widgets.result_view.open_views import views_in
 
@@ -66,6 +68,7 @@ def test_agita_gives_one_layer_for_each_class_and_tracks(user, embryo, embryo_mo
         np.testing.assert_array_equal(layer.data, everything * np.isin(everything, labels))
         assert list(layer.features["index"]) == list(labels)
         assert bytes(np.rint(layer.get_color(77)[:3] * 255).astype("u1")).hex() == kind.colour[1:]
+    assert view.document.result.run.recipe["model"] == model_fingerprint(embryo_model)
     assert "volume_um3" in view.objects.features
     assert len(view.tracks.data) == len(objects)
     assert view.tracks.current_time == pytest.approx(user.viewer.dims.current_step[0])
@@ -90,6 +93,61 @@ def test_a_trial_frame_is_replaced_and_a_longer_result_is_kept(user, mamle):
     assert not user.result.objects.data[5].any()
     user.press(mamle.run)
     assert [view.objects.visible for view in views_in(user.viewer)] == [False, True]
+
+
+def correct(user, change):
+    user.result.edits.apply(change)
+    user.settle()
+
+
+def test_a_rerun_keeps_corrections_unless_told_not_to(user, mamle):
+    user.choose(mamle.frames.scope, "a range")
+    user.type(mamle.frames.last, "1")
+    user.press(mamle.frames.track)
+    user.press(mamle.run)
+    assert not mamle.keep.isVisible()
+    first = user.result.document.result
+    geometry, last, labels = first.run.geometry, first.objects["label"].max(), first.labels
+    correct(user, lambda editor: editor.delete([1]))
+    correct(user, lambda editor: editor.replace_objects(unlink(first.objects, geometry, last)))
+
+    user.viewer.dims.set_current_step(0, 3)
+    user.choose(mamle.frames.scope, "this frame")
+    user.press(mamle.run)
+    assert "Kept 2 corrections" in mamle.hint.text()
+    assert frames_done(user) == [0, 1, 3]
+    assert user.result.document.objects["link_by_user"].sum() == 1
+    np.testing.assert_array_equal(user.result.objects.data[:2] > 0, first.labels[:2] > 0)
+    assert mamle.keep.selected is user.result
+
+    user.viewer.dims.set_current_step(0, 0)
+    user.choose(mamle.keep.list, "no corrections")
+    user.press(mamle.run)
+    np.testing.assert_array_equal(user.result.objects.data[0], labels[0])
+    assert (len(views_in(user.viewer)), mamle.keep.selected) == (3, None)
+
+
+def test_corrections_stay_behind_when_the_pixels_change(user, mamle):
+    user.choose(mamle.frames.scope, "this frame")
+    user.press(mamle.run)
+    correct(user, lambda editor: editor.delete([1]))
+    user.viewer.layers[0].data = user.viewer.layers[0].data[:, ::-1]
+    user.press(mamle.run)
+    assert "other pixels" in mamle.hint.text()
+    assert [len(view.document.result.run.deleted) for view in views_in(user.viewer)] == [1, 0]
+
+
+def test_a_stopped_rerun_does_not_take_the_place_of_the_corrected_result(user, mamle, held):
+    user.viewer.dims.set_current_step(0, 0)
+    user.choose(mamle.frames.scope, "this frame")
+    user.press(mamle.run)
+    corrected = user.result
+    correct(user, lambda editor: editor.add(5, Outline(np.s_[:4, :4], np.ones((4, 4), bool))))
+    correct(user, lambda editor: editor.delete([1]))
+    user.choose(mamle.frames.scope, "all")
+    run_two_frames(user, mamle)
+    user.press(mamle.progress.cancel, settle=False)
+    assert mamle.keep.selected is corrected
 
 
 def test_frames_appear_as_they_finish_and_cancel_keeps_them(user, mamle, held):

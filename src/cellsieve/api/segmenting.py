@@ -1,6 +1,7 @@
 """Running a method on one image in memory, or on many files into a folder."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -9,14 +10,18 @@ from cellsieve.api.docstrings import describes_options
 from cellsieve.api.images import Image, PathLike, VoxelSize, open_image
 from cellsieve.api.options import options_among, resolve
 from cellsieve.batch.folders import Event, Failed, Finished, run_images
-from cellsieve.batch.frames import chosen_frames, process_frames
+from cellsieve.batch.frames import chosen_frames, process_frames, start_run
 from cellsieve.batch.sources import find_sources
 from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.edit.corrections import UNRECORDED, Corrections
+from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle.settings import Denoiser, Modality
 from cellsieve.engine.runner import Runner
-from cellsieve.engine.settings import MethodName
+from cellsieve.engine.settings import MethodName, Settings
 from cellsieve.engine.shared_settings import Preset
 from cellsieve.engine.training.model import Model
+from cellsieve.io.results import read_result
 
 OnProgress = Callable[[int, int], object]
 
@@ -35,6 +40,7 @@ def agita(
     *,
     track: bool = False,
     frames: range | None = None,
+    corrections: Result | PathLike | None = None,
     progress: OnProgress | None = None,
     sensitivity: float | None = None,
     outline_level: float | None = None,
@@ -61,6 +67,9 @@ def agita(
         Link the objects over time.
     frames
         The time points to process; all by default.
+    corrections
+        An earlier result of this image, or its folder. What a user corrected or checked in it is
+        kept: its corrected frames are run too, and it is tracked if the user set links.
     progress
         Called after each frame with the number done and the total.
 
@@ -78,7 +87,8 @@ def agita(
     [0, 1]
     >>> volumes = result.objects.groupby("class")["volume_um3"].median()
     """
-    return _segment("agita", image, model, track, frames, progress, options_among(locals()))
+    options = options_among(locals())
+    return _segment("agita", image, model, track, frames, corrections, progress, options)
 
 
 @describes_options("mamle")
@@ -88,6 +98,7 @@ def mamle(
     *,
     track: bool = False,
     frames: range | None = None,
+    corrections: Result | PathLike | None = None,
     progress: OnProgress | None = None,
     modality: Modality | None = None,
     cell_width: float | None = None,
@@ -120,6 +131,9 @@ def mamle(
         Link the objects over time.
     frames
         The time points to process; all by default.
+    corrections
+        An earlier result of this image, or its folder. What a user corrected or checked in it is
+        kept: its corrected frames are run too, and it is tracked if the user set links.
     progress
         Called after each frame with the number done and the total.
 
@@ -136,7 +150,8 @@ def mamle(
     [0, 1]
     >>> lengths = result.objects["length_um"]
     """
-    return _segment("mamle", image, model, track, frames, progress, options_among(locals()))
+    options = options_among(locals())
+    return _segment("mamle", image, model, track, frames, corrections, progress, options)
 
 
 @describes_options("agita", "mamle")
@@ -150,6 +165,7 @@ def run_batch(
     frames: range | None = None,
     sequence: bool = False,
     overwrite: bool = False,
+    drop_corrections: bool = False,
     workers: int | None = None,
     scheduler: Any = None,
     on_event: Callable[[Event], object] | None = None,
@@ -176,7 +192,9 @@ def run_batch(
     sequence
         Each folder is one movie with a file per time point.
     overwrite
-        Replace results that were edited or made with other settings.
+        Replace results that were made with other settings. What a user corrected is kept.
+    drop_corrections
+        With `overwrite`, discard the corrections too.
     workers
         The number of local processes; without it, a few threads.
     scheduler
@@ -210,6 +228,7 @@ def run_batch(
         track=track,
         frames=frames,
         overwrite=overwrite,
+        drop_corrections=drop_corrections,
         workers=workers,
         scheduler=scheduler,
     ):
@@ -228,20 +247,37 @@ def _segment(
     model: Model | PathLike | None,
     track: bool,
     frames: range | None,
+    earlier: Result | PathLike | None,
     progress: OnProgress | None,
     options: dict[str, Any],
 ) -> Result:
     reading, settings, model = resolve(method, model, options)
     stack = open_image(image, **reading)
-    times = chosen_frames(stack, frames)
+    corrections = _corrections(earlier, stack, settings)
+    times = corrections.times(chosen_frames(stack, frames))
     runner = Runner(settings, model)
-    result = Result(runner.start(stack))
-    for done, frame in enumerate(process_frames(runner, stack, result.run, times), 1):
+    result = Result(start_run(runner, stack, model, corrections))
+    for done, frame in enumerate(process_frames(runner, stack, result.run, times, corrections), 1):
         result.add(frame)
         if progress:
             progress(done, len(times))
-    if track:
+    if track or corrections.links:
         from cellsieve.engine.lineage.track import track as add_lineages
 
+        corrections.link(result)
         add_lineages(result)
     return result
+
+
+def _corrections(
+    earlier: Result | PathLike | None, stack: Stack, settings: Settings
+) -> Corrections:
+    if earlier is None:
+        return Corrections()
+    if isinstance(earlier, str | os.PathLike):
+        earlier = read_result(earlier)
+    if not isinstance(earlier, Result):
+        raise InputError("corrections must be a result, or a result's folder")
+    if earlier.run.unrecorded_deletions:
+        warnings.warn(UNRECORDED, stacklevel=4)
+    return Corrections.of(earlier, stack, settings)

@@ -17,7 +17,6 @@ from cellsieve.batch.job import (
     UNFINISHED,
     Job,
     Plan,
-    digest,
     fitted_runner,
     forget_images,
     recipe,
@@ -27,9 +26,8 @@ from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
-from cellsieve.io.atomic import atomic_path
 from cellsieve.io.joined_table import join_tables
-from cellsieve.io.model_file import MODEL_FORMAT
+from cellsieve.io.model_file import model_fingerprint, write_model
 from cellsieve.io.result_files import is_result
 
 
@@ -42,13 +40,19 @@ class Progress(NamedTuple):
 
 
 class Finished(NamedTuple):
-    """An image's result is complete; `kept` if an earlier run had already made it."""
+    """An image's result is complete; `kept` if an earlier run had already made it.
+
+    `corrections` is the number that it took over from the result that it replaced. `note` says
+    where that result is kept and why, if there may have been more to it.
+    """
 
     source: Source
     folder: Path
     objects: int
     learnt: dict[str, float]
     kept: bool
+    corrections: int = 0
+    note: str = ""
 
 
 class Failed(NamedTuple):
@@ -68,6 +72,7 @@ def run_images(
     track: bool = False,
     frames: range | None = None,
     overwrite: bool = False,
+    drop_corrections: bool = False,
     workers: int | None = None,
     scheduler: Any = None,
 ) -> Generator[Event, None, None]:
@@ -75,6 +80,8 @@ def run_images(
 
     Closing the generator cancels the run; what is done is kept for the same call to resume.
     """
+    if drop_corrections and not overwrite:
+        raise InputError("--drop-corrections replaces results, so it needs --overwrite")
     out = out.absolute()
     with _claimed(out), workers_for(workers, scheduler) as pool:
         model_file = _shared_model(model, out) if model else None
@@ -86,9 +93,8 @@ def run_images(
             except (InputError, OSError) as error:
                 yield Failed(source, str(error))
             else:
-                jobs.append(
-                    Job(source, folder, settings, model_file, frames, track, overwrite, made_of)
-                )
+                choices = frames, track, overwrite, drop_corrections
+                jobs.append(Job(source, folder, settings, model_file, *choices, made_of))
         yield from _execute(jobs, pool)
 
 
@@ -115,10 +121,8 @@ def _claimed(out: Path) -> Iterator[None]:
 
 def _shared_model(model: Model, out: Path) -> Path:
     """Put the model where every worker can read it."""
-    text = MODEL_FORMAT.dumps(model)
-    path = out / UNFINISHED / f"{digest(text)}.json"
-    with atomic_path(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+    path = out / UNFINISHED / f"{model_fingerprint(model)}.json"
+    write_model(model, path)
     return path
 
 
@@ -140,8 +144,9 @@ class _Image:
         elif self.left:
             self.left -= 1
         else:
-            kept = not self.plan.total
-            return Finished(job.source, job.folder, outcome.object_count, outcome.learnt, kept), []
+            record, corrections, note = outcome
+            facts = record.object_count, record.learnt, not self.plan.total, corrections, note
+            return Finished(job.source, job.folder, *facts), []
         done = self.plan.done + len(self.plan.missing) - self.left
         return Progress(job.source, done, self.plan.total), steps if self.left else [job.finish]
 

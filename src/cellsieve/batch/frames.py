@@ -7,9 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from cellsieve.engine.data.result import FrameResult, Run
 from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.edit.corrections import Corrections
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.memory import frames_that_fit
 from cellsieve.engine.runner import Runner
+from cellsieve.engine.training.model import Model
+from cellsieve.io.model_file import model_fingerprint
 
 # Each thread holds a frame: three of 31x512x512 stay under 1 GB, and more mostly wait for the GIL.
 THREADS = min(os.cpu_count() or 1, 3)
@@ -26,16 +29,26 @@ def chosen_frames(stack: Stack, frames: range | None) -> range:
     return frames or range(count)
 
 
+def start_run(runner: Runner, stack: Stack, model: Model | None, corrections: Corrections) -> Run:
+    """Begin a run in memory, with its model on record."""
+    run = corrections.start(runner.start(stack))
+    return run.model_copy(update={"recipe": {"model": model_fingerprint(model)}})
+
+
 def process_frames(
-    runner: Runner, stack: Stack, run: Run, times: Iterable[int]
+    runner: Runner, stack: Stack, run: Run, times: Iterable[int], corrections: Corrections
 ) -> Generator[FrameResult, None, None]:
     """Yield the frames in order. Closing the generator cancels the rest."""
+
+    def process(t: int) -> FrameResult:
+        return corrections.lay_over(runner.process(stack.frame(t), run.learnt), stack, run)
+
     threads = min(THREADS, frames_that_fit(stack, run.settings))
     pool = ThreadPoolExecutor(threads)
     ahead: deque[Future[FrameResult]] = deque()
     try:
         for t in times:
-            ahead.append(pool.submit(lambda t: runner.process(stack.frame(t), run.learnt), t))
+            ahead.append(pool.submit(process, t))
             if len(ahead) > threads:
                 yield ahead.popleft().result()
         while ahead:

@@ -17,11 +17,14 @@ import pandas as pd
 
 from cellsieve import __version__
 from cellsieve.batch.frames import chosen_frames
-from cellsieve.batch.parts import part_path, read_part_labels, read_part_objects, write_part
+from cellsieve.batch.parts import part_path, read_part, read_part_labels, write_part
+from cellsieve.batch.replacing import Inheritance, inheritance
 from cellsieve.engine.data.arrays import Labels
 from cellsieve.engine.data.result import Result, Run
+from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.edit.corrections import Corrections
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.memory import frames_that_fit
 from cellsieve.engine.runner import Runner
@@ -35,6 +38,7 @@ from cellsieve.io.result_files import (
     RECORD,
     Record,
     holds_result_files,
+    keep_result,
     read_record,
     replacing_files,
 )
@@ -63,6 +67,14 @@ class Plan(NamedTuple):
     at_once: int = 1
 
 
+class Outcome(NamedTuple):
+    """A finished result's record, the corrections that it took over, and a word on the old one."""
+
+    record: Record
+    corrections: int = 0
+    note: str = ""
+
+
 @dataclass(frozen=True)
 class Job:
     """An image and what to do with it. `model` is a file named after its content."""
@@ -74,6 +86,7 @@ class Job:
     frames: range | None
     track: bool
     overwrite: bool
+    drop_corrections: bool
     recipe: tuple[tuple[str, str], ...]
 
     @property
@@ -86,14 +99,11 @@ class Job:
         if self._is_done():
             return Plan([], 0, 0)
         stack = _opened(self.source, self.recipe)
-        times, at_once = chosen_frames(stack, self.frames), frames_that_fit(stack, self.settings)
+        times = self._inheritance(stack).corrections.times(chosen_frames(stack, self.frames))
+        at_once = frames_that_fit(stack, self.settings)
         if len(times) == 1:
             return Plan([], 0, 1, at_once)  # Nothing to resume, so `finish` does it all in memory.
-        if not (self.parts / RECORD).exists():
-            run = self._start(stack)
-            with atomic_path(self.parts / RECORD) as draft:
-                draft.write_text(run.model_dump_json(), encoding="utf-8")
-        missing = [t for t in times if not part_path(self.parts, t).exists()]
+        missing = self._missing_parts(stack, times)
         return Plan(missing, len(times) - len(missing), len(times), at_once)
 
     def process(self, t: int) -> None:
@@ -101,22 +111,45 @@ class Job:
         runner = fitted_runner(self.settings, self.model)
         write_part(self.parts, runner.process(frame, self._run().learnt))
 
-    def finish(self) -> Record:
+    def finish(self) -> Outcome:
         """Join the frames into the result folder."""
+        carried, note = 0, ""
         if not self._is_done():
-            stack = _opened(self.source, self.recipe)
-            times = chosen_frames(stack, self.frames)
-            with replacing_files(self.folder, self.folder.parent / UNFINISHED) as draft:
-                if len(times) == 1:
-                    self._write_single(draft, stack, times[0])
-                else:
-                    self._assemble(draft, sorted(times))
-                if self.track:
-                    track_stored(draft, self.folder)
+            carried, note = self._write(_opened(self.source, self.recipe))
         elif self.track and "track_id" not in read_record(self.folder).columns:
             track_stored(self.folder, self.folder)
         shutil.rmtree(self.parts.parent, ignore_errors=True)
-        return read_record(self.folder)
+        return Outcome(read_record(self.folder), carried, note)
+
+    def _write(self, stack: Stack) -> tuple[int, str]:
+        # Corrections are read again at the last moment: the user may have saved more meanwhile.
+        corrections, incomplete = self._inheritance(stack)
+        times, note = corrections.times(chosen_frames(stack, self.frames)), ""
+        with replacing_files(self.folder, self.folder.parent / UNFINISHED) as draft:
+            if len(times) == 1:
+                self._write_single(draft, stack, times[0], corrections)
+            else:
+                for t in self._missing_parts(stack, times):
+                    self.process(t)
+                self._assemble(draft, stack, times, corrections)
+            if self.track or corrections.links:
+                track_stored(draft, self.folder, corrections.link)
+            if incomplete:
+                note = f"the earlier result is kept in {keep_result(self.folder)}: {incomplete}"
+        return corrections.count, note
+
+    def _inheritance(self, stack: Stack) -> Inheritance:
+        if self.drop_corrections:
+            return Inheritance()
+        return inheritance(self.folder, stack, self.settings, dict(self.recipe)["image"])
+
+    def _missing_parts(self, stack: Stack, times: list[int]) -> list[int]:
+        """Begin the run on disk, if it has not begun, and list the frames that it lacks."""
+        if not (self.parts / RECORD).exists():
+            run = self._start(stack)
+            with atomic_path(self.parts / RECORD) as draft:
+                draft.write_text(run.model_dump_json(), encoding="utf-8")
+        return [t for t in times if not part_path(self.parts, t).exists()]
 
     def _start(self, stack: Stack) -> Run:
         run = fitted_runner(self.settings, self.model).start(stack)
@@ -134,27 +167,36 @@ class Job:
             if not all((self.folder / name).exists() for name in (LABELS, OBJECTS)):
                 raise InputError(f"{self.folder} holds only part of a result")
             if other := [key for key, value in self.recipe if record.recipe.get(key) != value]:
-                made = f"differs in its {' and '.join(other)}" if record.recipe else "was saved"
+                by_batch = "image" in record.recipe
+                made = f"differs in its {' and '.join(other)}" if by_batch else "was saved"
                 raise InputError(f"{self.folder} already holds a result that {made}")
         except InputError as error:
             if self.overwrite:
                 return False
             raise InputError(f"{error}: choose another folder, or pass --overwrite") from error
-        return not (self.overwrite and (record.edited or record.changed_files(self.folder)))
+        if self.drop_corrections and record.edited:
+            return False
+        return not (self.overwrite and record.changed_files(self.folder))
 
-    def _write_single(self, draft: Path, stack: Stack, t: int) -> None:
-        result, runner = Result(self._start(stack)), fitted_runner(self.settings, self.model)
-        result.add(runner.process(stack.frame(t), result.run.learnt))
-        write_files(draft, self.folder, result.run, result.movie.frame, [result.objects])
+    def _write_single(self, draft: Path, stack: Stack, t: int, corrections: Corrections) -> None:
+        run = corrections.start(self._start(stack))
+        result, runner = Result(run), fitted_runner(self.settings, self.model)
+        result.add(corrections.lay_over(runner.process(stack.frame(t), run.learnt), stack, run))
+        write_files(draft, self.folder, run, result.movie.frame, [result.objects])
 
-    def _assemble(self, draft: Path, times: list[int]) -> None:
-        run = self._run()
+    def _assemble(
+        self, draft: Path, stack: Stack, times: list[int], corrections: Corrections
+    ) -> None:
+        run = corrections.start(self._run())
         offsets: dict[int, int] = {}
+        corrected: dict[int, Runs] = {}
 
         def tables() -> Iterator[pd.DataFrame]:
             count = 0
             for t in times:
-                objects = read_part_objects(self.parts, t)
+                _, runs, objects = corrections.lay_over(read_part(self.parts, t), stack, run)
+                if t in corrections.kept:
+                    corrected[t] = runs
                 offsets[t] = count
                 objects["label"] += count
                 count += len(objects)
@@ -163,8 +205,8 @@ class Job:
         def labels(t: int) -> Labels:
             if t not in offsets:
                 return np.zeros(run.geometry.frame_shape, np.uint32)
-            runs = read_part_labels(self.parts, t).shifted(offsets[t])
-            return runs.unpack(run.geometry.frame_shape)
+            runs = corrected.get(t) or read_part_labels(self.parts, t)
+            return runs.shifted(offsets[t]).unpack(run.geometry.frame_shape)
 
         write_files(draft, self.folder, run, labels, tables())
 

@@ -22,12 +22,16 @@ def write_part(folder: Path, frame: FrameResult) -> None:
         np.savez(draft, values=frame.labels.values, lengths=frame.labels.lengths, objects=objects)
 
 
+def read_part(folder: Path, t: int) -> FrameResult:
+    return FrameResult(t, read_part_labels(folder, t), _read_part_objects(folder, t))
+
+
 def read_part_labels(folder: Path, t: int) -> Runs:
     with np.load(part_path(folder, t)) as part:
         return Runs(part["values"], part["lengths"])
 
 
-def read_part_objects(folder: Path, t: int) -> pd.DataFrame:
+def _read_part_objects(folder: Path, t: int) -> pd.DataFrame:
     with np.load(part_path(folder, t), max_header_size=10**6) as part:
         return pd.DataFrame(part["objects"])
 

@@ -41,7 +41,13 @@ def segment_command(method: Method) -> Callable[..., None]:
         ] = False,
         overwrite: Annotated[
             bool,
-            typer.Option("--overwrite", help="Replace edited results and those of other settings."),
+            typer.Option(
+                "--overwrite", help="Replace results of other settings, keeping corrections."
+            ),
+        ] = False,
+        drop_corrections: Annotated[
+            bool,
+            typer.Option("--drop-corrections", help="With --overwrite, discard corrections too."),
         ] = False,
         workers: Annotated[int | None, typer.Option(min=1, help="Local processes to use.")] = None,
         scheduler: Annotated[
@@ -59,6 +65,7 @@ def segment_command(method: Method) -> Callable[..., None]:
                 frames=frames,
                 sequence=sequence,
                 overwrite=overwrite,
+                drop_corrections=drop_corrections,
                 workers=workers,
                 scheduler=scheduler,
                 on_event=_narrator(bars),
@@ -92,6 +99,9 @@ def _narrator(bars: "Progress") -> Callable[["Event"], None]:
             width = event.learnt.get("cell_width")
             notes = [f"cell width {width:.1f} px"] if width else []
             notes += ["kept from an earlier run"] * event.kept
+            notes += [f"corrections kept: {event.corrections}"] if event.corrections else []
             print(", ".join([f"{event.folder}: {event.objects} objects", *notes]))
+            if event.note:
+                print(f"Note: {event.note}", file=sys.stderr)
 
     return narrate

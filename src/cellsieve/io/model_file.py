@@ -1,5 +1,6 @@
 """The model file: versioned JSON that holds samples, and never code."""
 
+import hashlib
 from os import PathLike
 from pathlib import Path
 
@@ -55,3 +56,11 @@ def write_model(model: Model, path: str | PathLike[str]) -> None:
     """
     with atomic_path(Path(path)) as draft:
         draft.write_text(MODEL_FORMAT.dumps(model), encoding="utf-8")
+
+
+def model_fingerprint(model: Model | None) -> str:
+    """Return what a result records of its model: a digest of its file, or nothing without one."""
+    if model is None:
+        return ""
+    text = MODEL_FORMAT.dumps(model)
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]

@@ -1,7 +1,9 @@
 """The files of a result folder, its record, and how they change together."""
 
 import hashlib
+import itertools
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,7 +18,7 @@ from cellsieve.io.tables import Written
 from cellsieve.io.versioned import Format
 
 LABELS, OBJECTS, RECORD, CYCLES = "labels.tif", "objects.csv", "run.json", "cycles.csv"
-RESULT_FORMAT = Format("cellsieve result", 1)
+RESULT_FORMAT = Format("cellsieve result", 2)
 _SAVED = ".saved"
 
 
@@ -55,9 +57,15 @@ class Record(Run):
             relative_source=relative,
         )
 
+    @property
+    def is_edited_version_1(self) -> bool:
+        """Whether it was corrected in format version 1, which alone has no key ``deleted``."""
+        return self.edited and "deleted" not in self.model_fields_set
+
     def run(self, folder: Path) -> Run:
         """Return the run, with its image wherever that is now."""
         fields = {name: getattr(self, name) for name in Run.model_fields}
+        fields["unrecorded_deletions"] |= self.is_edited_version_1
         if self.source and self.relative_source and not Path(self.source.path).exists():
             moved = os.path.normpath(folder.absolute() / self.relative_source)
             if Path(moved).exists():
@@ -98,6 +106,17 @@ def read_record(folder: Path) -> Record:
         raise InputError(f"{folder} is not a cellsieve result: it has no {RECORD}")
     _finish_replacing(folder)
     return RESULT_FORMAT.read(folder / RECORD, Record)
+
+
+def keep_result(folder: Path) -> Path:
+    """Copy a result that is about to be replaced into its subfolder ``old1``, or the next one."""
+    names = (folder / f"old{number}" for number in itertools.count(1))
+    copy = next(name for name in names if not name.exists())
+    with atomic_path(copy) as draft:
+        draft.mkdir()
+        for file in filter(Path.is_file, (folder / name for name in (LABELS, OBJECTS, RECORD))):
+            shutil.copy2(file, draft)
+    return copy
 
 
 @contextmanager

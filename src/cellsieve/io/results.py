@@ -1,5 +1,6 @@
 """A result folder: ``labels.tif``, ``objects.csv`` and ``run.json``."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
@@ -8,6 +9,7 @@ import pandas as pd
 
 from cellsieve.engine.data.arrays import Labels
 from cellsieve.engine.data.result import Result, Run
+from cellsieve.engine.edit.marks import has_mark, with_version_1_marks
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.io.atomic import keep_copy
@@ -21,6 +23,7 @@ from cellsieve.io.result_files import (
     Record,
     checksum,
     holds_result_files,
+    keep_result,
     read_record,
     replacing_files,
 )
@@ -58,6 +61,8 @@ def read_result(folder: str | PathLike[str]) -> Result:
 def _opened(folder: Path, record: Record, changed: list[str]) -> Result:
     movie = read_labels(folder / LABELS, record.geometry)
     result = Result(record.run(folder), movie, read_table(folder / OBJECTS, record.columns))
+    if record.is_edited_version_1:
+        result.objects = with_version_1_marks(result.objects)
     if changed:
         from cellsieve.engine.edit.reconcile import reconcile
 
@@ -79,7 +84,8 @@ def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool
     folder
         The folder for this one result. It is made if need be.
     overwrite
-        Replace a result that is already there.
+        Replace a result that is already there. If that one has corrections and this one has
+        none, it is kept in the subfolder ``old1``, with a warning.
 
     Returns
     -------
@@ -92,23 +98,47 @@ def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool
     >>> cellsieve.write_result(result, "results/colony")
     """
     folder = Path(folder)
+    run = result.run
+    if has_mark(result.objects).any():  # A script may set links without an editor.
+        run = run.model_copy(update={"edited": True})
     if holds_result_files(folder):
         if not overwrite:
             raise InputError(f"{folder} already holds a result: choose another folder")
         result.movie.detach()
+        if _would_lose_corrections(folder, run):
+            warnings.warn(
+                f"{folder} held corrections that this result lacks; they are kept in "
+                f"{keep_result(folder)}. To carry corrections into a run, pass corrections=",
+                stacklevel=2,
+            )
     with replacing_files(folder) as draft:
-        write_files(draft, folder, result.run, result.movie.frame, [result.objects])
+        write_files(draft, folder, run, result.movie.frame, [result.objects])
         _write_cycles(result, draft)
     rejoin_tables(folder.absolute().parent)
 
 
-def track_stored(folder: Path, home: Path) -> None:
-    """Add lineages to the result in `folder`. `home` is its final path, if it is a draft."""
+def _would_lose_corrections(folder: Path, run: Run) -> bool:
+    try:
+        record = read_record(folder)
+        return not run.edited and (record.edited or bool(record.changed_files(folder)))
+    except (InputError, OSError):
+        return False
+
+
+def track_stored(
+    folder: Path, home: Path, prepare: Callable[[Result], object] | None = None
+) -> None:
+    """Add lineages to the result in `folder`. `home` is its final path, if it is a draft.
+
+    `prepare` may change the result's table first.
+    """
     from cellsieve.engine.lineage.track import track
 
     record = read_record(folder)
     changed = record.changed_files(folder)
     result = _opened(folder, record, changed)
+    if prepare is not None:
+        prepare(result)
     track(result)
     if changed:
         # Opening it may have changed the labels, as by erasing objects whose rows were deleted.

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.classes import ObjectClass
+from cellsieve.engine.data.deletion import Deletion
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.label_movie import LabelMovie
 from cellsieve.engine.data.overlay import overlay, rgb
@@ -34,8 +35,13 @@ class Run(BaseModel):
         The image's file, if it came from one.
     edited
         A user has corrected the result.
+    deleted
+        What the user took away. All other corrections are marked in the object table.
+    unrecorded_deletions
+        The result was corrected in format version 1, so `deleted` may not be complete.
     recipe
-        Fingerprints of all that went into a batch run, by which a later run knows its own work.
+        Fingerprints of the model and, in a batch run, of all else that went into the result, by
+        which a later run knows its own work.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -48,7 +54,15 @@ class Run(BaseModel):
     learnt: dict[str, float] = {}
     source: Source | None = None
     edited: bool = False
+    deleted: tuple[Deletion, ...] = ()
+    unrecorded_deletions: bool = False
     recipe: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _deletions_are_sound(self) -> "Run":
+        if not all(deletion.is_sound(self.geometry) for deletion in self.deleted):
+            raise ValueError("a deletion cannot be read, or lies outside the image")
+        return self
 
 
 class FrameResult(NamedTuple):

@@ -1,71 +1,139 @@
-"""A user's corrections as training samples."""
+"""What a user did to one result, carried over to a new run on the same image."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from cellsieve.engine.data.arrays import Array, Labels
-from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.classes import ObjectClass
+from cellsieve.engine.data.deletion import Deletion
+from cellsieve.engine.data.result import FrameResult, Result, Run
+from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.stack import Stack
-from cellsieve.engine.edit.history import Step
-from cellsieve.engine.edit.masks import box_around, depth
-from cellsieve.engine.measure.spans import Spans
-from cellsieve.engine.methods import method_of
-from cellsieve.engine.training.model import Model
-from cellsieve.engine.training.outline import Outline
-from cellsieve.engine.training.replacement import with_replacement
+from cellsieve.engine.edit.marks import OBJECT_MARKS, count_corrections, kept_by_reruns
+from cellsieve.engine.edit.overlay import overlaid
+from cellsieve.engine.edit.same_image import other_layout, other_pixels
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.lineage.columns import is_tracked, marked
+from cellsieve.engine.lineage.links import rebuild_lineage
+from cellsieve.engine.lineage.phases import frame_classes
+from cellsieve.engine.settings import Settings
+
+UNRECORDED = "cellsieve 0.1 did not record deletions, so objects deleted with it may be back"
 
 
-class Correction(NamedTuple):
-    """An object as the user left it; `class_name` is None for one that was deleted."""
+class OtherImageError(InputError):
+    """Corrections do not belong to the image that is to be run."""
+
+
+class Place(NamedTuple):
+    """A kept object, known by one of its voxels, since a new run gives it a new label."""
 
     t: int
-    outline: Outline
-    class_name: str | None
+    flat_index: int
 
 
-def list_corrections(result: Result, steps: Sequence[Step]) -> list[Correction]:
-    """Return what `steps` corrected, in order of time."""
-    objects, found = result.objects, []
-    accepted = objects[objects["label"].isin({label for s in steps for label in s.accepted})]
-    classes = dict(zip(accepted["label"], accepted["class"], strict=True))
-    for t in accepted["t"].unique().tolist():
-        labels = result.movie.frame(t)
-        outlines = _outlines(labels, accepted["label"].to_numpy(), np.zeros(labels.ndim, int))
-        found += [Correction(t, outline, classes[label]) for label, outline in outlines]
-    for step in steps:
-        for patch in step.patches if step.rejected else ():
-            origin = np.array([side.start for side in patch.box])
-            for _, outline in _outlines(patch.labels, np.array(step.rejected), origin):
-                # An object that was deleted in order to be drawn again is not a rejection.
-                if (result.movie.frame(patch.t)[outline.box][outline.mask] > 0).mean() < 0.5:
-                    found.append(Correction(patch.t, outline, None))
-    return sorted(found, key=lambda correction: correction.t)
+@dataclass(frozen=True, eq=False)
+class Corrections:
+    """A run takes them in by `times`, `start`, `lay_over` and `link`. By default there are none.
+
+    Attributes
+    ----------
+    kept
+        For each frame with a correction, the objects that must come out as they are.
+    links
+        The parent that the user gave an object; None if the user cut it off.
+    classes
+        The classes that the user gave objects.
+    """
+
+    kept: dict[int, FrameResult] = field(default_factory=dict)
+    deleted: tuple[Deletion, ...] = ()
+    links: dict[Place, Place | None] = field(default_factory=dict)
+    classes: tuple[ObjectClass, ...] = ()
+    count: int = 0
+
+    @classmethod
+    def of(cls, result: Result, stack: Stack, settings: Settings) -> "Corrections":
+        """Copy the corrections out of `result`, for a run with `settings` on `stack`.
+
+        Raises
+        ------
+        OtherImageError
+            If `stack` is not the image, or the channel, that they were made on.
+        """
+        run, rows = result.run, result.objects[kept_by_reruns(result.objects)]
+        times = sorted({*rows["t"].tolist(), *(deletion.t for deletion in run.deleted)})
+        if not times:
+            return cls()
+        if why := other_layout(run, stack, settings) or other_pixels(result, stack, times):
+            raise OtherImageError(f"the corrections of {run.name} cannot be kept, since {why}")
+        kept, places = {}, dict[int, Place]()
+        for t in times:
+            here = rows[rows["t"] == t].sort_values("label", ignore_index=True)
+            kept[t] = _only(result, t, here)
+            places |= zip(here["label"].tolist(), _places(kept[t]), strict=True)
+        linked = rows[marked(rows, "link_by_user") & is_tracked(rows)]
+        parents = linked.reindex(columns=["parent_label"])["parent_label"].fillna(0)
+        links = {places[a]: places.get(b) for a, b in zip(linked["label"], parents, strict=True)}
+        # Where there was one class only, the user chose nothing.
+        chosen = set(rows["class"][marked(rows, "class_by_user") & (len(run.classes) > 1)])
+        classes = tuple(kind for kind in run.classes if kind.name in chosen)
+        return cls(kept, run.deleted, links, classes, count_corrections(result))
+
+    def times(self, chosen: Iterable[int]) -> list[int]:
+        """Return the frames to run: those `chosen`, and those that hold corrections."""
+        return sorted({*chosen, *self.kept})
+
+    def start(self, run: Run) -> Run:
+        """Return a new run with the deletions on record, and with the user's classes."""
+        if not self.kept:
+            return run
+        names = [kind.name for kind in run.classes]
+        classes = (*run.classes, *(kind for kind in self.classes if kind.name not in names))
+        return run.model_copy(update={"classes": classes, "deleted": self.deleted, "edited": True})
+
+    def lay_over(self, found: FrameResult, stack: Stack, run: Run) -> FrameResult:
+        """Return a new frame with its corrections. Every frame needs it, for the same columns."""
+        if not self.kept:
+            return found
+        found = found._replace(objects=found.objects.assign(**dict.fromkeys(OBJECT_MARKS, False)))
+        if found.t not in self.kept:
+            return found
+        deleted = [deletion for deletion in self.deleted if deletion.t == found.t]
+        return overlaid(found, self.kept[found.t], deleted, stack.frame(found.t), run)
+
+    def link(self, result: Result) -> None:
+        """Put the user's links into a finished result, which must then be tracked."""
+        if not self.links:
+            return
+        ends = sorted({*self.links, *filter(None, self.links.values())})
+        label = {end: int(result.movie.frame(end.t).flat[end.flat_index]) for end in ends}
+        parents = {label[child]: parent and label[parent] for child, parent in self.links.items()}
+        labels = result.objects["label"]
+        linked = result.objects.assign(
+            track_id=0,
+            parent_label=pd.array([parents.get(each) for each in labels], "Int64"),
+            link_by_user=labels.isin(parents),
+        )
+        result.objects = rebuild_lineage(linked, result.run.geometry)
 
 
-def teach(model: Model, result: Result, stack: Stack, corrections: Sequence[Correction]) -> Model:
-    """Return `model` with a sample for each correction, replacing those that it contradicts."""
-    added = []
-    for t, in_frame in groupby(corrections, key=lambda correction: correction.t):
-        frame = stack.frame(t)
-        sampler = method_of(model.settings).sampler(frame, model)
-        for _, outline, class_name in in_frame:
-            deepest = np.unravel_index(
-                depth(outline.mask, frame.spacing).argmax(), outline.mask.shape
-            )
-            point = tuple(int(i + side.start) for i, side in zip(deepest, outline.box, strict=True))
-            added.append(sampler.sample(outline, point, class_name))
-    missing = {sample.class_name for sample in added} - {known.name for known in model.classes}
-    classes = (*model.classes, *(new for new in result.run.classes if new.name in missing))
-    samples = with_replacement(model.samples, added)
-    return model.model_copy(update={"classes": classes, "samples": samples})
+def _only(result: Result, t: int, rows: pd.DataFrame) -> FrameResult:
+    """Return the objects in `rows`, which are in order of label, numbered from 1."""
+    runs = Runs.pack(result.movie.frame(t))
+    numbers = pd.Index(rows["label"]).get_indexer(pd.Index(runs.values.astype(np.int64))) + 1
+    labels = Runs.pack(np.repeat(numbers.astype(np.uint32), runs.lengths))
+    # A class that tracking decoded is not the user's, and the new tracks may decode another.
+    classes = rows["class"].where(marked(rows, "class_by_user"), frame_classes(rows))
+    marks = {name: marked(rows, name) for name in OBJECT_MARKS}
+    objects = rows.assign(label=np.arange(len(rows)) + 1, **{"class": classes}, **marks)
+    return FrameResult(t, labels, objects)
 
 
-def _outlines(labels: Labels, wanted: Array, origin: Array) -> Iterator[tuple[int, Outline]]:
-    """Yield the outline of each wanted label in a crop whose corner is at `origin`."""
-    spans = Spans.of(labels, wanted)
-    for label, low, high in zip(spans.labels.tolist(), spans.low.T, spans.high.T, strict=True):
-        box = box_around(origin + low, origin + high, tuple(origin + labels.shape))
-        yield label, Outline(box, labels[box_around(low, high, labels.shape)] == label)
+def _places(kept: FrameResult) -> list[Place]:
+    values, first = np.unique(kept.labels.values, return_index=True)
+    starts = np.cumsum(kept.labels.lengths) - kept.labels.lengths
+    return [Place(kept.t, start) for start in starts[first[values > 0]].tolist()]

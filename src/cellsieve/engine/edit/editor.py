@@ -7,16 +7,19 @@ import pandas as pd
 from psygnal import Signal
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.deletion import Deletion, DeletionKind
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.stack import Stack
-from cellsieve.engine.edit import masks, rows
-from cellsieve.engine.edit.corrections import Correction, list_corrections, teach
+from cellsieve.engine.edit import masks, rows, teaching
 from cellsieve.engine.edit.frame_edit import FrameEdit
 from cellsieve.engine.edit.history import Patch, Step, TableChange, with_rows
+from cellsieve.engine.edit.marks import OBJECT_MARKS
+from cellsieve.engine.edit.same_image import brightness
 from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.lineage.columns import marked
 from cellsieve.engine.lineage.links import rebuild_lineage
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.methods import method_of
@@ -56,6 +59,9 @@ class Editor:
     >>> editor.undo()
     >>> len(editor.result.objects)
     31
+    >>> editor.check_frame(0)
+    >>> len(editor.finished_frame(cellsieve.Model(settings=editor.result.run.settings), 0).boxes)
+    1
     """
 
     changed = Signal(tuple)
@@ -89,7 +95,7 @@ class Editor:
         kept, spacing = int(parts["label"].iloc[0]), self.result.run.geometry.spacing
         edit.set(box, masks.bridged(np.isin(crop, parts["label"]), crop == 0, spacing), kept)
         table = rows.relinked_after_merge(self._measured(edit, [kept]), kept, parts)
-        self._commit(table, [edit.patch()], accepted=[kept])
+        self._commit(table, [edit.patch()])
         return kept
 
     def split(self, label: int, points: Sequence[Sequence[float]] = ()) -> list[int]:
@@ -111,22 +117,23 @@ class Editor:
         parts = [label, *(edit.create(box, part, label) for part in rest)]
         parts += [piece for broken in edit.separate().values() for piece in broken[1:]]
         table = rows.relinked_after_split(self._measured(edit, parts), label, parts, frame.spacing)
-        self._commit(table, [edit.patch()], accepted=parts)
+        self._commit(table, [edit.patch()])
         return parts
 
     def delete(self, labels: Iterable[int]) -> None:
         """Remove objects, from any frames."""
-        doomed, patches, measured = self._rows(labels), [], []
+        doomed, patches, measured, deleted = self._rows(labels), [], [], []
         for t in doomed["t"].unique().tolist():
             edit, group = FrameEdit(self.result, t), doomed["label"][doomed["t"] == t]
-            box = edit.box_of(group)
-            edit.set(box, np.isin(edit.labels[box], group), 0)
+            for _, outline in masks.outlines(edit.before, group.to_numpy()):
+                edit.set(outline.box, outline.mask, 0)
+                deleted.append(self._deletion(t, "object", outline))
             patches.append(edit.patch())
             if "neighbours" in doomed:
                 measured.append(self._new_rows(edit, ()))
         new = pd.concat([part for part in measured if len(part)] or [doomed[:0]])
         table = with_rows(self.result.objects, new, doomed["label"].to_numpy())
-        self._commit(table, patches, rejected=doomed["label"].tolist())
+        self._commit(table, patches, deleted)
 
     def add(self, t: int, outline: Outline, class_name: str | None = None) -> int:
         """Make an object of the largest piece of `outline` that is free, and return its label."""
@@ -139,7 +146,7 @@ class Editor:
         if not free:
             raise InputError("there is already an object here")
         label = edit.draw(outline.box, free[0])
-        self._commit(self._measured(edit, [label], class_name), [edit.patch()], accepted=[label])
+        self._commit(self._measured(edit, [label], class_name), [edit.patch()])
         return label
 
     def reclassify(self, labels: Iterable[int], class_name: str) -> None:
@@ -148,7 +155,35 @@ class Editor:
         old = self._rows(labels)
         chosen = old["label"].tolist()
         new = rows.classified(rows.checked(old, chosen), class_name)
-        self._commit(with_rows(self.result.objects, new, np.array([])), [], accepted=chosen)
+        self._commit(with_rows(self.result.objects, new, np.array([])), [])
+
+    def check(self, labels: Iterable[int]) -> None:
+        """Say that objects are right, in outline and class. Reruns keep them.
+
+        Parameters
+        ----------
+        labels
+            Objects in any frames. Their `confidence` stays as it is.
+        """
+        new = self._rows(labels).assign(checked=True, doubtful=False)
+        if len(self.result.run.classes) > 1:
+            new = new.assign(class_by_user=True)
+        self._commit(with_rows(self.result.objects, new, np.array([])), [])
+
+    def check_frame(self, t: int) -> None:
+        """Check every object of frame `t`."""
+        rows_here = teaching.objects_of_frame(self.result, t)
+        if len(unchecked := rows_here["label"][~marked(rows_here, "checked")]):
+            self.check(unchecked)
+
+    def uncheck(self, labels: Iterable[int]) -> None:
+        """Take the marks off objects, so that a rerun may replace their outlines and classes."""
+        old = self._rows(labels)
+        new = old.assign(
+            doubtful=old["confidence"] < self.result.run.settings.doubtful_below,
+            **{name: False for name in OBJECT_MARKS if name in old},
+        )
+        self._commit(with_rows(self.result.objects, new, np.array([])), [])
 
     def painted(
         self,
@@ -183,7 +218,9 @@ class Editor:
         table = self._measured(edit, corrected, class_name)
         for label, parts in broken.items():
             table = rows.relinked_after_split(table, label, parts, self.result.run.geometry.spacing)
-        self._commit(table, [edit.patch()], accepted=corrected)
+        erased = edit.erased()
+        deleted = [self._deletion(t, "erased", erased)] if erased.mask.any() else []
+        self._commit(table, [edit.patch()], deleted)
         return sorted(table["label"][table["label"].isin(corrected)].tolist())
 
     def replace_objects(self, table: pd.DataFrame) -> None:
@@ -201,13 +238,28 @@ class Editor:
         """Make the last undone edit again, if there is one."""
         self._replay(self._undone, self._done)
 
-    def corrections(self) -> list[Correction]:
-        """Return the corrected objects as they are now, and the deleted ones as they were."""
-        return list_corrections(self.result, self._done)
-
     def samples(self, model: Model) -> Model:
-        """Return `model` with the corrections as samples. A second call adds nothing more."""
-        return teach(model, self.result, self.stack, self.corrections())
+        """Return `model` with the corrections as samples, also saved ones. It never adds twice."""
+        return teaching.with_corrections(model, self.result, self.stack)
+
+    def finished_frame(self, model: Model, t: int) -> Model:
+        """Return `model` with the checked frame `t` as a finished box, in place of earlier ones.
+
+        The box teaches the background too, so no object may be missing from the frame.
+
+        Parameters
+        ----------
+        model
+            The model to add to. It is not changed.
+        t
+            A frame in which every object is checked, as after `check_frame`.
+
+        Returns
+        -------
+        Model
+            With the box, and with any of its classes that `model` lacked.
+        """
+        return teaching.with_frame(model, self.result, self._frame_at(t))
 
     def _rows(self, labels: Iterable[int]) -> pd.DataFrame:
         wanted, table = set(labels), self.result.objects
@@ -228,6 +280,10 @@ class Editor:
             self._frame = self.stack.frame(t)
         return self._frame
 
+    def _deletion(self, t: int, kind: DeletionKind, outline: Outline) -> Deletion:
+        box, mask = outline.box, outline.mask
+        return Deletion.of(t, kind, box, mask, brightness(self._frame_at(t), box, mask))
+
     def _new_rows(
         self, edit: FrameEdit, corrected: Collection[int], class_name: str | None = None
     ) -> pd.DataFrame:
@@ -238,7 +294,7 @@ class Editor:
             self._frame_at(edit.t), edit.labels, method_of(run.settings).measurements, stale
         )
         new = rows.inherited_rows(table, measures, edit.sources, run.classes[0].name)
-        new = rows.checked(new, corrected)
+        new = rows.outlined(rows.checked(new, corrected), edit.changed_labels())
         if class_name is None:
             return new
         drawn = new[new["label"].isin(edit.drawn)]
@@ -251,27 +307,24 @@ class Editor:
         return with_rows(self.result.objects, new, edit.changed_labels())
 
     def _commit(
-        self,
-        table: pd.DataFrame,
-        patches: Sequence[Patch],
-        accepted: Collection[int] = (),
-        rejected: Collection[int] = (),
+        self, table: pd.DataFrame, patches: Sequence[Patch], deleted: Sequence[Deletion] = ()
     ) -> None:
-        self._done.append(Step(*self._swap(table, patches), tuple(accepted), tuple(rejected)))
+        self._done.append(self._swap(table, patches, self.result.run.deleted + tuple(deleted)))
         self._undone.clear()
         self.changed.emit(tuple(patch.t for patch in patches))
 
     def _replay(self, source: list[Step], target: list[Step]) -> None:
         if source:
             step = source[-1]
-            patches, table = self._swap(step.table.apply(self.result.objects), step.patches)
-            target.append(source.pop()._replace(patches=patches, table=table))
-            self.changed.emit(tuple(patch.t for patch in patches))
+            table = step.table.apply(self.result.objects)
+            target.append(self._swap(table, step.patches, step.deleted))
+            source.pop()
+            self.changed.emit(tuple(patch.t for patch in step.patches))
 
     def _swap(
-        self, table: pd.DataFrame, patches: Sequence[Patch]
-    ) -> tuple[tuple[Patch, ...], TableChange]:
-        """Put a table and patches into the result, and return what would take them back."""
+        self, table: pd.DataFrame, patches: Sequence[Patch], deleted: tuple[Deletion, ...]
+    ) -> Step:
+        """Put a table, patches and deletions into the result, and return the way back."""
         result, replaced = self.result, []
         table = rebuild_lineage(table, result.run.geometry)
         back = TableChange.between(table, result.objects)
@@ -281,5 +334,6 @@ class Editor:
             labels[patch.box] = patch.labels
             result.movie.set_frame(patch.t, labels)
         result.objects = table
-        result.run = result.run.model_copy(update={"edited": True})
-        return tuple(replaced), back
+        step = Step(tuple(replaced), back, result.run.deleted)
+        result.run = result.run.model_copy(update={"edited": True, "deleted": deleted})
+        return step

@@ -14,6 +14,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.measure.neighbours import NEIGHBOUR_GAP_PX
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.methods import method_of
+from cellsieve.engine.training.outline import Outline
 
 
 class FrameEdit:
@@ -120,6 +121,11 @@ class FrameEdit:
     def labels_nearby(self) -> Array:
         """Return the labels that may have gained or lost a neighbour, or a voxel."""
         return np.union1d(self.changed_labels(), self.labels[self._touched(NEIGHBOUR_GAP_PX + 1)])
+
+    def erased(self) -> Outline:
+        """Return the voxels that an object had, and that none has now."""
+        box = self._touched()
+        return Outline(box, (self.before[box] > 0) & (self.labels[box] == 0))
 
     def patch(self) -> Patch:
         return Patch(self.t, self._touched(), Runs.pack(self.labels[self._touched()]))

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from cellsieve.engine.data.arrays import Array, Box, Labels
+from cellsieve.engine.data.deletion import Deletion
 from cellsieve.engine.data.runs import Runs
+from cellsieve.engine.edit.marks import MARKS
 from cellsieve.engine.lineage.columns import marked
 
 # These follow from `parent_label`. One edit can renumber every track, so they are not stored.
 _REBUILT = ["track_id", "flag"]
-_MARKS = ("class_by_user", "link_by_user")
 
 
 class Patch(NamedTuple):
@@ -55,14 +56,13 @@ class Step(NamedTuple):
 
     Attributes
     ----------
-    accepted, rejected
-        The labels that the user corrected, and those that the user deleted.
+    deleted
+        The run's whole record of deletions.
     """
 
     patches: tuple[Patch, ...]
     table: TableChange
-    accepted: tuple[int, ...]
-    rejected: tuple[int, ...]
+    deleted: tuple[Deletion, ...]
 
 
 def with_rows(table: pd.DataFrame, rows: pd.DataFrame, dropped: Array) -> pd.DataFrame:
@@ -72,7 +72,7 @@ def with_rows(table: pd.DataFrame, rows: pd.DataFrame, dropped: Array) -> pd.Dat
     filled = [part for part in (rows, kept) if len(part)] or [rows]
     joined = pd.concat(filled).sort_values("label", kind="stable", ignore_index=True)
     # Rows of frames that were added after an edit have no value in its yes-or-no columns.
-    return joined.assign(**{name: marked(joined, name) for name in _MARKS if name in joined})
+    return joined.assign(**{name: marked(joined, name) for name in MARKS if name in joined})
 
 
 def _with_columns_of(table: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:

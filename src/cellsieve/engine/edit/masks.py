@@ -1,12 +1,14 @@
 """The geometry of corrections, on crops of a frame: pieces, bridges and cuts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import ndimage
 
-from cellsieve.engine.data.arrays import Array, Box, Mask
+from cellsieve.engine.data.arrays import Array, Box, Labels, Mask
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.measure.spans import Spans
+from cellsieve.engine.training.outline import Outline
 
 # A cut is a watershed of a height: the distance from the outline, scaled from 0 to 1, plus these.
 # The weight of brightness, also scaled from 0 to 1: a dim seam counts for more than a neck.
@@ -23,6 +25,14 @@ def box_around(low: Array, high: Array, shape: tuple[int, ...], margin: int = 0)
         slice(max(int(first) - margin, 0), min(int(last) + 1 + margin, size))
         for first, last, size in zip(low, high, shape, strict=True)
     )
+
+
+def outlines(labels: Labels, wanted: Array) -> Iterator[tuple[int, Outline]]:
+    """Yield each of the `wanted` labels that is in a frame, with its outline."""
+    spans = Spans.of(labels, wanted)
+    for label, low, high in zip(spans.labels.tolist(), spans.low.T, spans.high.T, strict=True):
+        box = box_around(low, high, labels.shape)
+        yield label, Outline(box, labels[box] == label)
 
 
 def neighbourhood(ndim: int, sliced: bool) -> Mask:

@@ -5,15 +5,16 @@ import pandas as pd
 
 from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.classes import PALETTE, ObjectClass
+from cellsieve.engine.data.deletion import Deletion
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit import rows
 from cellsieve.engine.edit.history import with_rows
-from cellsieve.engine.edit.masks import label_pieces
+from cellsieve.engine.edit.masks import box_around, label_pieces, outlines
 from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.lineage.columns import rows_by_frame
+from cellsieve.engine.lineage.columns import marked, rows_by_frame, size_column
 from cellsieve.engine.lineage.links import rebuild_lineage, with_typed_links
 from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import decode_phases
@@ -27,6 +28,7 @@ def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> None
 
     If only the table changed, objects without a row are erased. If the labels changed, every
     object is measured again on `stack`, and each piece that is new gets a label and a row.
+    What was changed is recorded as the user's, as the editor would have.
     """
     _check_table(result.objects)
     if labels_changed and stack is None:
@@ -36,6 +38,8 @@ def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> None
         table = _follow_labels(result, table, as_measured(stack, result))
     else:
         table = _follow_table(result, table)
+    if "checked" in table:
+        table = table.assign(doubtful=marked(table, "doubtful") & ~marked(table, "checked"))
     result.objects = rebuild_lineage(table, result.run.geometry)
     result.run = result.run.model_copy(update={"edited": True})
 
@@ -81,6 +85,8 @@ def _follow_table(result: Result, table: pd.DataFrame) -> pd.DataFrame:
         drawn = Spans.of(labels).labels
         present[here] = np.isin(listed[here], drawn)
         if len(unlisted := np.setdiff1d(drawn, listed[here])):
+            gone = [outline for _, outline in outlines(labels, unlisted)]
+            _record(result, [Deletion.of(t, "object", each.box, each.mask) for each in gone])
             labels = np.where(np.isin(labels, unlisted), np.uint32(0), labels)
             result.movie.set_frame(t, labels)
             if "neighbours" in table:
@@ -97,7 +103,10 @@ def _follow_labels(result: Result, table: pd.DataFrame, stack: Stack) -> pd.Data
         labels = result.movie.frame(t)
         pieces = Spans.of(label_pieces(labels, method.slice_by_slice and labels.ndim == 3))
         values = labels.flat[pieces.starts[pieces.bounds[:-1]]]
-        names = _former_labels(pieces, values, table.iloc[by_frame.get(t, [])])
+        former = table.iloc[by_frame.get(t, [])]
+        names = _former_labels(pieces, values, former)
+        lost = _centres(former[~former["label"].isin(names)], labels.shape)
+        _record(result, [_point(t, at, labels.shape) for at in lost.T if labels[*at] == 0])
         new = np.flatnonzero(names == 0)
         names[new] = result.reserve_labels(len(new)) + 1 + np.arange(len(new))
         sources |= dict(zip(names[new].tolist(), values[new].tolist(), strict=True))
@@ -105,7 +114,32 @@ def _follow_labels(result: Result, table: pd.DataFrame, stack: Stack) -> pd.Data
         result.movie.set_frame(t, labels)
         measures.append(measure_objects(stack.frame(t), labels, method.measurements))
     measured = pd.concat(measures).sort_values("label", ignore_index=True)
-    return rows.checked(rows.inherited_rows(table, measured, sources, run.classes[0].name), sources)
+    inherited = rows.inherited_rows(table, measured, sources, run.classes[0].name)
+    return rows.outlined(rows.checked(inherited, sources), _redrawn(table, measured, run))
+
+
+def _redrawn(table: pd.DataFrame, measured: pd.DataFrame, run: Run) -> Array:
+    """Return the labels that are new, or whose size or centroid is not as the table has it."""
+    names = [*run.geometry.frame_axes.lower(), size_column(run.geometry, measured)]
+    before = table.set_index("label").reindex(index=measured["label"], columns=names)
+    # The tolerance allows for a spreadsheet's rounding.
+    same = np.isclose(before.to_numpy(float), measured[names].to_numpy(float), rtol=1e-7)
+    return np.asarray(measured["label"].to_numpy()[~same.all(axis=1)])
+
+
+def _record(result: Result, deleted: list[Deletion]) -> None:
+    result.run = result.run.model_copy(update={"deleted": (*result.run.deleted, *deleted)})
+
+
+def _point(t: int, voxel: Array, shape: tuple[int, ...]) -> Deletion:
+    box = box_around(voxel, voxel, shape)
+    return Deletion.of(t, "point", box, np.ones((1,) * len(shape), bool))
+
+
+def _centres(objects: pd.DataFrame, shape: tuple[int, ...]) -> Array:
+    """Return the voxel nearest to each centroid, with one row per axis."""
+    centres = objects[list("zyx"[-len(shape) :])].to_numpy(float).T
+    return np.asarray(np.clip(np.rint(centres), 0, np.array(shape)[:, None] - 1).astype(int))
 
 
 def _former_labels(pieces: Spans, values: Array, former: pd.DataFrame) -> Labels:
@@ -116,9 +150,7 @@ def _former_labels(pieces: Spans, values: Array, former: pd.DataFrame) -> Labels
     """
     names, shape = np.zeros(len(values), np.uint32), pieces.frame.shape
     labels = former["label"].to_numpy()
-    centres = former[list("zyx"[-len(shape) :])].to_numpy(float).T
-    centres = np.clip(np.rint(centres), 0, np.array(shape)[:, None] - 1).astype(int)
-    under = pieces.frame[*centres].astype(int) - 1
+    under = pieces.frame[*_centres(former, shape)].astype(int) - 1
     held = np.flatnonzero(under >= 0)
     if 2 * np.count_nonzero(values[under[held]] == labels[held]) < len(held):
         names[under[held]] = labels[held]

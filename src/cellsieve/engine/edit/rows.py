@@ -39,7 +39,14 @@ def checked(rows: pd.DataFrame, labels: Collection[int]) -> pd.DataFrame:
     return rows.assign(
         confidence=np.where(seen, 1.0, rows["confidence"].to_numpy(float)),
         doubtful=marked(rows, "doubtful") & ~seen,
+        checked=marked(rows, "checked") | seen,
     )
+
+
+def outlined(rows: pd.DataFrame, labels: Collection[int]) -> pd.DataFrame:
+    """Mark the objects whose voxels a user has changed, even if only by painting a neighbour."""
+    changed = rows["label"].isin(labels).to_numpy()
+    return rows.assign(outline_by_user=marked(rows, "outline_by_user") | changed)
 
 
 def classified(rows: pd.DataFrame, class_name: str) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.io.images import open_image
 from cellsieve.widgets.files.image_layers import image_layers
 from cellsieve.widgets.layers.axis_layout import AxisLayout, calibration
+from cellsieve.widgets.layers.channels import image_with_channel
 
 
 def result_layers(folder: Path) -> list[Layer]:
@@ -29,6 +30,10 @@ def result_layers(folder: Path) -> list[Layer]:
         except InputError as error:
             stack = None
             show_warning(f"The results are shown without their image: {error}")
+    if stack and len(images) > 1 and (segmented := image_with_channel(images, run.channel)):
+        # The docks start on the topmost layer, and show the samples that bear its name.
+        images.sort(key=lambda layer: layer is segmented.layer)
+        stack = replace(stack, name=segmented.stack.name)
     layout = AxisLayout(run.geometry.axes, run.geometry.shape)
     view = ResultView(Document(result, stack, folder), layout, calibration(run.geometry))
     view.images = images

@@ -1,6 +1,7 @@
 """Changes to an open result, made one at a time on a worker thread."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -59,6 +60,19 @@ class EditQueue:
         """Run `job` after all queued changes, and before any later one."""
         self._send_strokes()
         self.worker.submit(job, done, failed=self._fail)
+
+    def promise(self, job: Callable[[], Value]) -> Future[Value]:
+        """Run `job` as `read` does, for another worker that waits for its value."""
+        future: Future[Value] = Future()
+
+        def keep() -> None:
+            try:
+                future.set_result(job())
+            except Exception as error:
+                future.set_exception(error)
+
+        self.read(keep, lambda _: None)
+        return future
 
     def save(self, folder: Path, done: Callable[[], object]) -> None:
         document, old = self._document, self._document.folder

@@ -8,6 +8,7 @@ import numpy as np
 from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QWidget
 
+from cellsieve.engine.lineage.columns import marked
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.dock import CLASS_KEYS, Dock
 from cellsieve.widgets.controls.elements import button, combo, fill, swatch
@@ -15,7 +16,6 @@ from cellsieve.widgets.controls.layouts import column, row
 from cellsieve.widgets.layers.canvas import Hit
 from cellsieve.widgets.layers.sampler_cache import SamplerCache
 from cellsieve.widgets.result_view.view import ResultView
-from cellsieve.widgets.results.filtering import to_check
 from cellsieve.widgets.wording import count
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class CorrectionTools(QWidget):
-    """Selects objects of `view`, and merges, splits, deletes, adds and reclassifies them."""
+    """Selects objects of `view`, and merges, splits, deletes, adds, classes and checks them."""
 
     def __init__(self, dock: Dock) -> None:
         super().__init__()
@@ -50,19 +50,29 @@ class CorrectionTools(QWidget):
         )
         self.kind = combo("The class of the selected objects, and of added ones (keys 1 to 9).")
         self.kind.activated.connect(self._reclassify)
-        self.next = button("Next doubtful", "Go to the least certain object (N).", self._next)
+        self.check = button(
+            "Checked",
+            "Say that the selected objects are right, so that reruns keep them (C). "
+            "Press it again to let reruns replace them.",
+            lambda: self._check(self.check.isChecked()),
+            checkable=True,
+        )
+        self.next = button(
+            "Next doubtful", "Go to the least certain object that is not checked (N).", self._next
+        )
         self.undo = button("Undo", "Take back the last correction (Ctrl+Z).", self._undo)
         self.redo = button("Redo", "Repeat what was undone (Ctrl+Shift+Z).", self._redo)
         self.setLayout(
             column(
                 row(self.merge, self.split, self.delete, self.add, self.brush),
-                row(self.kind, self.next, self.undo, self.redo),
+                row(self.kind, self.check, self.next, self.undo, self.redo),
             )
         )
         dock.bind(self.merge.click, "M")
         dock.bind(self.split.click, "S")
         dock.bind(self.delete.click, "Del", "Backspace")
         dock.bind(self.add.click, "A")
+        dock.bind(partial(self._check, True), "C")
         dock.bind(self.next.click, "N")
         dock.bind(self._escape, "Esc")
         dock.bind(self._undo, QKeySequence.StandardKey.Undo)
@@ -83,6 +93,9 @@ class CorrectionTools(QWidget):
         self.merge.setEnabled(len(selection) > 1)
         self.split.setEnabled(len(selection) == 1)
         self.delete.setEnabled(bool(selection))
+        self.check.setEnabled(bool(selection))
+        checked = marked(document.objects, "checked")[np.isin(document.labels, selection)]
+        self.check.setChecked(bool(selection) and bool(checked.all()))
         self.undo.setEnabled(document.can_undo)
         self.redo.setEnabled(document.can_redo)
         self.brush.setChecked(self.view.objects.mode in ("paint", "erase", "fill", "polygon"))
@@ -152,6 +165,15 @@ class CorrectionTools(QWidget):
                 done = f"Classed {count(len(labels), 'object')} as “{name}”."
                 self._apply(lambda editor: editor.reclassify(labels, name), done)
 
+    def _check(self, checked: bool) -> None:
+        labels = self._selection
+        objects = count(len(labels), "object")
+        if labels and checked:
+            self._apply(lambda editor: editor.check(labels), f"Checked {objects}. N goes on.")
+        elif labels:
+            done = f"Unchecked {objects}: a rerun may replace the outline and the class."
+            self._apply(lambda editor: editor.uncheck(labels), done)
+
     def _undo(self) -> None:
         if self.view and (self.view.document.can_undo or self.view.edits.busy):
             self._apply(lambda editor: editor.undo(), "Undone.")
@@ -203,14 +225,14 @@ class CorrectionTools(QWidget):
         if (view := self.view) is None or view.document.objects.empty:
             return
         objects, labels = view.document.objects, view.document.labels
-        # Doubtful or flagged objects come first, and ties go to the lowest confidence.
-        doubt = to_check(objects) - objects["confidence"].to_numpy(float) / 2
-        doubt[np.isin(labels, list(view.document.visited))] = -np.inf
-        if np.isneginf(doubt).all():
+        unchecked = ~marked(objects, "checked")
+        left = np.flatnonzero(unchecked & ~np.isin(labels, list(view.document.visited)))
+        if len(left) == 0:
             view.document.visited.clear()
-            self._hint.say("You have seen every object.")
+            again = f" N starts again with the {unchecked.sum():,} that are not checked."
+            self._hint.say("You have seen every object." + (again if unchecked.any() else ""))
             return
-        label = int(labels[doubt.argmax()])
+        label = int(labels[left[objects["confidence"].to_numpy(float)[left].argmin()]])
         view.document.visited.add(label)
         view.document.select([label])
         view.go_to(label)

@@ -19,7 +19,7 @@ from cellsieve.widgets.layers.image import image_name, stack_for
 from cellsieve.widgets.layers.layer_list import add_layers
 from cellsieve.widgets.layers.roles import is_input, reveal
 from cellsieve.widgets.result_view.edits import KIND, is_recovery_copy
-from cellsieve.widgets.result_view.open_views import views_in
+from cellsieve.widgets.result_view.open_views import titles_of, views_in
 from cellsieve.widgets.result_view.view import ResultView
 from cellsieve.widgets.results.corrections import CorrectionTools
 from cellsieve.widgets.results.lineage import LineageTab
@@ -37,7 +37,7 @@ NO_RESULT = "No results yet: run AGITA or MAMLE, or drop a result folder on the 
 class ResultsDock(Dock):
     """Inspect, correct, track and save one of the results that are open."""
 
-    keys_help = "M merge, S split, Del delete, A add, 1-9 class, N next doubtful, Esc clear"
+    keys_help = "M merge, S split, Del delete, A add, 1-9 class, C check, N next, Esc clear"
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
@@ -111,12 +111,9 @@ class ResultsDock(Dock):
             self._bind(new[-1])
         elif self.view is not None and self.view not in self._views:
             self._bind(self._views[-1] if self._views else None)
-        names = [view.document.result.run.name for view in self._views]
-        titles = [
-            f"{name}, run {names[: place + 1].count(name)}" if names.count(name) > 1 else name
-            for place, name in enumerate(names)
-        ]
-        fill(self.results, titles, self._views.index(self.view) if self.view else -1)
+        fill(
+            self.results, titles_of(self._views), self._views.index(self.view) if self.view else -1
+        )
         folders = [view.document.folder for view in self._views]
         self.offer.refresh(
             {folder.parent for folder in folders if folder and is_recovery_copy(folder)}
@@ -206,7 +203,5 @@ class ResultsDock(Dock):
         flag = (
             f" Flagged: {row['flag']}." if isinstance(row.get("flag"), str) and row["flag"] else ""
         )
-        return (
-            f"Object {selection[0]} in frame {row['t']}: “{row['class']}”, "
-            f"{row['confidence']:.0%} sure.{flag}"
-        )
+        sure = "checked" if row.get("checked") else f"{row['confidence']:.0%} sure"
+        return f"Object {selection[0]} in frame {row['t']}: “{row['class']}”, {sure}.{flag}"

@@ -5,22 +5,30 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from napari.utils.notifications import show_warning
 from qtpy.QtCore import QUrl
 from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QMenu, QWidget
 
 from cellsieve.engine.data.result import Result
+from cellsieve.engine.edit.marks import can_teach
 from cellsieve.engine.training.model import Model
 from cellsieve.io.export.formats import EXPORTS
 from cellsieve.widgets.controls.dialogs import ask_folder, ask_save
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, main_button
-from cellsieve.widgets.controls.layouts import row
+from cellsieve.widgets.controls.layouts import column, row
 from cellsieve.widgets.docks import show_dock
+from cellsieve.widgets.layers.canvas import current_frame
+from cellsieve.widgets.layers.channels import choose_channel
 from cellsieve.widgets.result_view.edits import is_recovery_copy
 from cellsieve.widgets.result_view.open_views import views_in
 from cellsieve.widgets.result_view.view import ResultView
+
+if TYPE_CHECKING:
+    from cellsieve.engine.edit.editor import Editor
 
 
 class OutputButtons(QWidget):
@@ -33,6 +41,12 @@ class OutputButtons(QWidget):
         self.teach = button(
             "Learn from edits", "Turn your corrections into samples in the Train dock.", self._teach
         )
+        self.teach_frame = button(
+            "Learn from this frame",
+            "Say that every object in the frame on show is right and that none is missing. "
+            "All are marked as checked, and the frame becomes a finished box in the Train dock.",
+            self._teach_frame,
+        )
         self.report = button(
             "Report…", "Write a web page that compares all the open results.", self._report
         )
@@ -44,13 +58,15 @@ class OutputButtons(QWidget):
         for kind in EXPORTS.values():
             menu.addAction(f"{kind.title}…", partial(self._export, kind.file_name, kind.write))
         self.export.setMenu(menu)
-        self.setLayout(row(self.teach, self.export, self.report, self.save))
+        self.setLayout(
+            column(row(self.teach, self.teach_frame), row(self.export, self.report, self.save))
+        )
 
     def refresh(self) -> None:
         self.setEnabled(self.view is not None and not self.view.document.running)
         if self.view is not None:
             document, saved_in = self.view.document, self._saved_folder(self.view)
-            self.teach.setEnabled(document.can_undo)
+            self.teach.setEnabled(can_teach(document.result))
             self.save.setEnabled(document.unsaved or saved_in is None)
             self.save.setText(
                 "Save…" if saved_in is None else "Save" if document.unsaved else "Saved"
@@ -115,14 +131,37 @@ class OutputButtons(QWidget):
         view.edits.read(write, show)
 
     def _teach(self) -> None:
+        if self.view is not None:
+            self._send_to_training(self.view, lambda editor, model: editor.samples(model))
+
+    def _teach_frame(self) -> None:
         if (view := self.view) is None:
             return
-        show_dock(self._viewer, "Train")
+        t = current_frame(self._viewer, view.objects, view.layout)
+
+        def send(_: None) -> None:
+            self._send_to_training(view, lambda editor, model: editor.finished_frame(model, t))
+
+        view.edits.apply(lambda editor: editor.check_frame(t), send)
+
+    def _send_to_training(
+        self, view: ResultView, taught: Callable[["Editor", Model], Model]
+    ) -> None:
         run = view.document.result.run
+        if view.document.stack is None:
+            self._hint.fail(f"Samples are cut from the image: open {run.name}.")
+            return
+        choose_channel(self._viewer, view.images, run.channel)
+        show_dock(self._viewer, "Train")
         model = view.model or Model(settings=run.settings, classes=run.classes)
         request = self._state.request_samples(model.model_copy(update={"settings": run.settings}))
+        if run.recipe.get("model") and not (request.base.has_examples or request.base.shape):
+            show_warning(
+                "This result was made with a model that is not open. To add to that model, "
+                "load it in the Train dock and learn from the result again."
+            )
         view.edits.read(
-            lambda: view.document.editor().samples(request.base),
+            lambda: taught(view.document.editor(), request.base),
             partial(self._state.deliver_samples, request),
         )
 

@@ -22,6 +22,7 @@ from cellsieve.widgets.controls.settings_form import SettingsForm
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.layers.canvas import current_frame
 from cellsieve.widgets.layers.image import LayerImage, overrides
+from cellsieve.widgets.run.corrections_picker import CorrectionsPicker
 from cellsieve.widgets.run.folder_run import FolderRun
 from cellsieve.widgets.run.frame_picker import FramePicker
 from cellsieve.widgets.run.jobs import segment_folder
@@ -29,6 +30,7 @@ from cellsieve.widgets.run.layer_run import LayerRun
 from cellsieve.widgets.run.model_picker import ModelPicker
 from cellsieve.widgets.run.progress import ProgressRow
 from cellsieve.widgets.run.stage_layers import StageLayers
+from cellsieve.widgets.signals import listen
 
 
 class RunDock(Dock):
@@ -44,6 +46,7 @@ class RunDock(Dock):
         self.settings = SettingsForm(self._model_settings)
         self.models = ModelPicker(self, method, self.settings.get)
         self.frames = FramePicker()
+        self.keep = CorrectionsPicker(viewer, self.settings.get)
         self.progress = ProgressRow(self.cancel)
         self.run = main_button("Run", "Segment the chosen frames of the image.", self._run_layer)
         self.folder = button(
@@ -67,7 +70,9 @@ class RunDock(Dock):
             "Learn the shape of this image's cells, to use on images that have too few.",
             self._save_shape_model,
         )
-        self._inputs = panel(column(self.picker, self.models, self.frames, self.settings))
+        self._inputs = panel(
+            column(self.picker, self.models, self.frames, self.keep, self.settings)
+        )
         self._start_buttons = panel(
             column(
                 self.run,
@@ -92,6 +97,8 @@ class RunDock(Dock):
         self.picker.changed.connect(self._advise)
         self.picker.failed.connect(self.hint.fail)
         self.models.changed.connect(self._on_model)
+        for event in (viewer.layers.events.inserted, viewer.layers.events.removed):
+            listen(self.cleanup, event, self._list_corrections)
         self.run.clicked.connect(self.stages.hide_layers)
         self._advise()
 
@@ -101,6 +108,7 @@ class RunDock(Dock):
     def on_use(self, in_use: bool) -> None:
         if in_use:
             self.models.refresh()
+            self._list_corrections()
         else:
             self.stages.hide_layers()
 
@@ -119,7 +127,12 @@ class RunDock(Dock):
             self.settings.set(model.settings)
         self._advise()
 
+    def _list_corrections(self) -> None:
+        if self.job is None:
+            self.keep.refresh(self.picker.image)
+
     def _advise(self) -> None:
+        self._list_corrections()
         image = self.picker.image
         can_run = not self._method.needs_model or self.models.selected.model is not None
         self.frames.set_count(image.stack.geometry.frame_count if image else 0)
@@ -148,6 +161,7 @@ class RunDock(Dock):
     def _run_layer(self) -> None:
         if (image := self.picker.image) is None:
             return
+        self._list_corrections()
         self._begin(f"Running on {image.layer.name}. You can keep using the viewer.")
         times = self._chosen_frames(image) or range(image.stack.geometry.frame_count)
         self.job = self.latest = LayerRun(
@@ -159,6 +173,7 @@ class RunDock(Dock):
             self.settings.get(),
             self.models.selected.model,
             track=self.frames.tracking and len(times) > 1,
+            earlier=self.keep.selected,
             ended=self._end,
         )
 
@@ -195,6 +210,7 @@ class RunDock(Dock):
 
     def _end(self, text: str, failed: bool) -> None:
         self.job = None
+        self._list_corrections()
         self._inputs.setEnabled(True)
         self._start_buttons.setEnabled(True)
         self.progress.hide()

@@ -4,6 +4,7 @@ Each imports the engine itself, so that the slow import is on the worker too.
 """
 
 from collections.abc import Generator
+from concurrent.futures import Future
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cellsieve.engine.data.result import FrameResult, Result, Run
+    from cellsieve.engine.edit.corrections import Corrections
 
 
 class FolderProgress(NamedTuple):
@@ -28,26 +30,60 @@ class FolderProgress(NamedTuple):
     failures: tuple[str, ...]
 
 
+class Started(NamedTuple):
+    """A run, its frames and the corrections that it keeps; `note` says what it could not keep."""
+
+    run: "Run"
+    times: list[int]
+    corrections: "Corrections"
+    note: str
+
+
+def read_corrections(
+    result: "Result", stack: Stack, settings: Settings
+) -> "tuple[Corrections, str]":
+    """Return a result's corrections, and a sentence on any that a run on `stack` cannot keep."""
+    from cellsieve.engine.edit.corrections import UNRECORDED, Corrections, OtherImageError
+
+    try:
+        corrections = Corrections.of(result, stack, settings)
+    except OtherImageError as error:
+        return Corrections(), f"Note: {error}. They stay in the earlier result."
+    return corrections, f"Note: {UNRECORDED}." if result.run.unrecorded_deletions else ""
+
+
 def segment_frames(
-    stack: Stack, times: range, settings: Settings, model: Model | None
-) -> "Generator[Run | FrameResult, None, None]":
+    stack: Stack,
+    times: range,
+    settings: Settings,
+    model: Model | None,
+    earlier: "Future[tuple[Corrections, str]] | None",
+) -> "Generator[Started | FrameResult, None, None]":
     """Yield the description of the run, then each frame."""
-    from cellsieve.batch.frames import process_frames
+    from cellsieve.batch.frames import process_frames, start_run
+    from cellsieve.engine.edit.corrections import Corrections
     from cellsieve.engine.runner import Runner
 
     # Import the result layers on the worker too, so that the viewer does not stall on them.
     import_module("cellsieve.widgets.result_view.open_views")
     runner = Runner(settings, model)
-    run = runner.start(stack)
-    yield run
-    yield from process_frames(runner, stack, run, times)
+    corrections, note = earlier.result() if earlier else (Corrections(), "")
+    run = start_run(runner, stack, model, corrections)
+    yield Started(run, corrections.times(times), corrections, note)
+    yield from process_frames(runner, stack, run, corrections.times(times), corrections)
 
 
-def track_objects(result: "Result") -> "Generator[int | pd.DataFrame, None, None]":
+def track_objects(
+    result: "Result", corrections: "Corrections"
+) -> "Generator[int | pd.DataFrame, None, None]":
     """Yield each frame's number as it is linked, then the tracked table."""
+    from cellsieve.engine.data.result import Result
     from cellsieve.engine.lineage.track import track_steps
 
-    yield (yield from track_steps(result))
+    # The viewer must never see a table that has the user's links and no others.
+    linked = Result(result.run, result.movie, result.objects)
+    corrections.link(linked)
+    yield (yield from track_steps(linked))
 
 
 def segment_folder(

@@ -1,8 +1,11 @@
 """One run on a layer: frames are shown as they finish, and then tracked."""
 
+import math
 import time
+from bisect import bisect
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING
 
 import napari
@@ -12,7 +15,7 @@ from cellsieve.engine.training.model import Model
 from cellsieve.widgets.layers.canvas import current_frame, go_to_frame
 from cellsieve.widgets.layers.image import LayerImage
 from cellsieve.widgets.layers.warm_up import prepare_wide_labels
-from cellsieve.widgets.run.jobs import segment_frames, track_objects
+from cellsieve.widgets.run.jobs import Started, read_corrections, segment_frames, track_objects
 from cellsieve.widgets.run.progress import ProgressRow
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.tasks.stream import StreamingJob
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cellsieve.engine.data.result import FrameResult, Run
+    from cellsieve.engine.edit.corrections import Corrections
     from cellsieve.widgets.result_view.view import ResultView
 
 # The viewer moves on to the newest frame no more often than this.
@@ -31,6 +35,8 @@ FOLLOW_S = 0.5
 
 class LayerRun:
     """Starts when it is made. `ended` is called with a message and whether that is an error.
+
+    The run keeps the corrections of `earlier`, an open result of the same image.
 
     Attributes
     ----------
@@ -49,10 +55,13 @@ class LayerRun:
         model: Model | None,
         *,
         track: bool,
+        earlier: "ResultView | None",
         ended: Callable[[str, bool], None],
     ) -> None:
         self._viewer, self._worker, self._progress = viewer, worker, progress
-        self._image, self._times, self._track, self._ended = image, times, track, ended
+        self._image, self._times, self._track, self._ended = image, list(times), track, ended
+        self._earlier, self._note = earlier, ""
+        self._corrections: Corrections | None = None
         self.view: ResultView | None = None
         self._run: Run | None = None
         self._model, self._start_frame = model, self._frame_on_show()
@@ -63,7 +72,11 @@ class LayerRun:
         listen(self._links, viewer.layers.events.removed, self._on_removed)
         progress.begin("Looking at the image…")
         prepare_wide_labels(viewer, worker)
-        frames = segment_frames(image.stack, times, settings, model)
+        corrections = None
+        if earlier is not None:
+            read = partial(read_corrections, earlier.document.result, image.stack, settings)
+            corrections = earlier.edits.promise(read)
+        frames = segment_frames(image.stack, times, settings, model, corrections)
         self._stream = StreamingJob(worker, frames, self._take, self._segmented)
 
     def cancel(self) -> None:
@@ -74,14 +87,11 @@ class LayerRun:
         if gone or (self.view is not None and self.view.is_closed):
             self.cancel()
 
-    def _take(self, value: "Run | FrameResult") -> None:
-        from cellsieve.engine.data.result import Run
-        from cellsieve.widgets.result_view.open_views import view_for
-
-        if isinstance(value, Run):
-            self._run = value
+    def _take(self, value: "Started | FrameResult") -> None:
+        if isinstance(value, Started):
+            self._run, self._times, self._corrections, self._note = value
         elif self._run is not None:
-            self.view = self.view or view_for(self._viewer, self._image, self._run, self._model)
+            self.view = self.view or self._open_view(self._run)
             idle = not self.view.busy
             self.view.document.add(value)
             self._done += 1
@@ -90,18 +100,28 @@ class LayerRun:
         total = len(self._times)
         self._progress.advance(self._done / total, f"{self._done:,} of {count(total, 'frame')}")
 
+    def _open_view(self, run: "Run") -> "ResultView":
+        from cellsieve.widgets.result_view.open_views import view_for
+
+        carried_from = self._earlier if run.edited else None
+        view = view_for(self._viewer, self._image, run, self._model, carried_from)
+        # Until it is whole it may lack corrections, so the next run must prefer the earlier result.
+        view.document.corrected_at = -math.inf
+        return view
+
     def _segmented(self, error: str | None) -> None:
-        if self.view is None or error or self._stream.cancelled or not self._track:
+        corrections, stopped = self._corrections, error or self._stream.cancelled
+        if not (self.view and corrections and (self._track or corrections.links)) or stopped:
             self._finish(error)
             return
         self._progress.begin("Tracking…")
         self.view.document.refresh()
-        steps = track_objects(self.view.document.result)
+        steps = track_objects(self.view.document.result, corrections)
         self._stream = StreamingJob(self._worker, steps, self._tracked, self._finish)
 
     def _tracked(self, value: "int | pd.DataFrame") -> None:
         if isinstance(value, int):
-            self._progress.advance((value + 1 - self._times[0]) / len(self._times), "Tracking")
+            self._progress.advance(bisect(self._times, value) / len(self._times), "Tracking")
         elif self.view is not None:
             self.view.document.result.objects = value
 
@@ -121,12 +141,16 @@ class LayerRun:
         found = ""
         if self.view is not None:
             self.view.document.finish()
+            if not (error or self._stream.cancelled):
+                self.view.document.corrected_at = self._began
             if self._start_frame in self._times[: self._done]:
                 self._follow(self._start_frame)
             objects = count(len(self.view.document.objects), "object")
             movie = self._image.stack.geometry.frame_count > 1
             found = f"{objects} in {count(self._done, 'frame')}" if movie else objects
         kept = f" {found} are kept." if found else ""
+        if self._earlier is not None:
+            kept += " All your corrections are still in the earlier result."
         if error:
             self._ended(f"{error.rstrip('.')}.{kept}", True)
         elif self._stream.cancelled:
@@ -134,6 +158,11 @@ class LayerRun:
         else:
             width = self._run and self._run.learnt.get("cell_width")
             learnt = f" Cells are taken to be {width:.1f} px wide." if width else ""
-            self._ended(
-                f"Found {found} ({duration(time.monotonic() - self._began)}).{learnt}", False
-            )
+            took = duration(time.monotonic() - self._began)
+            self._ended(f"Found {found} ({took}).{learnt}{self._on_corrections()}", False)
+
+    def _on_corrections(self) -> str:
+        """Say what became of the earlier result's corrections."""
+        number = self._corrections.count if self._corrections else 0
+        kept = f" Kept {count(number, 'correction')}." if number else ""
+        return f"{kept} {self._note}".rstrip()

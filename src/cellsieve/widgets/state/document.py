@@ -38,6 +38,8 @@ class Document:
         The labels that "Next doubtful" has gone to.
     running
         Frames are still arriving, so nothing may be edited.
+    corrected_at
+        When it was last corrected, or else opened, by `time.monotonic`.
     """
 
     changed = Signal()
@@ -50,6 +52,7 @@ class Document:
     def start(self, result: Result, stack: Stack | None, folder: Path | None = None) -> None:
         self.result, self.stack, self.folder = result, stack, folder
         self.running = False
+        self.corrected_at = time.monotonic()
         self.selection: tuple[int, ...] = ()
         self.visited: set[int] = set()
         self._saved = result.objects if folder else None
@@ -85,8 +88,13 @@ class Document:
 
         if self.stack is None:
             raise InputError(f"corrections are measured on the image: open {self.result.run.name}")
-        self._editor = self._editor or Editor(self.result, self.stack)
+        if self._editor is None:
+            self._editor = Editor(self.result, self.stack)
+            self._editor.changed.connect(self._on_edit)
         return self._editor
+
+    def _on_edit(self) -> None:
+        self.corrected_at = time.monotonic()
 
     def mark_saved(self, objects: pd.DataFrame, folder: Path) -> None:
         self._saved, self.folder = objects, folder

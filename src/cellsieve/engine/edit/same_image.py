@@ -1,0 +1,79 @@
+"""Whether an image is the one that a result was corrected on.
+
+Names and dates do not tell: files are copied, and written over. The result's own measurements do.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.data.arrays import Array, Box, Mask
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.result import Result, Run
+from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.measure.intensity import intensities
+from cellsieve.engine.measure.spans import Spans
+from cellsieve.engine.methods import method_of
+from cellsieve.engine.settings import Settings
+
+# The relative error of a number that a spreadsheet has rounded on saving the table.
+_ROUNDING = 1e-6
+
+
+def brightness(frame: Frame, box: Box, mask: Mask) -> tuple[float, ...]:
+    """Return the mean of each channel in a mask."""
+    crops = tuple(channel[box] for channel in frame.channels)
+    return tuple(_means(Spans.of(mask), crops)[0].tolist())
+
+
+def other_layout(run: Run, stack: Stack, settings: Settings) -> str:
+    """Say why `run`'s outlines do not fit a run on `stack`, reading no pixel; empty if they do."""
+    old, new = run.geometry, stack.geometry
+    if (old.frame_count, old.frame_shape) != (new.frame_count, new.frame_shape):
+        return f"they were made on {old.axes} {old.shape}, and this image is {new.axes} {new.shape}"
+    if run.channel != stack.segmented_channel():
+        made_on = "the mean of the colours" if run.channel is None else f"channel {run.channel}"
+        return f"they were made on {made_on}"
+    before, now = method_of(run.settings), method_of(settings)
+    if len(new.frame_shape) == 3 and before.slice_by_slice != now.slice_by_slice:
+        return f"they were made with {before.title}, which outlines volumes in another way"
+    return ""
+
+
+def other_pixels(result: Result, stack: Stack, times: Iterable[int]) -> str:
+    """Say which of these frames is not as `result` measured it; empty if all are."""
+    for t in times:
+        if not _is_as_measured(result, stack.frame(t)):
+            return f"they were made on other pixels: frame {t} of this image differs"
+    return ""
+
+
+def _is_as_measured(result: Result, frame: Frame) -> bool:
+    rows = result.objects[result.objects["t"] == frame.t].sort_values("label")
+    if len(rows) and "mean_intensity_c0" in rows:
+        spans = Spans.of(result.movie.frame(frame.t), rows["label"].to_numpy(np.uint32))
+        means = _columns(rows, "mean_intensity")
+        levels = _columns(rows, "background") if "background_c0" in rows else 0 * means
+        # An object without a finite pixel reads 0, whatever its background.
+        stored = np.where((means == 0) & (levels != 0), np.nan, means + levels)
+        if not _agree(stored, _means(spans, frame.channels), np.abs(means) + np.abs(levels)):
+            return False
+    return all(
+        _agree(then := np.array(each.brightness), brightness(frame, each.box, each.mask), abs(then))
+        for each in result.run.deleted
+        if each.t == frame.t and each.brightness
+    )
+
+
+def _agree(stored: Array, found: Array | tuple[float, ...], scale: Array) -> bool:
+    return stored.shape == np.shape(found) and not (abs(stored - found) > _ROUNDING * scale).any()
+
+
+def _columns(rows: pd.DataFrame, name: str) -> Array:
+    return rows.filter(regex=rf"^{name}_c\d+$").to_numpy(float)
+
+
+def _means(spans: Spans, channels: tuple[Array, ...]) -> Array:
+    found = intensities(spans, channels, corrected=False)
+    return np.column_stack([found[f"mean_intensity_c{n}"] for n in range(len(channels))])

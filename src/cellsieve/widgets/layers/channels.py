@@ -1,0 +1,36 @@
+"""Finding the layer that holds a channel of an image, and having the docks use it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import napari
+from napari.layers import Image
+
+from cellsieve.engine.errors import InputError
+from cellsieve.widgets.layers.image import LayerImage, read_layer, set_overrides
+
+
+def image_with_channel(layers: Sequence[Image], channel: int | None) -> LayerImage | None:
+    """Return the one of an image's layers that is this channel, or that has all channels."""
+    for layer in layers:
+        with suppress(InputError):
+            image = read_layer(layer)
+            has_all = layer.rgb or "C" in image.layout.axes or image.stack.channel_count == 1
+            if has_all or image.stack.channel == channel:
+                return image
+    return None
+
+
+def choose_channel(viewer: napari.Viewer, layers: Sequence[Image], channel: int | None) -> None:
+    """Make a channel of an image the active one, which the docks' image pickers follow."""
+    image = image_with_channel([layer for layer in layers if layer in viewer.layers], channel)
+    if image is None:
+        return
+    layer = image.layer
+    if "C" in image.layout.axes:
+        axis = image.layout.axes.index("C")
+        place = layer.data_to_world([channel or 0] * layer.ndim)[axis]
+        viewer.dims.set_point(viewer.dims.ndim - layer.ndim + axis, place)
+    if image.stack.channel_count > 1 and image.stack.channel != channel:
+        set_overrides(layer, channel=channel)
+    viewer.layers.selection.active = layer
