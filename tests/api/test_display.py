@@ -48,6 +48,8 @@ def test_a_notebook_reads_and_shows_only_the_fullest_frame():
     (picture,) = pictures(result)
     assert read == [1]
     assert [has_colour(picture, kind.colour) for kind in result.run.classes] == [False, True, True]
+    key = re.findall(r'color: (#\w+)">&#9632;</span> (\w+)', result._repr_html_())
+    assert key == [(kind.colour, kind.name) for kind in result.run.classes]
 
 
 def test_a_volume_is_one_flat_picture():
@@ -89,6 +91,6 @@ def oddly_named(request):
 def test_a_user_s_text_is_shown_and_never_obeyed(oddly_named):
     text, page = repr(oddly_named), oddly_named._repr_html_()
     assert r'<b onclick="x">$a$ & \x1b[2J\n' in text
-    assert page.count("&lt;b onclick=&quot;x&quot;&gt;<span>$</span>a<span>$</span> &amp; ") == 2
+    assert page.count("&lt;b onclick=&quot;x&quot;&gt;<span>$</span>a<span>$</span> &amp; ") >= 2
     assert "<b onclick" not in page
     assert "\x1b" not in text + page

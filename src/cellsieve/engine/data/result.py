@@ -131,7 +131,7 @@ class Result:
             return self._summary().html([])
         t = int(self.objects["t"].mode().iloc[0])
         picture = overlay(self.movie.frame(t), None, _PICTURE_SIZE, self._colours_of)
-        return self._summary().html([(f"Frame {t}, coloured by class", [picture])])
+        return self._summary().html([(f"Frame {t}", [picture])], key=self.run.classes)
 
     def _summary(self) -> Summary:
         run, geometry, objects = self.run, self.run.geometry, self.objects

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from html import escape
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.settings import Settings
 
 # Classes that are counted by name; a table of many more would fill the screen.
@@ -24,8 +25,10 @@ class Summary:
         lines = [self.title, *(f"  {name:{width}}{fact}" for name, fact in self.facts.items())]
         return "\n".join(map(_printable, lines))
 
-    def html(self, figures: Iterable[tuple[str, Iterable[Array]]]) -> str:
-        """Follow the facts with figures, each a caption and a row of RGB pictures."""
+    def html(
+        self, figures: Iterable[tuple[str, Iterable[Array]]], key: Iterable[ObjectClass] = ()
+    ) -> str:
+        """Follow the facts with figures, each a caption and RGB pictures, and a colour key."""
         cell = 'style="text-align: left"'
         parts = [f"<div><b>{_escaped(self.title)}</b><table>"]
         parts += [
@@ -35,6 +38,10 @@ class Summary:
         parts.append("</table>")
         for caption, pictures in figures:
             parts.append(f"<div>{_escaped(caption)}</div><div>{''.join(map(_img, pictures))}</div>")
+        parts += [
+            f'<span style="color: {escape(kind.colour)}">&#9632;</span> {_escaped(kind.name)} '
+            for kind in key
+        ]
         return "".join([*parts, "</div>"])
 
 
