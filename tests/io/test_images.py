@@ -74,7 +74,10 @@ def test_several_channels_need_a_choice():
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
 def test_pictures_keep_their_values_and_need_no_channel(tmp_path, shape, dtype, suffix):
     data = pixels(shape, dtype)
-    imagecodecs.imwrite(tmp_path / f"a{suffix}", data)
+    if suffix == ".png":
+        imagecodecs.imwrite(tmp_path / "a.png", data)
+    else:
+        tifffile.imwrite(tmp_path / "a.tif", data, metadata=None)
     frame = cellsieve.open_image(tmp_path / f"a{suffix}").frame()
     grey = np.atleast_3d(data)[..., :3].mean(axis=2)
     np.testing.assert_allclose(frame.image, grey - grey.min(), atol=1e-4)
@@ -109,7 +112,8 @@ def test_calibration_is_converted_to_micrometres_and_seconds(tmp_path, stored):
     stored["metadata"]["axes"] = "TZYX"
     tifffile.imwrite(tmp_path / "a.tif", pixels((2, 2, 8, 8)), **stored)
     stack = cellsieve.open_image(tmp_path / "a.tif")
-    assert (stack.voxel_um, stack.interval_s) == ((2, 0.5, 0.25), 90)
+    # A TIFF holds its resolution as a fraction, which older versions of tifffile round.
+    assert (*stack.voxel_um, stack.interval_s) == pytest.approx((2, 0.5, 0.25, 90))
 
 
 @pytest.mark.parametrize(("per_inch", "voxel"), [(72, None), (300, None), (254000, (0.1, 0.1))])
