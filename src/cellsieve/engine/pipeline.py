@@ -235,8 +235,14 @@ class Method:
         return self._implementation().sampler(frame, model)
 
     def segmenter(self, settings: Settings, model: Model | None) -> Segmenter:
-        """Fit the method to a model, or to none."""
-        return self._implementation().segmenter(settings, model)
+        """Fit the method to a model, or to none. The model's own outlines come out as taught."""
+        segmenter = self._implementation().segmenter(settings, model)
+        if model is None or not model.has_examples:
+            return segmenter
+        # Imported here, because it loads numerical libraries.
+        from cellsieve.engine.training.as_taught import AsTaught
+
+        return AsTaught(segmenter, model, self.slice_by_slice)
 
     def confusion(self, model: Model) -> pd.DataFrame:
         """Cross-validate: counts of samples by true class (rows) and predicted class."""

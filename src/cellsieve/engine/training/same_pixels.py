@@ -1,0 +1,64 @@
+"""Whether a sample or box was cut from a frame.
+
+Names do not tell: files are renamed, and other images get the same name. The pixels do.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from cellsieve.engine.data.arrays import Array, Box
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.training.finished_box import FinishedBox
+from cellsieve.engine.training.sample import Sample
+
+# Standard deviations by which equal pixels may differ: rounding, and far less than any noise.
+TOLERANCE = 1e-3
+# Pixels compared first. They rule out nearly every other frame, at almost no cost.
+PROBES = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Footprint:
+    """The pixels of a sample or box, and where in a frame they lay."""
+
+    example: Sample | FinishedBox
+    box: Box
+    probes: tuple[Array, ...]
+    probed: Array
+
+    @classmethod
+    def of(cls, example: Sample | FinishedBox) -> "Footprint":
+        if isinstance(example, Sample):
+            origin, own = example.origin, example.mask
+        else:
+            origin, own = example.frame_origin, example.frame_labels >= 0
+        box = tuple(slice(at, at + length) for at, length in zip(origin, own.shape, strict=True))
+        places = np.flatnonzero(own)
+        places = places[np.linspace(0, len(places) - 1, PROBES).astype(int)]
+        probes = np.unravel_index(places, own.shape)
+        return cls(example, box, probes, _standard(example.crop.take(places)))
+
+    def is_in(self, frame: Frame) -> bool:
+        """Tell whether `frame` has these pixels in this place, at any gain and offset."""
+        example, sides = self.example, zip(self.box, frame.shape, strict=False)
+        if len(self.box) != frame.ndim or any(s.start < 0 or s.stop > n for s, n in sides):
+            return False
+        here = frame.image[self.box]
+        if abs(_standard(here[self.probes]) - self.probed).max() > TOLERANCE:
+            return False
+        stored = example.crop.reshape(here.shape)
+        if isinstance(example, Sample):
+            # Further from its outline, a sample may hold only the averages of pixels.
+            exact = ndimage.maximum_filter(example.mask, 3, axes=(-2, -1))
+            stored, here = stored[exact], here[exact]
+        if np.ptp(stored) == 0 and (example.image, example.t) != (frame.name, frame.t):
+            return False  # Blank pixels are the same in any image, so only the name is left.
+        return bool(abs(_standard(here) - _standard(stored)).max() <= TOLERANCE)
+
+
+def _standard(values: Array) -> Array:
+    centred = values.astype(float).ravel()
+    centred -= centred.mean()
+    return np.asarray(centred / (centred.std() or 1))
