@@ -8,6 +8,9 @@ import pandas as pd
 
 from cellsieve.engine.data.arrays import Array, Labels
 
+# Probability: an object is also doubtful if its class is more likely wrong than right.
+SURE_CLASS = 0.5
+
 
 class Segmentation(NamedTuple):
     """One frame's objects, labelled 1 to n, each one connected piece.
@@ -30,13 +33,13 @@ def prediction_table(
     class_probabilities
         One row per object, and one column for each of `names`.
     objectness
-        The probability that each one is a real object, of whatever class.
+        The probability that each outline is right, whatever its class. It is the confidence.
     """
-    confidence = class_probabilities.max(axis=1) * objectness
+    unsure_class = class_probabilities.max(axis=1) < SURE_CLASS
     columns = {
         "class": np.array(names)[class_probabilities.argmax(axis=1)],
-        "confidence": confidence,
-        "doubtful": confidence < doubtful_below,
+        "confidence": objectness,
+        "doubtful": (objectness < doubtful_below) | unsure_class,
     }
     if len(names) > 1:
         columns |= {f"p_{name}": p for name, p in zip(names, class_probabilities.T, strict=True)}

@@ -1,11 +1,23 @@
 """The settings that every method has."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
 Preset: TypeAlias = Literal["default", "paper"]
 PRESET_HELP = "The recommended method, or the published one."
+
+
+def doubt_setting(default: float) -> Any:
+    """Return the field `doubtful_below`, whose default follows how sure each method is."""
+    return Field(
+        default,
+        ge=0,
+        le=1,
+        title="Doubtful below",
+        description="Objects with a lower confidence are flagged for review.",
+        json_schema_extra={"advanced": True},
+    )
 
 
 class SharedSettings(BaseModel):
@@ -18,12 +30,5 @@ class SharedSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    doubtful_below: float = Field(
-        0.5,
-        ge=0,
-        le=1,
-        title="Doubtful below",
-        description="Objects with a lower confidence are flagged for review.",
-        json_schema_extra={"advanced": True},
-    )
+    doubtful_below: float = doubt_setting(0.5)
     preset: Preset = Field("default", title="Preset", description=PRESET_HELP)

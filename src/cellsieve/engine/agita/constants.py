@@ -34,6 +34,11 @@ BRIGHTEST_SKIPPED = 100  # patches, and at most 1 in 20: a speck of dirt must no
 FOREGROUND_LEVEL = 0.4  # frame contrast: brighter patches count as objects
 FINE_NOISE_QUANTILE = 0.9  # high, because most differences are 0 when photons are sparse
 COARSE_NOISE_QUANTILE = 0.3  # low, because differences between patches also see nuclei
+NARROW_OBJECTS = (
+    16  # px wide: the chequerboards that measure noise also respond to narrower objects
+)
+DARKEST_QUANTILES = (0.02, 0.15)  # of the patches: still background in a crowd of such objects
+DARKEST_NOISE_MARGIN = 2.0  # factor: photon noise is skewed, so the darkest patches understate it
 
 # Propose: seeds
 
@@ -104,6 +109,30 @@ LOW_SNR_PENALTY = 5.0  # odds per log of SNR: rules out noise in an empty frame
 SUFFICIENT_SNR = 0.5  # log: an SNR above this is never penalised, however clear the samples are
 PEDESTAL_PENALTY = 6.0  # odds per unit above the samples' pedestal: rules out spots in nuclei
 
+# Score: the correction near samples that it gets wrong
+
+TAUGHT_MARGIN = 3.0  # odds for an accepted sample, and against a rejection: room for their like
+RIVAL_SHARE = (
+    0.9  # of a sample's score, at most, for its parts and mergers: lower loses real nuclei
+)
+MAX_CORRECTION = 16.0  # odds for one candidate: just lifts a nucleus of half the usual radius
+CORRECTION_TOLERANCE = 0.05  # odds: a smaller step changes no choice
+CORRECTION_STEPS = 2000  # bounds the time when samples contradict each other
+# For each feature, the difference at which a sample's correction has fallen to 60%. Each is about
+# twice that between two frames of one nucleus.
+LIKENESS = {
+    "log_radius": 0.2,
+    "log_brightness": 0.5,
+    "elongation": 0.3,
+    "flatness": 0.3,
+    "pedestal": 0.3,
+    "fit_error": 0.08,
+    "valley_depth": 0.15,
+    "cut_off": 0.25,
+    "weak_edge": 0.2,
+    "median_edge": 0.25,
+}
+
 # Score: size
 
 MIN_SIZE_SPREAD = 0.12  # log radius: nuclei vary this much even when the samples do not
@@ -122,6 +151,8 @@ LONE_SIZE_MARGIN = 2.0  # a further factor for one sample; its n-th root for n s
 
 MAX_OVERLAP = 0.3  # of the smaller ellipsoid: nuclei press into each other, but not this far
 SPLIT_GAIN = 1.6  # times a whole's score, for parts to replace it: two poor halves must not
+MAX_PART_SIZE = 0.7  # of the whole: a larger object is a near copy of it, not a part
+CONTAINED_SHARE = 0.6  # of an object: with more inside another, "may not contain" applies to it
 
 # Outline
 
@@ -166,31 +197,50 @@ LINEAR_FLOOR = 1e-6  # the same for the discriminant
 
 # Teaching: the outlines proposed for a click
 
-CLICK_RADII = (2.5, 110)  # px: smaller nuclei are unreliable, and larger ones slow to search
+CLICK_MIN_RADIUS = 2.5  # px: smaller nuclei are unreliable, unless their size is given
 CLICK_TIGHTEST = 0.55  # of a given size's radius, where the search starts: outlines may be loose
 CLICK_REACH = 3.0  # radii of pixels read: holds the rays of a fit that has moved and grown
 CLICK_STEP = 1 / 8  # radii between the pixels read: bounds the time for a large nucleus
 CLICK_MAX_DISTANCE = 1.5  # radii from the centre: a click may just miss its nucleus
 CLICK_MIN_SNR = 2.4  # noise deviations at the candidate's scale: less is background
 CLICK_MIN_CONTRAST = 0.01  # frame contrast: the limit in an image with no noise
+CLICK_LIT = 0.3  # contrast, and frame contrast: a click on a darker spot may be on nothing
+DARK_CLICK_MIN_ODDS = -5.0  # for such a click: an anaphase, clicked in its gap, is just above this
+DARK_OFF_CENTRE_PENALTY = 5.0  # odds per squared radius, there: only a clear nucleus may be missed
+DARK_CLICK_MIN_SNR = 3.5  # noise deviations, for such a click: all the scales are many tries
+BACKDROP_WIDTH = 2.0  # frame's object widths: around a dark spot, a wider candidate is a tissue
+BACKDROP_WIDTH_IF_LIT = 10.0  # more such widths, per frame contrast of the clicked spot
+FAMILIAR_SIZE = 0.4  # log radius: this near a given or a sample's size, nothing is a tissue
 OFF_CENTRE_PENALTY = 11.0  # odds per squared radius from the centre: people click near the middle
 CLICK_DIM_PENALTY = 5.0  # odds per log under the frame contrast: spots of chromatin also look whole
 SPECK_RADIUS = 6  # px: smaller candidates are more often spots of chromatin than nuclei
+SPECK_WIDTH = 0.4  # of the frame's object width: that radius at most, as all nuclei may be tiny
 SPECK_PENALTY = 8.0  # odds per log under that radius
 CLUSTER_PENALTY = 0.35  # odds per log of volume: a cluster of nuclei also looks whole
 GIVEN_SIZE_PENALTY = 12.0  # odds per squared log from a given radius: strong, as the user chose it
 NEW_SIZE_PENALTY = 3.0  # odds per log from the nearest sample's radius: weak, so a new size can win
-ALTERNATIVE_RADII = ((0.3, 0.7), (1.3, 2.0))  # radii: also offered, in case the scale is wrong
+GIVEN_SIZE_SLACK = 1.5  # factor by which an outline may miss a given size, which is only rough
+ALTERNATIVE_STEP = 1.7  # factor between the other radii offered: the levels cover the gaps
+
+# Teaching: how much is learnt from
+
+MOST_SAMPLES = 300  # samples: bounds the time to fit, and the classes gain little from more
+MOST_SCORED_SAMPLES = 120  # of those, for the score and the outline level, which need fewer
+MOST_BOX_VOXELS = 20_000_000  # voxels of finished boxes searched for errors: about a second
+STRAY_OVERLAP = 0.25  # of an object found in a box: with less on nuclei, it is background
+ESTIMATE_FOLDS = 3  # each fold is a whole fit, and the user waits for them
 
 # Teaching: the candidates around a sample
 
 CROP_MARGIN = 1.2  # radii stored around an outline: enough to show its touching neighbours
+SURROUNDINGS_STEP = 0.2  # radii a side, of the squares in which they are stored: about their blur
 SAMPLE_SCALES = (0.5, 0.68, 0.92, 1.25)  # radii searched: its parts, itself, and merged nuclei
 OWN_SCALE = 0.92  # the one of them at which the sample itself is fitted
 SAMPLE_REACH = 1.3  # radii: seeds further from the centre belong to its neighbours
 SAME_OVERLAP = 0.65  # intersection over union: a candidate above this is the sample
 OTHER_OVERLAP = 0.45  # one below this is not; those in between are too ambiguous to learn from
 INVOLVED_OVERLAP = 0.4  # of the smaller: a candidate with less may be a correct neighbour
+MAX_DRIFT = 0.4  # radii: a best match that lies further from the sample has taken in a neighbour
 TRIED_LEVELS = (0.9, 0.7, 0.46, 0.23, 0.05)  # contrast: size varies smoothly between these
 
 # The paper preset

@@ -26,7 +26,7 @@ AGITA = Method(
     has_class_rules=True,
     has_stage_images=False,
     has_shape_model=False,
-    has_estimate=False,
+    has_estimate=True,
     sampling_settings=(),
     citation="Gul-Mohammed J, Arganda-Carreras I, Andrey P, Galy V, Boudier T. A generic "
     "classification-based method for segmentation of nuclei in 3D images of early embryos. "

@@ -63,6 +63,11 @@ class FrameStats:
             _noise(planes, 4, c.FINE_NOISE_QUANTILE),
             _noise(means, 2, c.COARSE_NOISE_QUANTILE) * patch,
         )
+        if object_width < c.NARROW_OBJECTS * spacing[-1]:
+            # Both estimates take a crowd of such objects for noise, unlike these two.
+            darkest = _darkest_noise(means[:, ::stride, ::stride]) * patch
+            finest = _noise(planes, 2, c.FINE_NOISE_QUANTILE)
+            noise = min(noise, max(finest, c.DARKEST_NOISE_MARGIN * darkest))
         if patch < c.STATS_PATCH:  # The image is too thin for either estimate.
             noise = float(image.std())
         return cls(float(background), float(contrast), noise, float(object_width), len(image))
@@ -78,6 +83,13 @@ def _noise(planes: Array, side: int, share: float) -> float:
     signs = np.repeat([1, -1], side // 2)
     sums = np.einsum("zyixj,i,j->zyx", boards[:, ::stride, :, ::stride], signs, signs)
     return float(np.quantile(abs(sums), share) / side / NormalDist().inv_cdf((1 + share) / 2))
+
+
+def _darkest_noise(means: Array) -> float:
+    """Estimate the patches' noise from the spread of the darkest, which hold no object."""
+    low, high = np.quantile(means, c.DARKEST_QUANTILES)
+    first, second = map(NormalDist().inv_cdf, c.DARKEST_QUANTILES)
+    return float((high - low) / (second - first))
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.containment import forbidden_pairs
 from cellsieve.engine.agita.features import features
 from cellsieve.engine.agita.outline import outline
 from cellsieve.engine.agita.preprocess import preprocess
@@ -12,15 +14,18 @@ from cellsieve.engine.agita.select import select
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.teach.classes import LearntClasses, training_table
 from cellsieve.engine.agita.teach.classifier import PhaseClassifier
+from cellsieve.engine.agita.teach.labelled_candidates import sample_features
 from cellsieve.engine.agita.teach.outline_level import OutlineLevel
 from cellsieve.engine.agita.teach.scorer import learn_scorer
+from cellsieve.engine.agita.teach.selection import with_fewer_samples
 from cellsieve.engine.pipeline import Stages
 from cellsieve.engine.training.model import Model
 
 
 def fit(settings: AgitaSettings, model: Model) -> AgitaStages:
     """Learn from a model's samples, and bind the result to the stages."""
-    scorer = learn_scorer(model, settings.sensitivity)
+    scored = with_fewer_samples(model, c.MOST_SCORED_SAMPLES)
+    scorer = learn_scorer(scored, settings.sensitivity)
     return Stages(
         preprocess=preprocess,
         propose=partial(propose, size=scorer.size),
@@ -29,9 +34,11 @@ def fit(settings: AgitaSettings, model: Model) -> AgitaStages:
         select=select,
         outline=partial(
             outline,
-            level=settings.outline_level or OutlineLevel.learn(model.accepted),
+            level=settings.outline_level or OutlineLevel.learn(scored.accepted),
             classes=LearntClasses.learn(model),
             sizes=scorer.size.ranges,
+            samples=sample_features(scored.accepted),
+            forbidden=forbidden_pairs(model.classes),
         ),
     )
 

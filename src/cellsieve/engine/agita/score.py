@@ -8,6 +8,7 @@ from cellsieve.engine.agita import constants as c
 from cellsieve.engine.agita.features import Features
 from cellsieve.engine.agita.geometry.rays import RayProfiles
 from cellsieve.engine.agita.preprocess import PreparedFrame
+from cellsieve.engine.agita.score_correction import ScoreCorrection
 from cellsieve.engine.agita.select import best_disjoint
 from cellsieve.engine.agita.size_prior import SizePrior
 from cellsieve.engine.agita.teach.sizes import within
@@ -29,6 +30,8 @@ class CandidateScorer:
         Candidates beyond these limits are penalised.
     log_brightness
         The samples' median.
+    correction
+        Puts right the samples that all the rest gets wrong.
     """
 
     forest: Forest
@@ -38,6 +41,7 @@ class CandidateScorer:
     max_pedestal: float
     log_brightness: float
     size: SizePrior
+    correction: ScoreCorrection | None = None
 
 
 def score(
@@ -46,15 +50,32 @@ def score(
     """Return each candidate's log odds; those above 0 are worth keeping."""
     scores, size = _without_size(features, scorer), scorer.size
     typical = _typical_log_radius(frame, candidates, features, scores, size)
-    offset = features.log_radius - typical
+    scores = _with_size(scores, features, scorer, typical, frame.progress)
+    return scores if scorer.correction is None else scores + scorer.correction.of(features)
+
+
+def uncorrected_scores(features: Features, progress: Array, scorer: CandidateScorer) -> Array:
+    """Score candidates around samples, whose frames are known only by their `progress`."""
+    scores, size = _without_size(features, scorer), scorer.size
+    for moment in np.unique(progress):
+        then, typical = progress == moment, size.at_start + size.trend * moment
+        scores[then] = _with_size(scores[then], features[then], scorer, typical, moment)
+    return scores
+
+
+def _with_size(
+    scores: Array, features: Features, scorer: CandidateScorer, typical: float, progress: float
+) -> Array:
+    """Penalise candidates for being far from the `typical` log radius."""
+    size, offset = scorer.size, features.log_radius - typical
     deviations = (offset - offset.clip(*size.class_offsets)) / size.spread
     too_small = np.maximum(-1 - deviations, 0)
     too_dim = np.maximum(scorer.log_brightness - features.log_brightness, 0)
     penalty = deviations**2 / 2 + c.SMALL_AND_DIM_PENALTY * (too_small * too_dim)
     # A typed range overrides all that was learnt about size.
-    ranges = size.typed(frame.progress)
+    ranges = size.typed(progress)
     fits, typed = within(features.log_radius, ranges), np.isfinite(ranges[:, 1])
-    scores -= np.where(fits[:, typed].any(axis=1), 0, penalty)
+    scores = scores - np.where(fits[:, typed].any(axis=1), 0, penalty)
     return np.where(fits.any(axis=1), scores, -np.inf)
 
 

@@ -22,11 +22,22 @@ from cellsieve.engine.training.outline import Outline, painted
 
 
 class Nucleus(NamedTuple):
-    """A found object, its probability of each class, and that of being a nucleus at all."""
+    """A found object.
+
+    Attributes
+    ----------
+    probabilities
+        That of each class.
+    objectness
+        The probability that the outline is right.
+    evidence
+        What `objectness` was computed from, by name, so that it can be fitted again.
+    """
 
     outline: Outline
     probabilities: Array
     objectness: float
+    evidence: Mapping[str, float] | None = None
 
 
 AgitaStages: TypeAlias = Stages[Frame, Any, Any, Any, tuple[Nucleus, ...]]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from cellsieve.engine.shared_settings import SharedSettings
+from cellsieve.engine.shared_settings import SharedSettings, doubt_setting
 
 
 class _MainSettings(BaseModel):
@@ -30,6 +30,8 @@ class _MainSettings(BaseModel):
 class AgitaSettings(SharedSettings, _MainSettings):
     """How nuclei are found."""
 
+    # The highest at which under a tenth of the right outlines are doubted in each benchmark.
+    doubtful_below: float = doubt_setting(0.83)
     median_filter: bool = Field(
         True,
         title="Median filter",

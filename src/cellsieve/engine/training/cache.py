@@ -1,4 +1,4 @@
-"""Caches keyed by identity, for samples and frames, whose arrays cannot be hashed.
+"""Caches keyed by identity, for samples, boxes and frames, whose arrays cannot be hashed.
 
 An entry lasts as long as the pixels that it was computed from. A cached result must therefore not
 refer to its sample or frame, or to a view of the sample's arrays: that would keep both for ever.
@@ -20,6 +20,11 @@ def cached_per_sample(function: Function) -> Function:
     click or a change of class then computes only what is new.
     """
     return _cached(function, lambda sample: (sample.mask, sample.crop), lambda s: s.spacing)
+
+
+def cached_per_box(function: Function) -> Function:
+    """Cache ``function(box, *options)``, which must not depend on the box's classes."""
+    return _cached(function, lambda box: (box.labels, box.crop), lambda box: box.spacing)
 
 
 def cached_per_frame(function: Function) -> Function:

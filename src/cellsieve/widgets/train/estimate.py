@@ -47,7 +47,7 @@ class EstimateLine(QLabel):
             self._worker.submit(job, self._show, failed=self._fail, topic="estimate")
 
     def _show(self, estimate: TeachingEstimate | None) -> None:
-        self._say(estimate.summary() if estimate else "Outline more objects to get an estimate.")
+        self._say(estimate.summary() if estimate else "Finish a box of objects to get an estimate.")
 
     def _fail(self, message: str) -> None:
         self._say(f"No estimate. {message}")

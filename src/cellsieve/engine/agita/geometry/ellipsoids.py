@@ -128,6 +128,14 @@ class Ellipsoids:
         offsets = (self.inverse @ (point - self.centres)[..., None])[..., 0]
         return np.asarray(np.linalg.norm(offsets, axis=1))
 
+    def overlaps(self, others: "Ellipsoids") -> tuple[Array, Array]:
+        """Return each one's intersection with its counterpart over their union, and the smaller."""
+        sizes, theirs = self.radii**self.ndim, others.radii**self.ndim
+        common = np.where(
+            sizes < theirs, self.share_inside(others) * sizes, others.share_inside(self) * theirs
+        )
+        return common / (sizes + theirs - common), common / np.minimum(sizes, theirs)
+
     def share_inside(self, others: "Ellipsoids") -> Array:
         """Return the share of each one's volume that lies in its counterpart among `others`."""
         offsets = (self.centres - others.centres)[:, :, None]

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-import numpy as np
-
+from cellsieve.engine.agita.containment import forbidden_pairs
 from cellsieve.engine.agita.paper.features import features, training_table
 from cellsieve.engine.agita.paper.outline import outline
 from cellsieve.engine.agita.paper.preprocess import preprocess
@@ -23,13 +22,12 @@ def fit(settings: AgitaSettings, model: Model) -> AgitaStages:
     shapes, targets = training_table(model)
     forest = random_forest(shapes, targets, len(classes) + 1)
     gate = Gate.learn(shapes[targets < len(classes)], settings.sensitivity)
-    forbidden = np.array([[b.name in a.may_not_contain for b in classes] for a in classes])
     return Stages(
         preprocess=partial(preprocess, sizes=sizes, median_filter=settings.median_filter),
         propose=propose,
         features=features,
         score=partial(score, gate=gate, forest=forest),
-        select=partial(select, forbidden=forbidden),
+        select=partial(select, forbidden=forbidden_pairs(classes)),
         outline=outline,
     )
 

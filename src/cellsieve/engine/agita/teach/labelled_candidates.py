@@ -14,7 +14,7 @@ from cellsieve.engine.agita.geometry.tracing import trace
 from cellsieve.engine.agita.propose import fit_ellipsoids, seeds
 from cellsieve.engine.agita.score import wholeness
 from cellsieve.engine.agita.teach.samples import stored_stats
-from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Mask
 from cellsieve.engine.training.cache import cached_per_sample
 from cellsieve.engine.training.sample import Sample
 
@@ -29,11 +29,14 @@ class LabelledCandidates:
         Which of them are the sample. The others are its parts, or it merged with neighbours.
     level
         The outline level that gives the sample's own size.
+    faithful
+        Whether the best match lies where the sample does. If not, no candidate is the sample.
     """
 
     features: Features
     right: Mask
     level: float
+    faithful: bool
 
 
 @cached_per_sample
@@ -52,13 +55,18 @@ def labelled_candidates(sample: Sample) -> LabelledCandidates:
     rays = fit_ellipsoids([(guesses[own_scale][0], itself), *guesses])
     features = describe(rays, stats)
     # A loose or tight outline is still the same nucleus, so candidates are compared with its fit.
-    alike = _overlap(rays.shapes, rays.shapes[[0]])[0] > (c.SAME_OVERLAP + c.OTHER_OVERLAP) / 2
+    alike = rays.shapes.overlaps(rays.shapes[[0]])[0] > (c.SAME_OVERLAP + c.OTHER_OVERLAP) / 2
     own = int(np.where(alike, wholeness(features), -np.inf).argmax())
-    overlap, involved = _overlap(rays.shapes, rays.shapes[[own]])
+    overlap, involved = rays.shapes.overlaps(rays.shapes[[own]])
     right = overlap > c.SAME_OVERLAP
     kept = np.flatnonzero(right | (overlap < c.OTHER_OVERLAP) & (involved > c.INVOLVED_OVERLAP))
     kept = np.append(own, kept[kept != own])
-    return LabelledCandidates(features[kept], right[kept], _level(image, rays[[own]], sample.size))
+    return LabelledCandidates(
+        features=features[kept],
+        right=right[kept],
+        level=_level(image, rays[[own]], sample.size),
+        faithful=bool(drawn.distance(rays.shapes.centres[own])[0] < c.MAX_DRIFT),
+    )
 
 
 def _level(image: PhysicalImage, rays: RayProfiles, size: float) -> float:
@@ -71,12 +79,3 @@ def _level(image: PhysicalImage, rays: RayProfiles, size: float) -> float:
 def sample_features(samples: Sequence[Sample]) -> Features:
     """Return the features of the candidate that best matches each sample."""
     return Features.joined([labelled_candidates(sample).features[:1] for sample in samples])
-
-
-def _overlap(shapes: Ellipsoids, one: Ellipsoids) -> tuple[Array, Array]:
-    """Return each shape's intersection with `one` over their union, and over the smaller."""
-    sizes, size = shapes.radii**shapes.ndim, one.radii**one.ndim
-    common = np.where(
-        sizes < size, shapes.share_inside(one) * sizes, one.share_inside(shapes) * size
-    )
-    return common / (sizes + size - common), common / np.minimum(sizes, size)

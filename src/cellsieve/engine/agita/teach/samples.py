@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import astuple
 
 import numpy as np
+from scipy import ndimage
 
 from cellsieve.engine.agita import constants as c
 from cellsieve.engine.agita.geometry.ellipsoids import radius_of
@@ -13,6 +14,7 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.measure.shape import describe_mask
+from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
@@ -27,6 +29,15 @@ def cut_sample(
     """Keep an outline with the pixels around it, and the frame's statistics."""
     if not outline.mask.any():
         raise InputError("the outline is empty")
+    outline = with_margin(frame, outline)
+    descriptors = describe_mask(outline.mask, frame.spacing)
+    context = as_context(frame_stats(frame))
+    sample = Sample.of(frame, outline, point, class_name, context, descriptors)
+    return sample.model_copy(update={"crop": _with_coarse_surroundings(sample)})
+
+
+def with_margin(frame: Frame, outline: Outline) -> Outline:
+    """Give an outline the box that its sample is cut from."""
     image = PhysicalImage.of(frame.image, frame.spacing)
     voxels = np.argwhere(outline.mask) + [side.start for side in outline.box]
     low, high = voxels.min(axis=0) * image.step, voxels.max(axis=0) * image.step
@@ -34,13 +45,37 @@ def cut_sample(
     box = image.box((low + high) / 2, (high - low) / 2 + c.CROP_MARGIN * radius)
     mask = np.zeros(frame.image[box].shape, bool)
     mask[*(voxels - [side.start for side in box]).T] = True
-    context, descriptors = _as_context(frame_stats(frame)), describe_mask(mask, frame.spacing)
-    return Sample.of(frame, Outline(box, mask), point, class_name, context, descriptors)
+    return Outline(box, mask)
 
 
-def require_alike(samples: Sequence[Sample]) -> None:
+def _with_coarse_surroundings(sample: Sample) -> Array:
+    """Average a sample's pixels in squares, except those in and beside the outline.
+
+    The surroundings are most of the crop, and are only ever read through a blur. Without their
+    noise, a model file is several times smaller.
+    """
+    crop, radius = sample.crop, radius_of(sample.size, sample.mask.ndim)
+    side = int(c.SURROUNDINGS_STEP * radius / max(sample.spacing[-2:]))
+    if side < 2:
+        return crop
+    rows, columns = (np.arange(length) // side for length in crop.shape[-2:])
+
+    def sums(values: Array) -> Array:
+        for axis in (-2, -1):
+            values = np.add.reduceat(values, np.arange(0, values.shape[axis], side), axis, float)
+        return values
+
+    means = sums(crop) / np.outer(np.bincount(rows), np.bincount(columns))
+    if np.array_equal(crop, crop.round()):
+        means = means.round()
+    exact = ndimage.maximum_filter(sums(sample.mask) > 0, 3, axes=(-2, -1))
+    squares = (..., rows[:, None], columns)
+    return np.where(exact[squares], crop, means.astype(np.float32)[squares])
+
+
+def require_alike(samples: Sequence[Sample | FinishedBox]) -> None:
     """Refuse samples whose sizes cannot be compared."""
-    if len({sample.mask.ndim for sample in samples}) > 1:
+    if len({sample.crop.ndim for sample in samples}) > 1:
         raise InputError("one model cannot hold samples from both 2D and 3D images")
     if len({sample.unit for sample in samples}) > 1:
         raise InputError(
@@ -53,11 +88,12 @@ def stored_stats(sample: Sample) -> FrameStats:
     """Return the statistics of a sample's frame; its crop stands in for any that are missing."""
     context = sample.context
     if not set(_STATS_KEYS) <= context.keys():
-        context = _as_context(FrameStats.of(sample.crop, sample.spacing)) | context
+        context = as_context(FrameStats.of(sample.crop, sample.spacing)) | context
     return FrameStats(*(context[key] for key in _STATS_KEYS))
 
 
-def _as_context(stats: FrameStats) -> dict[str, float]:
+def as_context(stats: FrameStats) -> dict[str, float]:
+    """Return a frame's statistics as a sample holds them."""
     return dict(zip(_STATS_KEYS, astuple(stats), strict=True))
 
 

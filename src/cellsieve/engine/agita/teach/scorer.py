@@ -1,10 +1,14 @@
 """Learn from the samples what a good candidate looks like."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.features import Features
 from cellsieve.engine.agita.geometry.ellipsoids import radius_of
-from cellsieve.engine.agita.score import CandidateScorer, forest_rows, wholeness
+from cellsieve.engine.agita.score import CandidateScorer, forest_rows, uncorrected_scores, wholeness
+from cellsieve.engine.agita.score_correction import ScoreCorrection
 from cellsieve.engine.agita.size_prior import SizePrior
 from cellsieve.engine.agita.teach.labelled_candidates import labelled_candidates, sample_features
 from cellsieve.engine.agita.teach.sizes import SizeRanges
@@ -22,15 +26,44 @@ def learn_scorer(model: Model, sensitivity: float) -> CandidateScorer:
     threshold = np.median([*wholeness(own), c.PRIOR_WHOLENESS]) - c.THRESHOLD_MARGIN
     # The 0 is the frame's typical object, in case only bright nuclei were clicked.
     dim = np.quantile([*own.log_brightness, 0], c.DIM_QUANTILE)
-    return CandidateScorer(
+    scorer = CandidateScorer(
         forest=_learn_forest(model),
-        threshold=threshold - c.SENSITIVITY_RANGE * (sensitivity - 0.5),
+        threshold=threshold,
         min_log_brightness=dim - c.DIM_ALLOWANCE,
         min_log_snr=min(own.log_snr.min() - c.DIM_ALLOWANCE, c.SUFFICIENT_SNR),
         max_pedestal=np.median(own.pedestal),
         log_brightness=np.median(own.log_brightness),
         size=_learn_size(model, own.log_radius),
     )
+    # The correction is learnt first, or it would undo the sensitivity.
+    correction = _learn_correction(model, scorer)
+    # The search ignores outliers among the samples, except those that the correction is for.
+    radii = np.append(scorer.size.extremes, correction.raised_log_radii)
+    return replace(
+        scorer,
+        size=replace(scorer.size, extremes=np.array([radii.min(), radii.max()])),
+        correction=correction,
+        threshold=threshold - c.SENSITIVITY_RANGE * (sensitivity - 0.5),
+    )
+
+
+def _learn_correction(model: Model, scorer: CandidateScorer) -> ScoreCorrection:
+    """Make each accepted nucleus beat its parts and mergers, and each rejection fail."""
+    labelled = [labelled_candidates(sample) for sample in model.samples]
+    features = Features.joined([each.features for each in labelled])
+    counts = [len(each.right) for each in labelled]
+    owners, firsts = np.repeat(np.arange(len(counts)), counts), np.cumsum(counts) - counts
+    progress = np.array([sample.progress for sample in model.samples])[owners]
+    accepted = np.array([sample.class_name is not None for sample in model.samples])[owners]
+    right = np.concatenate([each.right for each in labelled])
+    scores = uncorrected_scores(features, progress, scorer)
+    raised = accepted & (np.arange(len(owners)) == firsts[owners])
+    own = np.maximum(scores[firsts], c.TAUGHT_MARGIN)[owners]
+    ceilings = np.where(accepted, c.RIVAL_SHARE * own, -c.TAUGHT_MARGIN)
+    shortfalls = np.where(raised, c.TAUGHT_MARGIN - scores, scores - ceilings)
+    faithful = np.array([each.faithful for each in labelled])[owners]
+    used = (raised | (right != accepted)) & faithful & np.isfinite(scores)
+    return ScoreCorrection.learn(features[used], shortfalls[used], np.where(raised, 1, -1)[used])
 
 
 def _learn_forest(model: Model) -> Forest:

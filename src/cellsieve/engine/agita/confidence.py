@@ -1,0 +1,73 @@
+"""The probability that an outline is right: that it overlaps a nucleus by over half their union.
+
+It is a logistic regression on the evidence below. `training/fit_agita_confidence.py` fits it.
+"""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.special import expit
+
+from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.features import Features
+from cellsieve.engine.agita.geometry.ellipsoids import Ellipsoids
+from cellsieve.engine.data.arrays import Array
+
+WEIGHTS = Path(__file__).with_name("confidence.json")
+
+
+def outline_evidence(
+    shapes: Ellipsoids, scores: Array, chosen: Array, features: Features, samples: Features
+) -> dict[str, Array]:
+    """Return, by name, what speaks for or against each of a frame's outlines.
+
+    Edge and SNR are relative to the samples'. Their absolute values tell mostly of the microscope,
+    and a fit to those doubts every nucleus in an image that is blurrier than it has seen. Size
+    counts only through the score: how much real nuclei vary differs too much between specimens.
+
+    Parameters
+    ----------
+    shapes, scores
+        Those of all candidates.
+    features, samples
+        The features of the `chosen` ones, and of the accepted samples.
+    """
+    return {
+        "log_score": np.log1p(scores[chosen]),
+        "log_agreeing": np.log(_agreeing(shapes, scores, chosen)),
+        "median_edge": features.median_edge - np.median(samples.median_edge),
+        "log_snr": features.log_snr - np.median(samples.log_snr),
+    }
+
+
+def confidence(evidence: Mapping[str, Array]) -> Array:
+    """Return the probability that each outline is right."""
+    fitted = _fitted()
+    # The evidence is held to the range that the fit saw, so no odd value decides alone.
+    terms = (t["weight"] * evidence[name].clip(*t["range"]) for name, t in fitted["terms"].items())
+    return np.asarray(expit(fitted["intercept"] + sum(terms)))
+
+
+@cache
+def _fitted() -> dict[str, Any]:
+    return dict(json.loads(WEIGHTS.read_text(encoding="utf-8")))
+
+
+def _agreeing(shapes: Ellipsoids, scores: Array, chosen: Array) -> Array:
+    """Count the valid candidates that are each chosen one, itself included.
+
+    Seeds at several scales settle on a clear nucleus, whereas an accident of one seed stays alone.
+    """
+    valid = np.flatnonzero(scores > 0)
+    near = KDTree(shapes.centres[valid]).query_ball_point(
+        shapes.centres[chosen], shapes.reach[chosen].max(axis=1)
+    )
+    owners = np.repeat(np.arange(len(chosen)), [len(each) for each in near])
+    others = valid[np.concatenate(list(near)).astype(int)]
+    overlap, _ = shapes[others].overlaps(shapes[chosen[owners]])
+    return np.bincount(owners, overlap > c.SAME_OVERLAP)
