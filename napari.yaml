@@ -27,6 +27,9 @@ contributions:
     - id: napari-cellsieve.fluorescent_colony
       title: Simulate a fluorescent colony
       python_name: cellsieve.widgets.files.samples:fluorescent_colony
+    - id: napari-cellsieve.cultured_cells
+      title: Simulate cultured cells
+      python_name: cellsieve.widgets.files.samples:cultured_cells
   widgets:
     - {command: napari-cellsieve.train, display_name: Train, tabify: true}
     - {command: napari-cellsieve.agita, display_name: AGITA, tabify: true}
@@ -47,6 +50,9 @@ contributions:
     - key: fluorescent_colony
       display_name: Fluorescent colony (simulated)
       command: napari-cellsieve.fluorescent_colony
+    - key: cultured_cells
+      display_name: Cultured cells in bright field (simulated)
+      command: napari-cellsieve.cultured_cells
   menus:
     napari/layers/segment:
       - command: napari-cellsieve.agita

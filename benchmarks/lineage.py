@@ -51,9 +51,9 @@ def labellings(simulation, seed):
     if settings.method == "agita":
         yield "AGITA", cellsieve.agita(stack, cellsieve.train(simulation.clicks(20, seed)))
         return
-    yield "MAMLE", cellsieve.mamle(stack, modality=settings.modality)
+    yield "MAMLE", cellsieve.mamle(stack)
     # The simulator counts a cell as two only when its septum has closed.
-    yield "MAMLE, division 0.85", cellsieve.mamle(stack, modality=settings.modality, division=0.85)
+    yield "MAMLE, division 0.85", cellsieve.mamle(stack, division=0.85)
 
 
 def ctc_scores(truth, found):

@@ -1,4 +1,4 @@
-"""MAMLE's F1 on simulated colonies: by preset, across each setting, and by number of clicks.
+"""MAMLE's F1 on simulated cells: by preset, by kind, across each setting, and by number of clicks.
 
 python benchmarks/mamle_accuracy.py; the plots go to docs/images. The paper preset denoises by
 non-local means here, since BM3D would take most of an hour.
@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 import cellsieve
 from cellsieve.engine.score import Score, score
 from cellsieve.simulate.colony import simulate_colony
+from cellsieve.simulate.field import simulate_field
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 SEEDS = (11, 12)
@@ -26,7 +27,9 @@ SWEEPS = {
     "decomposition_levels": ((1, 2, 3, 4, 5), PAPER),
     "threshold_window": ((20, 40, 80, 160, 320), PAPER),
 }
-CLICKS = (0, 2, 5, 10, 20, 40, 80)
+CLICKS = (0, 2, 5, 10, 20, 40)
+KIND_WIDTHS = {"rods": 11, "cocci": 11, "chains": 11, "channels": 12, "yeast": 22, "traps": 22}
+KIND_WIDTHS |= {"nuclei": 18, "flat": 36, "epithelium": 18}
 
 
 def colonies(modality, form="rods", seeds=SEEDS):
@@ -60,6 +63,9 @@ def main():
         for form, some in [("rods", fields[modality]), ("cocci", colonies(modality, "cocci"))]:
             default, paper = (f1(some, modality=modality, **preset) for preset in ({}, PAPER))
             print(f"{modality} {form}: default {default:.3f}, paper {paper:.3f}")
+    for kind, width in KIND_WIDTHS.items():
+        size = {"shape": (max(12 * width, 200),) * 2, "cell_width": width}
+        print(f"{kind}: {f1([simulate_field(seed, kind=kind, **size) for seed in range(8)]):.3f}")
 
     figure = Figure(figsize=(9, 5), layout="constrained")
     panels = figure.subplots(2, 3, sharey=True)
@@ -77,9 +83,9 @@ def main():
     axes = figure.subplots()
     for modality in MODALITIES:
         (taught,) = colonies(modality, seeds=[13])
-        scores = [f1(fields[modality], modality=modality)]
+        scores = [f1(fields[modality])]
         for count in CLICKS[1:]:
-            model = cellsieve.train(sized_clicks(taught, count), "mamle", modality=modality)
+            model = cellsieve.train(sized_clicks(taught, count), "mamle")
             scores.append(f1(fields[modality], model=model))
         curve(axes, "clicks on another image", modality, CLICKS, scores)
     axes.set(ylabel="F1", ylim=(0.7, 1.01))

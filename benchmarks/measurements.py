@@ -44,7 +44,7 @@ def end_to_end():
         cells = []
         for layout in ("separate", "lawn"):
             colony = simulate_colony(SEED, shape=(600, 600), modality=modality, layout=layout)
-            result = cellsieve.mamle(colony.stack, modality=modality)
+            result = cellsieve.mamle(colony.stack)
             found = result.objects.query("not touches_border")
             under = colony.truth.labels[*found[["y", "x"]].round().to_numpy(int).T]
             columns = ["length_um", "width_um"]

@@ -74,7 +74,7 @@ def nuclei(scratch):
 def colonies(scratch):
     colony = simulate_colony(SEED, shape=(1024, 1024), modality="phase", layout="lawn")
     image = save_image(scratch / "colony.tif", colony.stack, [0] * 4)
-    costs = {"cellsieve": own_cost("mamle", image, modality="phase")}
+    costs = {"cellsieve": own_cost("mamle", image)}
     costs |= {peer: peer_cost(peer, image, 10) for peer in ("Voronoi-Otsu", "MiSiC")}
     print_table("Per megapixel of dense colony", costs, 4 * 1024**2 / 1e6)
 

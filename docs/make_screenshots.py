@@ -87,7 +87,6 @@ def colony_pictures(user):
     colony = simulate_colony(2, shape=(320, 320), modality="phase")
     user.add_image(colony.stack)
     mamle = user.open("MAMLE")
-    user.choose(mamle.settings.fields["modality"].native, "phase")
     user.press(mamle.run)
     user.viewer.reset_view()
     shoot(user, "run")
@@ -101,11 +100,23 @@ def colony_pictures(user):
     shoot(user, "correct")
 
 
+def teaching_pictures(user):
+    (layer,) = user.viewer.open_sample("napari-cellsieve", "cultured_cells")
+    train = user.open("Train")
+    user.choose(train.method, "MAMLE")
+    user.viewer.reset_view()
+    user.canvas.setFocus()
+    user.key("B")
+    user.drag(layer, (140, 50), (350, 250))
+    user.key("Ctrl+Return")
+    shoot(user, "teach")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_DATA_HOME"] = scratch  # No unsaved work is offered, or left behind.
         user = User(napari.Viewer(), size=(1240, 700))
-        for pictures in (embryo_pictures, colony_pictures):
+        for pictures in (embryo_pictures, colony_pictures, teaching_pictures):
             pictures(user)
             for dock in list(user.viewer.window.dock_widgets.values()):
                 user.close(dock)

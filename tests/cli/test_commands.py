@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import tifffile
@@ -109,3 +110,14 @@ def test_tracking_a_folder_of_stills_asks_whether_it_is_a_movie(cli, tmp_path, r
 def test_nothing_heavy_is_loaded_before_it_is_needed(code, unwanted):
     words = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
     assert not unwanted & set(subprocess.check_output(words, text=True).split())
+
+
+def test_an_image_with_no_known_cells_gets_advice_everywhere(cli, tmp_path):
+    noise = np.random.default_rng(0).poisson(50, (128, 128)).astype(np.uint16)
+    tifffile.imwrite(tmp_path / "noise.tif", noise)
+    assert "Train dock" in cli("mamle", tmp_path / "noise.tif", "-o", tmp_path / "out").err
+    with pytest.warns(cellsieve.InputWarning, match="No cells were recognised"):
+        result = cellsieve.mamle(noise)
+    cellsieve.report(result, tmp_path / "page.html")
+    assert "No cells were recognised" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert not cellsieve.mamle(cellsieve.simulate_colony(shape=(128, 128)).stack).run.advice

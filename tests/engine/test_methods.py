@@ -21,8 +21,7 @@ def test_a_declaration_fits_its_settings(name, preset):
     method = method_of(settings)
     assert method is METHODS[name]
     assert method.descriptions[preset].endswith(".")
-    assert method.bytes_per_voxel(settings, {}) > 0
-    assert set(method.sampling_settings) <= set(dict(settings))
+    assert method.bytes_per_voxel(settings) > 0
 
 
 def test_shared_settings_stand_between_the_main_ones_and_the_papers():
@@ -31,3 +30,9 @@ def test_shared_settings_stand_between_the_main_ones_and_the_papers():
         *("doubtful_below", "preset"),
         "median_filter",
     ]
+
+
+@pytest.mark.parametrize("kind", SETTINGS.values())
+def test_the_paper_presets_doubt_below_half_unless_told_otherwise(kind):
+    assert kind(preset="paper").doubtful_below == 0.5 < kind().doubtful_below
+    assert kind(preset="paper", doubtful_below=0.9).doubtful_below == 0.9

@@ -96,7 +96,13 @@ def test_each_viewer_has_a_state_of_its_own(seated_user):
 
 
 @pytest.mark.parametrize(
-    ("key", "axes"), [("embryo", "TZYX"), ("phase_colony", "TYX"), ("fluorescent_colony", "YX")]
+    ("key", "axes"),
+    [
+        ("embryo", "TZYX"),
+        ("phase_colony", "TYX"),
+        ("fluorescent_colony", "YX"),
+        ("cultured_cells", "YX"),
+    ],
 )
 def test_a_sample_opens_calibrated(key, axes, user):
     (layer,) = user.viewer.open_sample("napari-cellsieve", key)

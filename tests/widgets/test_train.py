@@ -205,18 +205,6 @@ def test_the_same_dock_trains_mamle_and_hands_the_model_on(user, sparse):
     assert len(user.result.document.objects) == pytest.approx(10, abs=1)
 
 
-def test_the_settings_beside_the_method_follow_the_model(user):
-    train = user.open("Train")
-    assert not train.sampling_settings.isVisible()
-    user.choose(train.method, "MAMLE")
-    modality = train.sampling_settings.lists["modality"]
-    default = modality.currentText()
-    user.choose(modality, "phase")
-    assert train.training.model.settings.modality == "phase"
-    user.press(train.undo)
-    assert (modality.isVisible(), modality.currentText()) == (True, default)
-
-
 def test_deleted_layers_come_back_and_a_deleted_image_takes_them_along(user, train, embryo):
     user.viewer.layers.remove(train.layers.outline)
     click(user, embryo, 1)

@@ -31,7 +31,7 @@ def track(results: Result | PathLike) -> None:
     Examples
     --------
     >>> import cellsieve
-    >>> result = cellsieve.mamle("sample_data/colony.tif", modality="phase", frames=range(3))
+    >>> result = cellsieve.mamle("sample_data/colony.tif", frames=range(3))
     >>> cellsieve.track(result)
     >>> lengths = result.objects.pivot(index="t", columns="track_id", values="length_um")
     >>> lengths.index.tolist()

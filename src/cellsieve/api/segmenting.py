@@ -15,7 +15,7 @@ from cellsieve.batch.sources import find_sources
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import UNRECORDED, Corrections
-from cellsieve.engine.errors import InputError
+from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.engine.mamle.settings import Denoiser, Modality
 from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import MethodName, Settings
@@ -100,7 +100,7 @@ def mamle(
     frames: range | None = None,
     corrections: Result | PathLike | None = None,
     progress: OnProgress | None = None,
-    modality: Modality | None = None,
+    modality: Literal["auto", Modality] | None = None,
     cell_width: float | None = None,
     division: float | None = None,
     polarity: Literal["auto", "bright", "dark"] | None = None,
@@ -119,7 +119,8 @@ def mamle(
 ) -> Result:
     """Segment bacteria or other cells in a 2D image or movie. A stack is done slice by slice.
 
-    A setting that is left at None is the model's own or, without a model, its default.
+    A setting that is left at None is the model's own or, without a model, its default. An image
+    that is unlike those that the method knows, or that shows no cell, gives an `InputWarning`.
 
     Parameters
     ----------
@@ -145,7 +146,7 @@ def mamle(
     Examples
     --------
     >>> import cellsieve
-    >>> result = cellsieve.mamle("sample_data/colony.tif", modality="phase", frames=range(2))
+    >>> result = cellsieve.mamle("sample_data/colony.tif", frames=range(2))
     >>> result.objects["t"].unique().tolist()
     [0, 1]
     >>> lengths = result.objects["length_um"]
@@ -213,7 +214,7 @@ def run_batch(
     --------
     >>> import cellsieve
     >>> images = ["sample_data/colony.tif"]
-    >>> batch = cellsieve.run_batch("mamle", images, "results", frames=range(1), modality="phase")
+    >>> batch = cellsieve.run_batch("mamle", images, "results", frames=range(1))
     >>> [image.folder.name for image in batch.finished], batch.failed
     (['colony'], [])
     """
@@ -257,6 +258,8 @@ def _segment(
     times = corrections.times(chosen_frames(stack, frames))
     runner = Runner(settings, model)
     result = Result(start_run(runner, stack, model, corrections))
+    if advice := result.run.advice:
+        warnings.warn(f"{stack.name}: {advice}", InputWarning, stacklevel=3)
     for done, frame in enumerate(process_frames(runner, stack, result.run, times, corrections), 1):
         result.add(frame)
         if progress:

@@ -33,7 +33,7 @@ def train(
     sensitivity: float | None = None,
     outline_level: float | None = None,
     median_filter: bool | None = None,
-    modality: Modality | None = None,
+    modality: Literal["auto", Modality] | None = None,
     cell_width: float | None = None,
     division: float | None = None,
     polarity: Literal["auto", "bright", "dark"] | None = None,
@@ -168,7 +168,7 @@ def confusion(model: Model) -> pd.DataFrame:
 def learn_shape(
     image: Image,
     *,
-    modality: Modality | None = None,
+    modality: Literal["auto", Modality] | None = None,
     cell_width: float | None = None,
     division: float | None = None,
     polarity: Literal["auto", "bright", "dark"] | None = None,
@@ -202,7 +202,7 @@ def learn_shape(
     --------
     >>> import cellsieve
     >>> crowded = cellsieve.simulate_colony(seed=1, shape=(200, 200))
-    >>> model = cellsieve.learn_shape(crowded.stack, modality="fluorescence")
+    >>> model = cellsieve.learn_shape(crowded.stack)
     >>> sparse = cellsieve.simulate_colony(seed=2, shape=(100, 100), cells=3)
     >>> result = cellsieve.mamle(sparse.stack, model)
     """

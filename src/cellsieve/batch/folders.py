@@ -44,6 +44,7 @@ class Finished(NamedTuple):
 
     `corrections` is the number that it took over from the result that it replaced. `note` says
     where that result is kept and why, if there may have been more to it.
+    `advice` says why the method distrusts the result, if it does.
     """
 
     source: Source
@@ -53,6 +54,7 @@ class Finished(NamedTuple):
     kept: bool
     corrections: int = 0
     note: str = ""
+    advice: str = ""
 
 
 class Failed(NamedTuple):
@@ -146,7 +148,7 @@ class _Image:
         else:
             record, corrections, note = outcome
             facts = record.object_count, record.learnt, not self.plan.total, corrections, note
-            return Finished(job.source, job.folder, *facts), []
+            return Finished(job.source, job.folder, *facts, record.advice), []
         done = self.plan.done + len(self.plan.missing) - self.left
         return Progress(job.source, done, self.plan.total), steps if self.left else [job.finish]
 

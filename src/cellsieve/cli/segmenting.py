@@ -103,5 +103,7 @@ def _narrator(bars: "Progress") -> Callable[["Event"], None]:
             print(", ".join([f"{event.folder}: {event.objects} objects", *notes]))
             if event.note:
                 print(f"Note: {event.note}", file=sys.stderr)
+            if event.advice:
+                print(f"{event.folder}: {event.advice}", file=sys.stderr)
 
     return narrate

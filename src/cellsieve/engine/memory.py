@@ -1,7 +1,6 @@
 """How much memory a frame takes to process, known from the image's header."""
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 import psutil
@@ -12,18 +11,16 @@ from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
 
 
-def frame_bytes(stack: Stack, settings: Settings, learnt: Mapping[str, float] | None = None) -> int:
+def frame_bytes(stack: Stack, settings: Settings) -> int:
     """Return the memory that processing one frame needs."""
     stored: int = stack.channel_count * np.dtype(stack.data.dtype).itemsize
-    working = method_of(settings).bytes_per_voxel(settings, learnt or {})
+    working = method_of(settings).bytes_per_voxel(settings)
     return math.prod(stack.geometry.frame_shape) * (stored + working)
 
 
-def require_memory(
-    stack: Stack, settings: Settings, learnt: Mapping[str, float] | None = None
-) -> None:
+def require_memory(stack: Stack, settings: Settings) -> None:
     """Refuse, without reading a pixel, a frame that this machine cannot hold."""
-    needed, present = frame_bytes(stack, settings, learnt), psutil.virtual_memory().total
+    needed, present = frame_bytes(stack, settings), psutil.virtual_memory().total
     if needed > present:
         shape = " x ".join(map(str, stack.geometry.frame_shape))
         raise InputError(

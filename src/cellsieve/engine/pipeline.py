@@ -6,7 +6,7 @@ This module loads no numerical library, so the command line and the docks can re
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import (
     TYPE_CHECKING,
@@ -200,15 +200,15 @@ class Method:
         It can learn the objects' shape on one image for use on others, through `learn_shape`.
     has_estimate
         It can cross-validate what teaching gains, through `estimate`.
-    sampling_settings
-        The settings that a user must choose before clicking, because outlines depend on them.
     citation
         The paper that it comes from.
     descriptions
         For each preset, a sentence for a paper's methods section.
     bytes_per_voxel
-        The working memory for a frame, given the settings and what `calibrate` learnt. The
-        latter is empty before the image has been read.
+        The working memory for a frame, given the settings.
+    advice
+        Given the settings and what `calibrate` learnt: why the user should distrust the run, and
+        what to do about it. Empty if there is no reason.
     """
 
     name: MethodName
@@ -225,10 +225,10 @@ class Method:
     has_stage_images: bool
     has_shape_model: bool
     has_estimate: bool
-    sampling_settings: tuple[str, ...]
     citation: str
     descriptions: Mapping[Preset, str]
-    bytes_per_voxel: Callable[[Any, Mapping[str, float]], int]
+    bytes_per_voxel: Callable[[Any], int]
+    advice: Callable[[Any, Mapping[str, float]], str] = field(default=lambda settings, learnt: "")
 
     def sampler(self, frame: Frame, model: Model) -> Sampler:
         """Prepare to turn clicks on `frame` into samples for `model`."""

@@ -30,7 +30,6 @@ class Runner:
         """Learn what holds for all of an image's frames, and describe the run."""
         require_memory(stack, self.settings)
         learnt = self.segmenter.calibrate(stack)
-        require_memory(stack, self.settings, learnt)
         return Run(
             name=stack.name,
             settings=self.settings,

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Preset: TypeAlias = Literal["default", "paper"]
 PRESET_HELP = "The recommended method, or the published one."
@@ -15,7 +15,8 @@ def doubt_setting(default: float) -> Any:
         ge=0,
         le=1,
         title="Doubtful below",
-        description="Objects with a lower confidence are flagged for review.",
+        description="Objects with a lower confidence are flagged for review. "
+        "The paper preset's default is 0.5.",
         json_schema_extra={"advanced": True},
     )
 
@@ -32,3 +33,10 @@ class SharedSettings(BaseModel):
 
     doubtful_below: float = doubt_setting(0.5)
     preset: Preset = Field("default", title="Preset", description=PRESET_HELP)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _paper_doubts_below_half(cls, values: Any) -> Any:
+        """The papers' confidences are not calibrated, so the methods' defaults do not suit them."""
+        paper = isinstance(values, dict) and values.get("preset") == "paper"
+        return {"doubtful_below": 0.5} | values if paper else values

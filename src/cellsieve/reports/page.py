@@ -60,6 +60,7 @@ def write_report(
         pictured=len(pictured),
         compared=min(len(subjects), MOST_COMPARED),
         summaries=[facts.summary(subject) for subject in subjects],
+        advice={s.name: s.result.run.advice for s in subjects if s.result.run.advice},
         colours=dict.fromkeys(pair for s in pictured for pair in class_colours(s.result).items()),
         sections=[section for section in sections if section.pictures],
         reviews=[review(subject) for subject in pictured if len(subject.objects)],

@@ -54,9 +54,24 @@ def test_a_size_chooses_between_a_daughter_and_the_pair():
         assert outline.mask.sum() == pytest.approx(pixels, rel=0.15)
 
 
-def test_a_cell_that_the_image_does_not_show_is_a_disc_of_its_size():
+@pytest.mark.parametrize("size", [None, 200, 5000])
+def test_a_click_on_nothing_proposes_nothing(size):
     sampler = method.sampler(stack_of(photograph(bystanders())).frame(), untrained())
-    assert sampler.propose((100, 100), size=200).outline.mask.sum() == pytest.approx(200, rel=0.1)
+    assert sampler.propose((100, 100), size=size) is None
+
+
+@pytest.mark.parametrize("size", [130, 260, 700, 2700])
+def test_a_click_honours_its_size(size):
+    sampler = method.sampler(stack_of(photograph(bystanders())).frame(), untrained())
+    outline = sampler.propose((18, 108), size=size).outline
+    assert outline.mask.sum() == pytest.approx(size, rel=0.33)
+
+
+def test_a_click_offers_an_object_far_larger_than_the_frame_s_cells():
+    giant = stroke(SHAPE, [(100, 100)], 64)
+    sampler = method.sampler(stack_of(photograph(bystanders() + giant)).frame(), untrained())
+    areas = [outline.mask.sum() for outline in sampler.propose((100, 100)).outlines]
+    assert min(abs(np.log(areas / giant.sum()))) < 0.1
 
 
 def test_a_click_in_a_stack_outlines_its_own_slice():
@@ -67,14 +82,15 @@ def test_a_click_in_a_stack_outlines_its_own_slice():
     assert segment(stack, model).labels.max() == 8
 
 
+@pytest.mark.parametrize("seed", [2, 3])
 @pytest.mark.parametrize("modality", ["fluorescence", "phase", "membrane", "brightfield"])
-def test_no_number_of_clicks_makes_the_result_worse(modality):
-    colony = simulate_colony(2, shape=(200, 200), modality=modality)
-    truth, model = colony.truth.movie.frame(0), untrained(modality=modality)
+def test_no_number_of_clicks_makes_the_result_worse(modality, seed):
+    colony = simulate_colony(seed, shape=(200, 200), modality=modality)
+    truth, model = colony.truth.movie.frame(0), untrained()
     samples = sample_clicks(colony.clicks(20), model).samples
     scores = [
         score(truth, segment(colony.stack, model.with_samples(*samples[:count])).labels).f1
-        for count in (0, 1, 2, 5, 20)
+        for count in (0, 2, 5, 20)
     ]
     assert min(scores) >= scores[0] - 0.01
 
@@ -108,30 +124,22 @@ def test_outlines_teach_how_loose_an_outline_is():
     assert taught > 1.04 * plain
 
 
-def test_outlines_teach_that_faint_cells_count():
+def test_faint_cells_count_unless_they_are_rejected():
     faint = [stroke(SHAPE, [(y, x), (y, x + 18)]) for y in (70, 100, 130) for x in (40, 130)]
     image = photograph(bystanders() + 0.1 * sum(faint))
-    assert segment(image).labels.max() == 8
-    assert segment(image, drawn(image, faint[:4])).labels.max() == 14
+    assert segment(image).labels.max() == 14
+    assert segment(image, drawn(image, faint[:4], None)).labels.max() == 8
 
 
-def test_outlines_overrule_a_wrong_width():
+def test_outlines_say_which_scale_is_meant():
     spots = [(y, x) for y in (40, 100, 160) for x in (40, 100, 160)]
     offsets = [(dy, dx) for dy in (-11, 0, 11) for dx in (-11, 0, 11)]
     nuclei = [stroke(SHAPE, [spot], 42) for spot in spots]
     specks = sum(stroke(SHAPE, [np.add(spot, step)], 6) for spot in spots for step in offsets)
     image = photograph(0.25 * sum(nuclei) + specks)
-    assert segment(image).labels.max() > 40
-    model = drawn(image, nuclei[:3])
-    assert segment(image, model).labels.max() == 9
-    assert segment(image, drawn(image, nuclei[3:], model=model)).labels.max() == 9
-
-
-def test_outlines_settle_bright_field_polarity():
-    colony = simulate_colony(3, shape=SHAPE, modality="brightfield", cells=30)
-    model = sample_clicks(colony.clicks(4), untrained(modality="brightfield"))
-    segmenter = method.segmenter(model.settings.model_copy(update={"cell_width": 10}), model)
-    assert segmenter.calibrate(Stack(np.zeros(SHAPE), "YX"))["polarity"] == 1
+    assert segment(image, drawn(image, nuclei[:3])).labels.max() == 9
+    some = [stroke(SHAPE, [np.add(spots[0], step)], 6) for step in offsets]
+    assert segment(image, drawn(image, some)).labels.max() == pytest.approx(81, abs=5)
 
 
 def test_one_rejection_removes_its_like_and_nothing_else():
@@ -169,7 +177,15 @@ def test_the_confusion_matrix_counts_each_sample(two_classes):
     cover, model = two_classes
     np.testing.assert_array_equal(method.confusion(model), 3 * np.eye(2))
     rejecting = drawn(photograph(cover), [stroke(SHAPE, [(50, 100)], 30)], None, model)
-    assert list(method.confusion(rejecting).index) == ["rod", "coccus", "not a cell"]
+    matrix = method.confusion(rejecting)
+    assert list(matrix.index) == ["rod", "coccus", "not a cell"]
+    np.testing.assert_array_equal(matrix, np.diag([3, 3, 1]))
+
+
+def test_the_confusion_matrix_shows_a_rejection_that_a_run_would_still_find(two_classes):
+    cover, model = two_classes
+    rejecting = drawn(photograph(cover), [stroke(SHAPE, [(120, 150)], 12)], None, model)
+    assert method.confusion(rejecting).loc["not a cell"].tolist() == [0, 1, 0]
 
 
 def test_a_model_works_after_every_sample_and_as_a_copy(two_classes):

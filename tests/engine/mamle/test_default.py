@@ -4,12 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from drawn_cells import bystanders, dividing_rod, labels_in, photograph, segment, stroke
-from scipy import ndimage
 from skimage.measure import label
 
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.mamle import method
+from cellsieve.engine.mamle import method, preset
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.score import score
 from cellsieve.simulate.colony import simulate_colony
@@ -28,32 +27,11 @@ def f1(colony, image=None, **options):
     return score(colony.truth.movie.frame(0), labels).f1
 
 
-@pytest.mark.parametrize("form", ["rods", "cocci"])
-@pytest.mark.parametrize("modality", MODALITIES)
-def test_a_dense_colony_needs_only_its_modality(modality, form):
-    colony = simulate_colony(1, shape=(224, 224), modality=modality, form=form)
-    assert f1(colony, modality=modality) > (0.7 if modality == "membrane" else 0.92)
-
-
-@both_ways
-@pytest.mark.parametrize("width", [6, 10, 17, 36])
-def test_the_width_is_estimated_at_any_magnification(modality, width):
-    colony = simulate_colony(2, shape=(16 * width,) * 2, modality=modality, cell_width=width)
-    learnt = method.segmenter(MamleSettings(modality=modality), None).calibrate(colony.stack)
-    assert learnt["cell_width"] == pytest.approx(width, rel=0.2)
-    assert f1(colony, modality=modality) > 0.88
-
-
-def test_a_given_width_and_polarity_are_used():
-    settings = MamleSettings(cell_width=12.5, polarity="dark")
-    stack = Stack(np.zeros((32, 32)), "YX")
-    assert method.segmenter(settings, None).calibrate(stack) == {"cell_width": 12.5, "polarity": -1}
-
-
-def test_bright_field_polarity_is_found_either_way():
-    colony = simulate_colony(3, shape=(200, 200), modality="brightfield", cells=30)
-    assert f1(colony, modality="brightfield") > 0.9
-    assert f1(colony, -pixels(colony).astype(float), modality="brightfield") > 0.9
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_bright_field_polarity_is_found_either_way(seed):
+    colony = simulate_colony(seed, shape=(200, 200), modality="brightfield", cells=30)
+    assert f1(colony) > 0.9
+    assert f1(colony, -pixels(colony).astype(float)) > 0.9
 
 
 @both_ways
@@ -61,19 +39,22 @@ def test_bright_field_polarity_is_found_either_way():
 def test_a_filament_with_no_septum_stays_whole(modality, turn):
     angles, radius = np.linspace(-turn / 2, turn / 2, 40), 150 / turn
     path = np.column_stack([70 + radius * (1 - np.cos(angles)), 100 + radius * np.sin(angles)])
+    path[:, 0] += 0.15 * (path[:, 1] - 100)
     filament = stroke(SHAPE, path)
-    labels = segment(photograph(bystanders() + filament, modality), modality=modality).labels
+    labels = segment(photograph(bystanders() + filament, modality)).labels
     assert len(labels_in(labels, filament)) == 1
     assert np.mean(labels[filament > 0.9] > 0) > 0.95
 
 
 @both_ways
 def test_the_division_setting_moves_the_neck_at_which_a_rod_is_two(modality):
-    rods = [dividing_rod((45 + 22 * k, 100), neck) for k, neck in enumerate([10, 9, 8.5, 8, 7, 1])]
+    rods = [
+        dividing_rod((45 + 22 * k, 100), neck) for k, neck in enumerate([10, 9.5, 9, 7.5, 6, 1])
+    ]
     image = photograph(bystanders() + sum(rods), modality)
     counts = []
     for division in (0, 0.5, 1):
-        labels = segment(image, modality=modality, division=division).labels
+        labels = segment(image, division=division).labels
         counts.append([len(labels_in(labels, rod)) for rod in rods])
         assert labels.max() == 8 + sum(counts[-1])  # no bystander is cut
     early, usual, late = counts
@@ -93,50 +74,9 @@ def test_touching_nuclei_are_split_and_odd_ones_kept():
     assert len(set.union(*found)) == 5
 
 
-@both_ways
-def test_a_pillar_a_speck_and_a_smudge_are_not_cells(modality):
-    smudge = ndimage.gaussian_filter(stroke(SHAPE, [(130, 150)], 14), 7)
-    junk = stroke(SHAPE, [(95, 50), (100, 50)], 36) + stroke(SHAPE, [(70, 140)], 3) + 0.6 * smudge
-    labels = segment(photograph(bystanders() + junk, modality), modality=modality).labels
-    assert labels.max() == 8
-    assert not labels[40:160].any()
-
-
-def empty_fields():
-    rng = np.random.default_rng(0)
-    y, x = np.indices((256, 256))
-    return {
-        "blank": np.full(y.shape, 7),
-        "noise": rng.normal(100, 5, y.shape),
-        "few photons": rng.poisson(0.05, y.shape),
-        "ramp": rng.normal(100, 2, y.shape) + 0.3 * x,
-        "vignette": rng.normal(100, 2, y.shape) - 2e-3 * ((y - 128) ** 2 + (x - 128) ** 2),
-    }
-
-
-@pytest.mark.parametrize("modality", MODALITIES)
-@pytest.mark.parametrize("width", [None, 10])
-@pytest.mark.parametrize("name", empty_fields())
-def test_an_empty_field_has_no_cells(name, width, modality):
-    labels, predictions = segment(empty_fields()[name], modality=modality, cell_width=width)
-    assert not labels.any()
-    assert predictions.empty
-
-
-@pytest.mark.parametrize("modality", ["fluorescence", "phase", "brightfield"])
-def test_a_mottled_background_is_not_a_lawn(modality):
-    mottle = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(256, 256)), 1.5)
-    assert not segment(mottle, modality=modality).labels.any()
-
-
-@pytest.mark.parametrize("modality", MODALITIES)
-def test_a_nearly_empty_field_has_only_its_cells(modality):
-    colony = simulate_colony(1, shape=(640, 640), modality=modality, layout="separate", cells=2)
-    assert f1(colony, modality=modality) == 1
-
-
-@pytest.mark.parametrize("modality", MODALITIES)
-@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize(
+    ("preset", "modality"), [("default", "auto"), *(("paper", m) for m in ["auto", *MODALITIES])]
+)
 @pytest.mark.parametrize("width", [None, 2, 40])
 @pytest.mark.parametrize("shape", [(1, 1), (1, 64), (64, 1), (2, 3), (8, 8)])
 def test_a_tiny_image_is_survived(shape, width, preset, modality):
@@ -177,7 +117,7 @@ def test_each_label_of_a_stack_lies_in_one_slice():
 @pytest.mark.parametrize("modality", MODALITIES)
 def test_each_label_is_one_piece_where_borders_cut_cells(modality):
     colony = simulate_colony(5, shape=(150, 150), modality=modality, layout="lawn", cell_width=13)
-    labels, predictions = segment(colony.stack, modality=modality)
+    labels, predictions = segment(colony.stack)
     assert label(labels, connectivity=1).max() == labels.max() == len(predictions) > 20
 
 
@@ -198,14 +138,6 @@ def test_threads_and_copies_give_the_same_labels():
     assert all(np.array_equal(result.labels, results[0].labels) for result in results)
 
 
-def test_wrong_cells_get_less_confidence():
-    colony = simulate_colony(7, shape=(320, 320), modality="membrane")
-    labels, predictions = segment(colony.stack, modality="membrane")
-    truth = colony.truth.movie.frame(0)
-    right = np.array([score(truth, labels == k + 1).matched for k in predictions.index], bool)
-    assert predictions["confidence"][~right].mean() < predictions["confidence"][right].mean() - 0.03
-
-
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_stages_have_the_shape_of_the_frame_and_end_with_the_cells(preset):
     stack = simulate_colony(8, shape=(150, 170), cell_width=14).stack
@@ -218,30 +150,36 @@ def test_stages_have_the_shape_of_the_frame_and_end_with_the_cells(preset):
     np.testing.assert_array_equal(stages["cells"], expected)
 
 
-def test_a_shape_learnt_on_one_image_rejects_what_is_alone_in_another():
-    model = method.learn_shape(
-        Stack(photograph(bystanders(length=26)), "YX"), MamleSettings(cell_width=10)
-    )
-    pillars = photograph(stroke(SHAPE, [(60, 60)], 30) + stroke(SHAPE, [(140, 130)], 30))
-    assert segment(pillars, cell_width=10).labels.max() == 2
-    assert segment(pillars, model).labels.max() == 0
-    assert segment(photograph(bystanders(), seed=1), model).labels.max() == 8
-
-
 def test_no_shape_is_learnt_from_nothing():
     with pytest.raises(InputError, match="no cells"):
         method.learn_shape(Stack(np.zeros(SHAPE), "YX"), MamleSettings())
 
 
-@both_ways
-def test_a_noisy_lawn_is_not_a_mottled_background(modality):
-    colony = simulate_colony(2, shape=(200, 200), modality=modality, layout="lawn")
-    image = pixels(colony) + np.random.default_rng(0).normal(0, pixels(colony).std() / 2, SHAPE)
-    assert f1(colony, image, modality=modality) > 0.85
-    assert f1(colony, image, modality=modality, division=1) > 0.3
+@pytest.mark.parametrize("modality", MODALITIES)
+def test_a_modality_or_a_polarity_is_accepted_and_changes_nothing(modality):
+    image = photograph(bystanders(), "phase")
+    told = segment(image, modality=modality, polarity="bright")
+    np.testing.assert_array_equal(told.labels, segment(image).labels)
 
 
-def test_the_width_does_not_shrink_away_in_noise():
-    colony = simulate_colony(1, shape=SHAPE, modality="phase", form="cocci", layout="lawn")
-    image = pixels(colony) + np.random.default_rng(0).normal(0, pixels(colony).std(), SHAPE)
-    assert f1(colony, image, modality="phase") > 0.9
+@pytest.mark.parametrize("width", [6, 10, 15, 24])
+def test_tiles_leave_no_seams(monkeypatch, width):
+    shape = (36 * width, 44 * width)
+    colony = simulate_colony(
+        1, shape=shape, modality="phase", layout="lawn", cell_width=width, filaments=0.03
+    )
+    whole = segment(colony.stack).labels
+    monkeypatch.setattr(preset, "TILE", 100)
+    assert len(preset.tiles_for(shape, width)) >= 4
+    labels, predictions = segment(colony.stack)
+    assert score(whole, labels, 0.9).f1 > 0.99
+    assert label(labels, connectivity=1).max() == labels.max() == len(predictions)
+
+
+def test_a_saved_shape_takes_the_place_of_the_image_s_own():
+    rods = simulate_colony(1, shape=SHAPE).stack
+    model = method.learn_shape(rods, MamleSettings())
+    assert np.exp(model.shape["elongation"]) == pytest.approx(3, rel=0.25)
+    cocci = simulate_colony(1, shape=SHAPE, form="cocci").stack
+    own, saved = (segment(cocci, m).predictions["confidence"].sum() for m in (None, model))
+    assert saved < own

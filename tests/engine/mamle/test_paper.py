@@ -1,5 +1,6 @@
 import itertools
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,15 +9,17 @@ from scipy import ndimage
 
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle import method
-from cellsieve.engine.mamle.denoise import denoised
-from cellsieve.engine.mamle.graph import region_moments
+from cellsieve.engine.mamle.paper import preset
 from cellsieve.engine.mamle.paper.edges import decompose, fuzzy_edges
-from cellsieve.engine.mamle.paper.foreground import block_otsu, range_filtered
 from cellsieve.engine.mamle.paper.likelihood import Gaussian
-from cellsieve.engine.mamle.paper.merge import merge
+from cellsieve.engine.mamle.paper.propose import MergeHypotheses, touching_groups
 from cellsieve.engine.mamle.paper.split import split
+from cellsieve.engine.mamle.paper.thresholds import block_otsu, range_filtered
+from cellsieve.engine.mamle.preprocess.denoise import denoised
+from cellsieve.engine.mamle.regions import region_moments
 from cellsieve.engine.mamle.settings import MamleSettings
-from cellsieve.engine.score import score
+from cellsieve.engine.pipeline import run_stages
+from cellsieve.engine.score import Score, score
 from cellsieve.simulate.colony import simulate_colony
 
 QUICK = {"preset": "paper", "denoise": "gaussian"}
@@ -94,6 +97,14 @@ def test_a_chain_is_split_into_cells(clump, cells):
     assert areas == pytest.approx([np.prod(clump) / cells] * cells, rel=0.1)
 
 
+def merge(labels, shape):
+    """Run the stages that follow splitting on these pieces."""
+    hypotheses = MergeHypotheses(labels, labels, shape, touching_groups(labels))
+    stages = preset.stages(MamleSettings(), {"cell_width": 10, "cell_area": 240, "polarity": 1}, {})
+    late = replace(stages, preprocess=lambda image: None, propose=lambda maps: hypotheses)
+    return run_stages(late, labels).objects.labels
+
+
 def partitions(pieces):
     """Every way to group the pieces in ones, twos and threes."""
     if not pieces:
@@ -125,11 +136,15 @@ def test_the_merge_equals_brute_force(seed):
 
 
 @pytest.mark.parametrize("modality", ["fluorescence", "phase"])
-def test_the_paper_preset_segments_a_colony(modality):
-    colony = simulate_colony(1, shape=(200, 200), modality=modality)
-    labels, predictions = segment(colony.stack, modality=modality, **QUICK)
-    assert score(colony.truth.movie.frame(0), labels).f1 > 0.8
-    assert len(predictions) == labels.max()
+def test_the_paper_preset_segments_a_colony_with_its_modality_or_without(modality):
+    total = Score()
+    for seed in range(4):
+        colony = simulate_colony(seed, shape=(200, 200), modality=modality)
+        labels, predictions = segment(colony.stack, modality=modality, **QUICK)
+        total += score(colony.truth.movie.frame(0), labels)
+        assert len(predictions) == labels.max()
+        np.testing.assert_array_equal(segment(colony.stack, **QUICK).labels, labels)
+    assert total.f1 > 0.87
 
 
 @pytest.mark.parametrize(
@@ -163,5 +178,6 @@ def test_a_saved_gaussian_is_used_as_it_is():
     settings = MamleSettings(**QUICK)
     model = method.learn_shape(simulate_colony(1, shape=(160, 160)).stack, settings)
     segmenter, other = method.segmenter(settings, model), simulate_colony(2, shape=(160, 160)).stack
-    found = segmenter.find(other.frame().image, segmenter.calibrate(other))
-    assert found.shape == pytest.approx(model.shape)
+    assert segmenter.shape(other.frame().image, segmenter.calibrate(other)) == pytest.approx(
+        model.shape
+    )

@@ -1,14 +1,12 @@
 """What the rest of the program knows of AGITA."""
 
-from collections.abc import Mapping
-
 from cellsieve.engine.agita.constants import BYTES_PER_VOXEL
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.data.classes import PHASES
 from cellsieve.engine.pipeline import Method
 
 
-def _bytes_per_voxel(settings: AgitaSettings, learnt: Mapping[str, float]) -> int:
+def _bytes_per_voxel(settings: AgitaSettings) -> int:
     return BYTES_PER_VOXEL[settings.preset]
 
 
@@ -27,7 +25,6 @@ AGITA = Method(
     has_stage_images=False,
     has_shape_model=False,
     has_estimate=True,
-    sampling_settings=(),
     citation="Gul-Mohammed J, Arganda-Carreras I, Andrey P, Galy V, Boudier T. A generic "
     "classification-based method for segmentation of nuclei in 3D images of early embryos. "
     "BMC Bioinformatics 15:9, 2014.",

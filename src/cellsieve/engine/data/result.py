@@ -64,6 +64,11 @@ class Run(BaseModel):
             raise ValueError("a deletion cannot be read, or lies outside the image")
         return self
 
+    @property
+    def advice(self) -> str:
+        """Why the method distrusts this run, and what to do about it; empty if it does not."""
+        return method_of(self.settings).advice(self.settings, self.learnt)
+
 
 class FrameResult(NamedTuple):
     """One finished frame, with its objects labelled 1 to n."""

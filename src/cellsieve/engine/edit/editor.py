@@ -112,7 +112,9 @@ class Editor:
         seeds = list(dict.fromkeys(tuple(v - [side.start for side in box]) for v in voxels.T))
         if len(seeds) == 1 or np.count_nonzero(mask) < 2:
             raise InputError("a split needs two different points in the object")
-        polarity = _POLARITY[getattr(self.result.run.settings, "modality", "fluorescence")]
+        run = self.result.run
+        measured = run.learnt.get("polarity", 1)
+        polarity = _POLARITY.get(getattr(run.settings, "modality", ""), measured)
         _, *rest = masks.cut(mask, polarity * frame.image[box], frame.spacing, seeds)
         parts = [label, *(edit.create(box, part, label) for part in rest)]
         parts += [piece for broken in edit.separate().values() for piece in broken[1:]]

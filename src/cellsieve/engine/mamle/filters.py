@@ -6,7 +6,6 @@ import numpy as np
 from cellsieve.engine.data.arrays import Array, Mask
 
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-MAD_TO_SD = 1.4826
 
 
 def smooth(image: Array, sigma: float) -> Array:
@@ -27,28 +26,6 @@ def top_hat(image: Array, side: float) -> Array:
     margin = len(footprint) // 2
     opened = cv2.morphologyEx(np.pad(image, margin, mode="edge"), cv2.MORPH_OPEN, footprint)
     return np.asarray(image - opened[margin:-margin, margin:-margin])
-
-
-def resized(image: Array, shape: tuple[int, ...]) -> Array:
-    """Resample: by averaging when shrinking, by interpolation when enlarging."""
-    if image.shape == shape:
-        return image
-    kind = cv2.INTER_AREA if shape[0] * shape[1] < image.size else cv2.INTER_CUBIC
-    return cv2.resize(image, shape[::-1], interpolation=kind)
-
-
-def curvatures(image: Array, sigma: float) -> tuple[Array, Array]:
-    """Return how much of a valley and of a ridge each pixel is, at scale `sigma`.
-
-    They are the larger eigenvalue of the scale-normalised Hessian, and minus the smaller.
-    """
-    blurred, scale, border = smooth(image, sigma), sigma**2, cv2.BORDER_REFLECT
-    yy = cv2.Sobel(blurred, -1, 0, 2, ksize=3, scale=scale / 8, borderType=border)
-    xx = cv2.Sobel(blurred, -1, 2, 0, ksize=3, scale=scale / 8, borderType=border)
-    xy = cv2.Sobel(blurred, -1, 1, 1, ksize=3, scale=scale / 4, borderType=border)
-    mean = np.add(yy, xx, out=blurred)
-    spread = cv2.magnitude(np.subtract(yy, xx, out=yy), xy, xy)
-    return np.add(spread, mean, out=xx), np.subtract(spread, mean, out=yy)
 
 
 def components(mask: Mask) -> tuple[Array, Array]:
@@ -99,3 +76,12 @@ def depth(mask: Mask) -> Array:
 def morphed(mask: Mask, operation: int, footprint: Array = CROSS) -> Mask:
     """Apply one of OpenCV's morphological operations to a mask."""
     return cv2.morphologyEx(mask.view(np.uint8), operation, footprint).view(bool)
+
+
+def sampled(plane: Array, places: Array) -> Array:
+    """Interpolate a plane at points x + iy; beyond its edge, at the edge."""
+    # OpenCV takes the points as an image, whose sides must be short.
+    points = np.resize(places.astype(np.complex64), (places.size // 1024 + 1, 1024))
+    x, y = np.ascontiguousarray(points.real), np.ascontiguousarray(points.imag)
+    values = cv2.remap(plane, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    return np.asarray(values.ravel()[: places.size].reshape(places.shape))

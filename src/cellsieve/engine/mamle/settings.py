@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from cellsieve.engine.shared_settings import PRESET_HELP, Preset, SharedSettings
+from cellsieve.engine.shared_settings import PRESET_HELP, Preset, SharedSettings, doubt_setting
 
 Modality = Literal["fluorescence", "phase", "membrane", "brightfield"]
 Denoiser = Literal["auto", "gaussian", "non-local-means", "bm3d"]
@@ -12,15 +12,20 @@ Denoiser = Literal["auto", "gaussian", "non-local-means", "bm3d"]
 
 class _MainSettings(BaseModel):
     method: Literal["mamle"] = "mamle"
-    modality: Modality = Field(
-        "fluorescence", title="Modality", description="How the cells were imaged."
+    modality: Literal["auto", Modality] = Field(
+        "auto",
+        title="Modality",
+        description="Paper preset: how the cells were imaged. Automatic takes bright cells for "
+        "fluorescence and dark ones for phase contrast. The default needs no modality.",
+        json_schema_extra={"advanced": True},
     )
     cell_width: float | None = Field(
         None,
         ge=2,
         le=2000,
         title="Cell width",
-        description="The width of a typical cell in pixels. Estimated when not given.",
+        description="Roughly the width of a typical cell in pixels, for when the estimate "
+        "settles on other objects.",
         json_schema_extra={"unit": "px"},
     )
     division: float = Field(
@@ -34,14 +39,14 @@ class _MainSettings(BaseModel):
     polarity: Literal["auto", "bright", "dark"] = Field(
         "auto",
         title="Polarity",
-        description="Whether cells are brighter or darker than the background. "
-        "Automatic follows the modality, and in bright field the image or the clicks.",
+        description="Paper preset: whether cells are brighter or darker than the background. "
+        "Automatic follows the modality, or else the image.",
         json_schema_extra={"advanced": True},
     )
     denoise: Denoiser = Field(
         "auto",
         title="Denoising",
-        description="Automatic is Gaussian, or BM3D with the paper preset.",
+        description="Automatic is none, or BM3D with the paper preset.",
         json_schema_extra={"advanced": True},
     )
 
@@ -49,6 +54,8 @@ class _MainSettings(BaseModel):
 class MamleSettings(SharedSettings, _MainSettings):
     """How cells are found."""
 
+    # About the highest at which under a tenth of the right outlines are doubted.
+    doubtful_below: float = doubt_setting(0.78)
     preset: Preset = Field(
         "default", title="Preset", description=PRESET_HELP, json_schema_extra={"advanced": True}
     )

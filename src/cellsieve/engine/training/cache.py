@@ -32,6 +32,19 @@ def cached_per_frame(function: Function) -> Function:
     return _cached(function, lambda frame: (frame,), lambda frame: None)
 
 
+def cached_per_model(function: Function) -> Function:
+    """Cache ``function(model, *options)``, which must depend on no class but a rejection."""
+
+    def arrays(model: Any) -> tuple[object, ...]:
+        return *(sample.mask for sample in model.samples), *(box.labels for box in model.boxes)
+
+    def values(model: Any) -> Hashable:
+        samples = ((s.class_name is None, *s.context.items()) for s in model.samples)
+        return *samples, *(model.shape or {}).items()
+
+    return _cached(function, arrays, values)
+
+
 def _cached(
     function: Function,
     by_identity: Callable[[Any], tuple[object, ...]],

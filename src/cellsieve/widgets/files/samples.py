@@ -7,6 +7,7 @@ import numpy as np
 from cellsieve.engine.data.stack import Stack
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
+from cellsieve.simulate.field import simulate_field
 from cellsieve.widgets.layers.axis_layout import calibration
 
 LayerData = list[tuple[Any, dict[str, Any], str]]
@@ -27,6 +28,12 @@ def phase_colony() -> LayerData:
 def fluorescent_colony() -> LayerData:
     """One picture of densely packed fluorescent rods."""
     return _layer_data(simulate_colony(shape=(512, 512)).stack, "fluorescent colony")
+
+
+def cultured_cells() -> LayerData:
+    """One picture of flat, touching cells in bright field, to try teaching on."""
+    field = simulate_field(1, kind="flat", optics="brightfield", shape=(512, 512), cell_width=32)
+    return _layer_data(field.stack, "cultured cells")
 
 
 def _layer_data(stack: Stack, name: str) -> LayerData:

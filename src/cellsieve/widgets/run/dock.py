@@ -149,9 +149,7 @@ class RunDock(Dock):
             title = self._method.title
             self.hint.say(f"{title} learns from a few clicks: press Train, or load a saved model.")
         elif self.models.selected.model is None:
-            names = " and the ".join(self._method.sampling_settings)
-            start = f"Choose the {names} and press Run." if names else "Press Run."
-            self.hint.say(f"{start} No training is needed.")
+            self.hint.say("Press Run. No training is needed.")
         else:
             self.hint.say("Press Run. Frames appear as they finish.")
 

@@ -159,7 +159,9 @@ class LayerRun:
             width = self._run and self._run.learnt.get("cell_width")
             learnt = f" Cells are taken to be {width:.1f} px wide." if width else ""
             took = duration(time.monotonic() - self._began)
-            self._ended(f"Found {found} ({took}).{learnt}{self._on_corrections()}", False)
+            advice = self._run.advice if self._run else ""
+            words = f"Found {found} ({took}).{learnt}{self._on_corrections()} {advice}"
+            self._ended(words.rstrip(), bool(advice))
 
     def _on_corrections(self) -> str:
         """Say what became of the earlier result's corrections."""

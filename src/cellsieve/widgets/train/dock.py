@@ -39,7 +39,6 @@ from cellsieve.widgets.train.live_preview import LivePreview
 from cellsieve.widgets.train.model_files import ModelFiles
 from cellsieve.widgets.train.outliner import Outliner
 from cellsieve.widgets.train.rules import ClassRules
-from cellsieve.widgets.train.sampling_settings import SamplingSettings
 from cellsieve.widgets.wording import count, examples_text, size_unit
 
 # With fewer samples than this, the dock asks for more before it suggests a run.
@@ -81,7 +80,6 @@ class TrainDock(Dock):
         files, box = self.files, self.box_buttons
         self.method = combo("The method to teach. Changing it starts a new model.")
         self.method.addItems([f"{each.title}: {each.purpose}" for each in METHODS.values()])
-        self.sampling_settings = SamplingSettings(self.training)
         self.accept = main_button(
             "Accept", "Learn this outline as this class (Enter).", self._accept
         )
@@ -110,7 +108,7 @@ class TrainDock(Dock):
         body = column(
             files.offer,
             self.picker,
-            titled("Method", self.method, self.sampling_settings),
+            titled("Method", self.method),
             self.hint,
             self.classes,
             row(self.accept, self.reject, box.merge, box.split, box.delete, *fitting),
@@ -304,7 +302,6 @@ class TrainDock(Dock):
         model = self.training.model
         method = method_of(model.settings)
         self.method.setCurrentIndex(list(METHODS).index(method.name))
-        self.sampling_settings.refresh()
         self.tabs.setTabVisible(self.tabs.indexOf(self.rules), method.has_class_rules)
         self.run.setText(f"Run {method.title} →")
         held = len(model.samples) + len(model.boxes) + len(model.unfinished)

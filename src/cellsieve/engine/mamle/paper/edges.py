@@ -4,7 +4,7 @@ import numpy as np
 
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.mamle.filters import components
-from cellsieve.engine.mamle.outlines import grown
+from cellsieve.engine.mamle.outline import grown
 
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))  # eq. 3-6
 

@@ -6,18 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.mamle import graph as g
+from cellsieve.engine.mamle.constants import LEAST_SPREAD
+from cellsieve.engine.mamle.regions import AREA, ellipses
 
 FEATURES = ("area", "major", "minor")
-# Area is nearly the product of the axes, so the covariance is ill-conditioned, and singular
-# under four objects. Each feature is given this share of its mean as a spread of its own.
-LEAST_SPREAD = 0.05
 
 
 def shape_features(moments: Array) -> Array:
-    """Return the area, major axis and minor axis for each row of sums (eq. 9-10)."""
-    major, minor, _ = g.ellipses(moments)
-    return np.column_stack([moments[:, g.AREA], major, minor])
+    """Return the area, major axis and minor axis for each row of moments (eq. 9-10)."""
+    major, minor, _ = ellipses(moments)
+    return np.column_stack([moments[:, AREA], major, minor])
 
 
 class Gaussian(NamedTuple):
@@ -33,7 +31,7 @@ class Gaussian(NamedTuple):
         return cls(mean, np.cov(features.T, bias=True) + np.diag((LEAST_SPREAD * mean) ** 2))
 
     def distance(self, moments: Array) -> Array:
-        """Return D, the squared Mahalanobis distance of each row of sums (eq. 12)."""
+        """Return D, the squared Mahalanobis distance of each row of moments (eq. 12)."""
         offsets = shape_features(moments) - self.mean
         return np.asarray(np.sum(offsets @ np.linalg.pinv(self.covariance) * offsets, axis=1))
 

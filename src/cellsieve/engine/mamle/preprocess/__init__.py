@@ -1,0 +1,1 @@
+"""From pixels to the maps of the network, which every later stage reads."""

@@ -1,0 +1,105 @@
+"""MAMLE fitted to a model, or to none: either preset on each slice, then the classes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.mamle import preset
+from cellsieve.engine.mamle.calibration.stack import calibrate, planes, trial_images
+from cellsieve.engine.mamle.constants import NARROWEST
+from cellsieve.engine.mamle.outline import outside
+from cellsieve.engine.mamle.paper import preset as paper
+from cellsieve.engine.mamle.preprocess.borders import blank_border, without_blank_border
+from cellsieve.engine.mamle.preprocess.denoise import denoised
+from cellsieve.engine.mamle.preset import Parameters
+from cellsieve.engine.mamle.settings import MamleSettings
+from cellsieve.engine.mamle.shape import ShapePrior
+from cellsieve.engine.mamle.teach.classify import CellClassifier
+from cellsieve.engine.mamle.teach.teaching import Teaching, teach
+from cellsieve.engine.pipeline import run_stages
+from cellsieve.engine.predictions import Segmentation, prediction_table
+from cellsieve.engine.tiles import Objects
+from cellsieve.engine.training.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class MamleSegmenter:
+    """The settings, and what a model teaches of finding cells and of telling their classes."""
+
+    settings: MamleSettings
+    teaching: Teaching
+    classifier: CellClassifier
+
+    @classmethod
+    def fit(cls, settings: MamleSettings, model: Model) -> "MamleSegmenter":
+        return cls(settings, teach(model, settings.division), CellClassifier.fit(model))
+
+    def calibrate(self, stack: Stack) -> dict[str, float]:
+        """Settle the width and shape of the cells; nothing if no frame tried shows one."""
+        return self._calibrated(trial_images(stack))
+
+    def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
+        """Find the cells of a frame, slice by slice."""
+        slices, tables, count = [], [], 0
+        for image in planes(frame):
+            # A stack that showed no cells where it was tried may have some elsewhere.
+            known = learnt or self._calibrated([image])
+            labels, confidence = self.find(image, known)
+            votes = self.classifier.probabilities(image, labels, known)
+            names, doubt = self.classifier.names, self.settings.doubtful_below
+            tables.append(prediction_table(votes, confidence, names, doubt))
+            slices.append(np.add(labels, count, out=labels, where=labels > 0) if count else labels)
+            count += len(confidence)
+        labels = np.stack(slices) if frame.ndim == 3 else slices[0]
+        return Segmentation(labels, pd.concat(tables, ignore_index=True))
+
+    def find(self, image: Array, learnt: Mapping[str, float]) -> Objects:
+        """Take a 2D image through the preset's stages."""
+        if not _usable(image, learnt):
+            return Objects(np.zeros(image.shape, np.uint32), np.empty(0))
+        if self.settings.preset == "paper":
+            return self._published(image, learnt).objects
+        cells = preset.find_cells(*self._cleaned(image, learnt))
+        blank = blank_border(image)
+        return cells if blank is None else outside(cells, blank)
+
+    def pictures(self, image: Array, learnt: Mapping[str, float]) -> dict[str, Array]:
+        """Return what the stages make of a 2D image, by name and in order."""
+        if not _usable(image, learnt):
+            return {"cells": self.find(image, learnt).labels}
+        if self.settings.preset == "paper":
+            return paper.pictures(self._published(image, learnt))
+        clean, given = self._cleaned(image, learnt)
+        first = {} if clean is image else {"denoised": clean}
+        cells = {"cells": self.find(image, learnt).labels}
+        return first | preset.pictures(clean, given) | cells
+
+    def shape(self, image: Array, learnt: Mapping[str, float]) -> dict[str, float]:
+        """Return a 2D image's shape model, as a model stores it; nothing if it has no cells."""
+        if self.settings.preset == "default":
+            return ShapePrior.from_entries(learnt).entries() if "area" in learnt else {}
+        shape = _usable(image, learnt) and self._published(image, learnt).candidates.shape
+        return shape.entries(learnt["cell_width"]) if shape else {}
+
+    def _calibrated(self, images: Iterable[Array]) -> dict[str, float]:
+        width = self.settings.cell_width or self.teaching.cell_width
+        learnt = calibrate(images, width, self.teaching.pixels.model)
+        return (
+            paper.parameters(self.settings, learnt) if self.settings.preset == "paper" else learnt
+        )
+
+    def _cleaned(self, image: Array, learnt: Mapping[str, float]) -> tuple[Array, Parameters]:
+        clean = denoised(without_blank_border(image), self.settings)
+        return clean, self.teaching.parameters(clean, learnt)
+
+    def _published(self, image: Array, learnt: Mapping[str, float]) -> paper.Outputs:
+        return run_stages(paper.stages(self.settings, learnt, self.teaching.shape), image)
+
+
+def _usable(image: Array, learnt: Mapping[str, float]) -> bool:
+    return bool(learnt) and min(image.shape) >= NARROWEST

@@ -1,0 +1,119 @@
+"""A large 2D image in overlapping tiles, and their labels joined without seams."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from cellsieve.engine.data.arrays import Array, Box, Labels
+from cellsieve.engine.data.runs import run_bounds
+
+
+class Tile(NamedTuple):
+    """A window that is segmented, and the share of the image for which it answers."""
+
+    window: Box
+    share: Box
+
+    @property
+    def inner(self) -> Box:
+        """The share, as a box of the window."""
+        return tuple(
+            slice(share.start - window.start, share.stop - window.start)
+            for window, share in zip(self.window, self.share, strict=True)
+        )
+
+
+class Objects(NamedTuple):
+    """Objects labelled 1 to n, each one connected piece, and a confidence for each."""
+
+    labels: Labels
+    confidence: Array
+
+
+def tiles_of(shape: tuple[int, ...], side: int, halo: int, step: int = 1) -> list[Tile]:
+    """Cover an image, row by row, with shares of at most `side`.
+
+    Each window reaches at least `halo` past its share, and starts at a multiple of `step`.
+    """
+    spans = []
+    for length in shape:
+        cuts = np.linspace(0, length, math.ceil(length / side) + 1).astype(int).tolist()
+        spans.append(
+            [
+                (slice(max(a - halo, 0) // step * step, min(b + halo, length)), slice(a, b))
+                for a, b in itertools.pairwise(cuts)
+            ]
+        )
+    return [Tile((y[0], x[0]), (y[1], x[1])) for y, x in itertools.product(*spans)]
+
+
+def segment_tiles(image: Array, tiles: list[Tile], segment: Callable[[Array], Objects]) -> Objects:
+    """Segment each window, keep its share, and join the pieces that both sides call one object.
+
+    An object may be of any length, since it is followed from seam to seam.
+    """
+    if len(tiles) == 1:
+        return segment(image)
+    from scipy.sparse import coo_array, csgraph
+    from skimage.measure import label
+
+    labels, count = np.zeros(image.shape, np.uint32), 0
+    pieces, links = [np.zeros((1, 3))], [np.empty((0, 2), int)]
+    # For the seam that starts at a corner: the pixels before it whose object runs on across it.
+    crossing: dict[tuple[int, ...], Array] = {}
+    for tile, (found, confidence) in zip(tiles, _two_at_a_time(image, tiles, segment), strict=True):
+        own = found[tile.inner]
+        numbered, new = label(own, connectivity=1, return_num=True)
+        owners = np.zeros(new + 1, int)
+        owners[numbered] = own
+        areas = np.bincount(numbered.ravel())[1:], np.bincount(found.ravel())[owners[1:]]
+        pieces.append(np.column_stack([*areas, confidence[owners[1:] - 1]]))
+        labels[tile.share] = np.add(numbered, count, out=numbered, where=numbered > 0)
+        count += new
+        for axis, view in enumerate((found, found.T)):
+            across, along = tile.inner[axis], tile.inner[1 - axis]
+            share, placed = tile.share[axis], labels[tile.share].swapaxes(0, axis)
+            corner = tile.share[1 - axis].start
+            if share.start:
+                after = placed[0] * (view[across.start, along] == view[across.start - 1, along])
+                links.append(_agreed(crossing.pop((axis, share.start, corner)), after))
+            if across.stop < len(view):
+                runs_on = view[across.stop - 1, along] == view[across.stop, along]
+                crossing[axis, share.stop, corner] = placed[-1] * runs_on
+    pairs = np.concatenate(links)
+    graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), (count + 1,) * 2)
+    groups = csgraph.connected_components(graph, directed=False)[1]
+    area, whole, confidence = np.concatenate(pieces).T
+    total = np.bincount(groups, area)
+    # Where two tiles disagree, one is left with a sliver of an object that the other has not seen.
+    kept = np.bincount(groups, total[groups] > whole / 2) > 0
+    numbers = (np.cumsum(kept) * kept).astype(np.uint32)[groups]
+    for tile in tiles:
+        labels[tile.share] = numbers[labels[tile.share]]
+    return Objects(labels, np.bincount(groups, area * confidence)[kept] / total[kept])
+
+
+def _two_at_a_time(
+    image: Array, tiles: list[Tile], segment: Callable[[Array], Objects]
+) -> Iterator[Objects]:
+    """Segment the windows in order. More at once would take more memory than they save time."""
+    with ThreadPoolExecutor(2) as pool:
+        yield from pool.map(lambda tile: segment(image[tile.window]), tiles)
+
+
+def _agreed(before: Array, after: Array) -> Array:
+    """Pair the pieces on the two sides of a seam, where they face each other for most of a run.
+
+    Two tiles may put the line between neighbours a pixel apart, which must not join those two.
+    """
+
+    def run_lengths(*sides: Array) -> Array:
+        lengths = np.diff(run_bounds(*sides))
+        return np.repeat(lengths, lengths)
+
+    most = run_lengths(before, after) > np.minimum(run_lengths(before), run_lengths(after)) / 2
+    return np.column_stack([before, after])[most & (before > 0) & (after > 0)].astype(int)
