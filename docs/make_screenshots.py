@@ -114,9 +114,10 @@ def teaching_pictures(user):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["XDG_DATA_HOME"] = scratch  # No unsaved work is offered, or left behind.
         user = User(napari.Viewer(), size=(1240, 700))
         for pictures in (embryo_pictures, colony_pictures, teaching_pictures):
+            # No unsaved work is offered, or left behind.
+            os.environ["XDG_DATA_HOME"] = str(Path(scratch, pictures.__name__))
             pictures(user)
             for dock in list(user.viewer.window.dock_widgets.values()):
                 user.close(dock)

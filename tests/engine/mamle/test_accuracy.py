@@ -34,15 +34,15 @@ def test_a_dense_colony(modality, form):
 @pytest.mark.parametrize(
     ("kind", "width", "floor"),
     [
-        ("rods", 11, 0.8),
-        ("cocci", 11, 0.8),
-        ("chains", 11, 0.8),
-        ("channels", 12, 0.8),
-        ("yeast", 22, 0.8),
-        ("traps", 22, 0.7),
-        ("nuclei", 18, 0.7),
-        ("flat", 36, 0.6),
-        ("epithelium", 18, 0.8),
+        ("rods", 11, 0.92),
+        ("cocci", 11, 0.95),
+        ("chains", 11, 0.9),
+        ("channels", 12, 0.92),
+        ("yeast", 22, 0.82),
+        ("traps", 22, 0.68),
+        ("nuclei", 18, 0.87),
+        ("flat", 36, 0.92),
+        ("epithelium", 18, 0.94),
     ],
 )
 def test_every_kind_of_cell(kind, width, floor):

@@ -54,8 +54,8 @@ class _MainSettings(BaseModel):
 class MamleSettings(SharedSettings, _MainSettings):
     """How cells are found."""
 
-    # About the highest at which under a tenth of the right outlines are doubted.
-    doubtful_below: float = doubt_setting(0.78)
+    # At this, about a tenth of the right outlines are doubted in the benchmarks.
+    doubtful_below: float = doubt_setting(0.75)
     preset: Preset = Field(
         "default", title="Preset", description=PRESET_HELP, json_schema_extra={"advanced": True}
     )
