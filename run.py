@@ -37,6 +37,7 @@ VIEWER_PACKAGES = [
 ]
 SCREEN_PACKAGES = ["xauth", "xvfb"]
 ON_A_SCREEN = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1440x900x24"] * LINUX
+SIDE_BY_SIDE = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]
 
 
 def programs(environment):
@@ -114,7 +115,7 @@ def test(words):
     run("ruff", "format", "--check")
     run("mypy")
     run("lint-imports")
-    run(*ON_A_SCREEN, "pytest", *words)
+    run(*ON_A_SCREEN, "pytest", *SIDE_BY_SIDE, *words)
 
 
 def lowest(words):
@@ -124,7 +125,7 @@ def lowest(words):
     oldest = ["--resolution=lowest-direct", "--only-binary=:all:", "--no-binary=napari-cellsieve"]
     uv("pip", "install", "--python", folder, *oldest, "--editable", ".[test]")
     install_system_packages(VIEWER_PACKAGES + SCREEN_PACKAGES)
-    run(*ON_A_SCREEN, "pytest", *words, environment=folder)
+    run(*ON_A_SCREEN, "pytest", *SIDE_BY_SIDE, *words, environment=folder)
 
 
 def lock(words):

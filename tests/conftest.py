@@ -14,6 +14,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Give a file's tests to one process, since they share costly fixtures.
+
+    The viewer's tests stay together: two viewers on one screen take each other's key presses.
+    """
+    for item in items:
+        group = "widgets" if "widgets" in item.path.parts else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 class Outcome(NamedTuple):
     status: int
     out: str

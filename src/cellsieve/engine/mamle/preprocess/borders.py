@@ -32,7 +32,7 @@ def without_blank_border(image: Array) -> Array:
     )
     filled = cv2.resize(total / np.maximum(weight, 1e-30), image.shape[::-1])
     np.copyto(filled, image, where=~blank)
-    return filled
+    return np.asarray(filled)
 
 
 def blank_border(image: Array) -> Mask | None:
