@@ -36,6 +36,7 @@ class Runner:
             geometry=stack.geometry,
             classes=self.classes,
             channel=stack.segmented_channel(),
+            channel_names=stack.channel_names,
             learnt=learnt,
             source=stack.source,
         )

@@ -25,6 +25,8 @@ class Frame:
         The channel to segment; None for the mean of a colour picture.
     progress
         The place in the movie, from 0 at the first frame to 1 at the last.
+    channel_names
+        One for each channel; empty if they have no names.
     """
 
     channels: tuple[Array, ...]
@@ -34,6 +36,7 @@ class Frame:
     t: int = 0
     progress: float = 0.0
     name: str = "image"
+    channel_names: tuple[str, ...] = ()
 
     @property
     def shape(self) -> tuple[int, ...]:

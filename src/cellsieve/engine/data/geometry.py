@@ -1,8 +1,9 @@
 """The axes, size and calibration that an image shares with its labels."""
 
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 Unit: TypeAlias = Literal["um", "px"]
 
@@ -17,7 +18,11 @@ class Geometry(BaseModel):
     voxel_um
         The voxel's size along each spatial axis, or None without calibration.
     interval_s
-        The time between frames, where it is known.
+        The typical time between frames, where it is known.
+    times_s
+        When each frame was taken, in seconds from the first; None if the file has no time stamps.
+    missing
+        The frames that a numbered series of files lacks. They are empty and keep their numbers.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -26,6 +31,19 @@ class Geometry(BaseModel):
     shape: tuple[int, ...]
     voxel_um: tuple[float, ...] | None = None
     interval_s: float | None = None
+    times_s: tuple[float, ...] | None = None
+    missing: tuple[int, ...] = ()
+
+    @model_validator(mode="after")
+    def _times_fit_the_frames(self) -> "Geometry":
+        times, count = self.times_s, self.frame_count
+        if times is not None and (
+            len(times) != count or not all(a < b for a, b in pairwise(times))
+        ):
+            raise ValueError("the time stamps must rise, and there must be one for each frame")
+        if not all(0 <= t < count for t in self.missing):
+            raise ValueError("a missing frame lies outside the movie")
+        return self
 
     def size(self, axis: str) -> int:
         """Return the length of an axis; 1 if the image lacks it."""
@@ -34,6 +52,11 @@ class Geometry(BaseModel):
     @property
     def frame_count(self) -> int:
         return self.size("T")
+
+    @property
+    def present_frames(self) -> list[int]:
+        """The numbers of the frames that are not missing."""
+        return sorted(set(range(self.frame_count)).difference(self.missing))
 
     @property
     def frame_axes(self) -> str:

@@ -29,6 +29,8 @@ class Run(BaseModel):
     ----------
     channel
         The channel that was segmented; None for the mean of a colour picture.
+    channel_names
+        One for each of the image's channels; empty if they have no names.
     learnt
         What the method estimated from the image, such as ``cell_width``.
     source
@@ -51,6 +53,7 @@ class Run(BaseModel):
     geometry: Geometry
     classes: tuple[ObjectClass, ...]
     channel: int | None = 0
+    channel_names: tuple[str, ...] = ()
     learnt: dict[str, float] = {}
     source: Source | None = None
     edited: bool = False

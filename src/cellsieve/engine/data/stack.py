@@ -24,13 +24,19 @@ class Stack:
     voxel_um
         The voxel's size along Z (if there is one), Y and X; None without calibration.
     interval_s
-        The time between frames, where it is known.
+        The typical time between frames, where it is known.
     channel
         The channel to segment, counted from 0. Needed when there are several.
     rgb
         The channels are the colours of a picture; their mean is segmented unless one is chosen.
     source
         The file that it was opened from, if any.
+    times_s
+        When each frame was taken, in seconds from the first; None if the file has no time stamps.
+    missing
+        The frames that a numbered series of files lacks. They are empty and keep their numbers.
+    channel_names
+        One for each channel; empty if they have no names.
     """
 
     data: LazyArray
@@ -41,6 +47,9 @@ class Stack:
     rgb: bool = False
     name: str = "image"
     source: Source | None = None
+    times_s: tuple[float, ...] | None = None
+    missing: tuple[int, ...] = ()
+    channel_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         shape, spatial = tuple(self.data.shape), "".join(a for a in self.axes if a in "ZYX")
@@ -84,6 +93,8 @@ class Stack:
             shape=tuple(sizes.values()),
             voxel_um=self.voxel_um,
             interval_s=self.interval_s,
+            times_s=self.times_s,
+            missing=self.missing,
         )
 
     def segmented_channel(self) -> int | None:
@@ -113,4 +124,5 @@ class Stack:
             t=t,
             progress=t / max(geometry.frame_count - 1, 1),
             name=self.name,
+            channel_names=self.channel_names,
         )
