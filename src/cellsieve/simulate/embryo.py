@@ -1,20 +1,17 @@
 """A cleaving embryo with labelled histones, under a confocal microscope."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from cellsieve.engine.agita.settings import AgitaSettings
-from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.errors import InputError
-from cellsieve.simulate.chromatin import PHASE_ENDS, Nucleus, looks, phase_index
+from cellsieve.simulate.chromatin import PHASE_ENDS, looks, phase_index
 from cellsieve.simulate.cleavage import grow_pedigree, move_cells, spindles
+from cellsieve.simulate.histones import HistoneMovie
 from cellsieve.simulate.simulation import (
     Simulation,
     assemble,
-    expose,
     movie_geometry,
     stage_path,
     truth_table,
@@ -28,8 +25,6 @@ _SHELL, _SHELL_WIDTH = 0.46, 0.72
 _NUCLEAR_SCALING = 0.6
 # The first cell cycle in seconds.
 _CYCLE_S = 1800.0
-# Photons in a voxel of an interphase nucleus at the start, and in the cytoplasm.
-_PHOTONS, _CYTOPLASM = 160.0, 10.0
 # The point spread function's sigma along Z and across, in micrometres; and its least, in voxels.
 _BLUR_UM, _LEAST_BLUR = (0.55, 0.17), 0.5
 
@@ -117,10 +112,11 @@ def simulate_embryo(
     facing = np.where(ages < PHASE_ENDS["telophase"], pedigree.mother[cell], cell)
     look = looks(ages)
     look[:, 2] *= rng.lognormal(0, 0.1, len(radii))[cell]
-    scene = _Embryo(
+    scene = HistoneMovie(
         seed=seed,
         shape=tuple(shape),
         spacing=spacing,
+        blur=np.maximum(np.repeat(_BLUR_UM, (1, 2))[-ndim:] / spacing, _LEAST_BLUR),
         shell=shell,
         middles=middles,
         signal=1 - fading * moments / pedigree.end,
@@ -140,66 +136,3 @@ def simulate_embryo(
     interval_s = round(_CYCLE_S * pedigree.end / max(frames - 1, 1), 1)
     geometry = movie_geometry(frames, tuple(shape), tuple(voxel_um), interval_s)
     return assemble("embryo", AgitaSettings(), geometry, objects, scene.labels, scene.render)
-
-
-@dataclass(frozen=True, eq=False)
-class _Embryo:
-    """All that is needed to draw any frame. The arrays from `times` on have a row per object."""
-
-    seed: int
-    shape: tuple[int, ...]
-    spacing: Array
-    shell: Array
-    middles: Array
-    signal: Array
-    depth_loss: float
-    noise: float
-    times: Array
-    cells: Array
-    centres: Array
-    axes: Array
-    radii: Array
-    looks: Array
-
-    def labels(self, t: int) -> Labels:
-        labels = np.zeros(self.shape, np.uint32)
-        owned = np.zeros(self.shape, np.float32)
-        for row, nucleus in self._nuclei(t):
-            box, mask = nucleus.draw(self.shape, self.spacing)
-            # Where nuclei overlap, the nearer centre wins.
-            voxels = np.argwhere(mask) + [side.start for side in box]
-            claim = 1 / (1 + np.square((voxels - nucleus.centre) * self.spacing).sum(axis=1))
-            won = claim > owned[*voxels.T]
-            labels[*voxels[won].T], owned[*voxels[won].T] = row + 1, claim[won]
-        # However coarse the voxels, a nucleus has one.
-        rows = np.flatnonzero(self.times == t)
-        labels[*np.rint(self.centres[rows]).astype(int).T] = rows + 1
-        return labels
-
-    def render(self, t: int) -> Array:
-        ndim = len(self.shape)
-        blur = np.maximum(np.repeat(_BLUR_UM, (1, 2))[-ndim:] / self.spacing, _LEAST_BLUR)
-        light = np.zeros(self.shape, np.float32)
-        for _, nucleus in self._nuclei(t):
-            box, glow = nucleus.shine(self.shape, self.spacing, blur)
-            light[box] += _PHOTONS * glow
-        *depth, down, right = (
-            np.square((np.arange(size) - middle) * step / semi_axis, dtype=np.float32)
-            for size, middle, step, semi_axis in zip(
-                self.shape, self.middles[t], self.spacing, self.shell, strict=True
-            )
-        )
-        heights, inside = depth[0] if depth else [0.0], 1 - down[:, None] - right
-        rng = np.random.default_rng((self.seed, t))
-        counts = np.empty((len(heights), *inside.shape), np.uint16)
-        for z, plane in enumerate(light.reshape(counts.shape)):
-            plane += _CYTOPLASM * np.clip(5 * (inside - heights[z]) + 0.5, 0, 1)
-            plane *= float(self.signal[t] * (1 - self.depth_loss) ** (z / len(heights)))
-            counts[z] = expose(plane, self.noise, rng)
-        return counts.reshape(self.shape)
-
-    def _nuclei(self, t: int) -> Iterator[tuple[int, Nucleus]]:
-        for row in range(*np.searchsorted(self.times, [t, t + 1])):
-            seed = self.seed, int(self.cells[row])
-            centre, axis, radius = self.centres[row], self.axes[row], self.radii[row]
-            yield row, Nucleus(centre, axis, radius, self.looks[row], seed)
