@@ -34,6 +34,7 @@ from .io.results import write_result as write_result
 from .simulate.colony import simulate_colony as simulate_colony
 from .simulate.embryo import simulate_embryo as simulate_embryo
 from .simulate.field import simulate_field as simulate_field
+from .simulate.monolayer import simulate_monolayer as simulate_monolayer
 from .simulate.simulation import Simulation as Simulation
 
 __version__: str

@@ -1,6 +1,5 @@
 """Counts over time."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -51,12 +50,12 @@ def plot_class_counts(ax: Axes, result: Result) -> None:
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         dress(ax, "Objects")
         return
-    step, unit = Clock.of(result.run.geometry)
-    times = counts.index.to_numpy() * step
+    clock = Clock.of(result.run.geometry)
+    times = clock.at(counts.index)
     ax.stackplot(times, counts.to_numpy().T, colors=list(colours.values()), linewidth=0)
     ax.margins(x=0)
     ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))
-    dress(ax, f"Time ({unit})", "Objects")
+    dress(ax, f"Time ({clock.unit})", "Objects")
     legend(ax, colours)
 
 
@@ -66,8 +65,8 @@ def plot_mitotic_index(ax: Axes, result: Result) -> None:
     if index is None:
         note(ax, "The mitotic index needs nuclei classed as interphase and as mitotic phases")
         return
-    step, unit = Clock.of(result.run.geometry)
+    clock = Clock.of(result.run.geometry)
     marker = "o" if len(index) < 30 else ""
-    ax.plot(np.asarray(index.index) * step, index, color="#d55e00", marker=marker, ms=3, lw=1.4)
+    ax.plot(clock.at(index.index), index, color="#d55e00", marker=marker, ms=3, lw=1.4)
     ax.set_ylim(bottom=0)
-    dress(ax, f"Time ({unit})", "Mitotic index (%)")
+    dress(ax, f"Time ({clock.unit})", "Mitotic index (%)")

@@ -22,18 +22,18 @@ def plot_lineage_tree(ax: Axes, result: Result) -> Picker:
     if objects.empty or not is_tracked(objects):
         note(ax, "No objects" if objects.empty else "Track the objects to see their lineage")
         return no_picks(ax)
-    step, unit = Clock.of(result.run.geometry)
+    clock, frames = Clock.of(result.run.geometry), objects["t"].to_numpy(float)
     layout = track_layout(track_table(objects)).reindex(objects["track_id"])
     y, lanes = layout["height"].to_numpy(), (layout["height"] + layout["lanes"] / 2).max() + 0.5
-    x = objects["t"].to_numpy(float) * step
+    x = clock.at(frames)
     parents, classes = parent_rows(objects), objects["class"].to_numpy(object)
     born = (parents >= 0) & (objects["track_id"].to_numpy()[parents] != objects["track_id"])
     continues = (parents >= 0) & ~born
 
     # An object's stroke spans its frame; a stay in one class is drawn as a single stroke.
     first, _ = roots(np.where(continues & (classes[parents] == classes), parents, NO_PARENT))
-    left = np.where(parents >= 0, x[parents] + step / 2, x - step / 2)
-    right = pd.Series(x + step / 2).groupby(first).max()
+    left = clock.at(np.where(parents >= 0, frames[parents] + 0.5, frames - 0.5))
+    right = pd.Series(clock.at(frames + 0.5)).groupby(first).max()
     stays = right.index.to_numpy()
     # No other track lies in a mother's descendants' lanes, so its line can be thicker.
     points = ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi * 72
@@ -49,7 +49,7 @@ def plot_lineage_tree(ax: Axes, result: Result) -> Picker:
         ax.plot(*strokes, color=colour, lw=width, solid_capstyle="butt")
     ax.set_ylim(lanes - 0.5 + 0.02 * lanes, -0.5 - 0.02 * lanes)
     ax.margins(x=0.01)
-    dress(ax, f"Time ({unit})")
+    dress(ax, f"Time ({clock.unit})")
     ax.set_yticks([])
     ax.spines["left"].set_visible(False)
     legend(ax, colours)

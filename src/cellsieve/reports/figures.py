@@ -72,11 +72,11 @@ def overlays(subjects: Sequence[Subject]) -> Section:
         height, width = np.multiply(geometry.frame_shape, geometry.spacing)[-2:]
         across = 3.8 if movies else 5.4
         inches = across, across * float(np.clip(height / width, 0.2, 1.5))
-        step, unit = Clock.of(geometry)
+        times, unit = Clock.of(geometry)
         for t in np.unique(frames[[0, len(frames) // 2, -1]]).tolist():
             details = [subject.name] * (len(subjects) > 1)
             if geometry.frame_count > 1:
-                details.append(f"frame {t}" + (f" ({t * step:,.4g} min)" if unit == "min" else ""))
+                details.append(f"frame {t}" + (f" ({times[t]:,.4g} min)" if unit == "min" else ""))
             details.append(f"{np.count_nonzero(subject.objects['t'] == t):,} objects")
             if subject.stack is None:
                 details.append("image not available")

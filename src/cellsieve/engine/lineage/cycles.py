@@ -6,7 +6,7 @@ import pandas as pd
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.clock import Clock
-from cellsieve.engine.lineage.columns import require_lineage, size_column
+from cellsieve.engine.lineage.columns import marked, require_lineage, size_column
 from cellsieve.engine.lineage.family_trees import (
     NO_PARENT,
     child_counts,
@@ -14,6 +14,7 @@ from cellsieve.engine.lineage.family_trees import (
     roots,
     track_table,
 )
+from cellsieve.engine.lineage.growth import growth_fits
 from cellsieve.engine.lineage.phase_order import ANAPHASE, phase_ranks, phases_among
 from cellsieve.engine.methods import method_of
 
@@ -23,7 +24,8 @@ def cell_cycles(result: Result) -> pd.DataFrame:
 
     A cell is born in its first frame and divides in its daughters' first frame. What the movie
     does not show is left empty: a founder has no birth, and only a ``complete`` cycle, seen from
-    birth to division, has a duration and times in each phase.
+    birth to division, has a duration and times in each phase. A cycle is ``sound`` if it never
+    touches the border and holds no flagged object that a user has not checked.
 
     Parameters
     ----------
@@ -46,11 +48,16 @@ def cell_cycles(result: Result) -> pd.DataFrame:
     """
     objects, geometry = result.objects, result.run.geometry
     require_lineage(objects)
-    tracks, (step, unit) = track_table(objects), Clock.of(geometry)
-    ids, spans = objects["track_id"].to_numpy(np.int64), _frames_spanned(objects)
+    tracks, clock = track_table(objects), Clock.of(geometry)
+    ids, unit = objects["track_id"].to_numpy(np.int64), clock.unit
+    starts, ends = clock.at(objects["t"].to_numpy(float)), clock.at(_next_frames(objects))
     born, divides = tracks["parent_track"] > 0, tracks["daughters"] > 1
-    birth = (tracks["first_t"] * step).where(born)
-    division = ((tracks["last_t"] + spans[tracks["last_row"]]) * step).where(divides)
+    birth = pd.Series(starts[tracks["first_row"]], tracks.index).where(born)
+    division = pd.Series(ends[tracks["last_row"]], tracks.index).where(divides)
+    cut = marked(objects, "touches_border")
+    flagged = objects.reindex(columns=["flag"])["flag"].fillna("").to_numpy() != ""
+    faults = {"touches_border": cut, "flagged": flagged & ~marked(objects, "checked")}
+    faulty = pd.DataFrame(faults).groupby(ids).any()
     cycles = pd.DataFrame(
         {
             "parent_track": tracks["parent_track"].astype("Int64").where(born),
@@ -65,8 +72,8 @@ def cell_cycles(result: Result) -> pd.DataFrame:
         }
     )
     for phase in phases_among(kind.name for kind in result.run.classes):
-        frames = pd.Series(spans * (objects["class"] == phase).to_numpy()).groupby(ids).sum()
-        cycles[f"{phase}_{unit}"] = (frames * step).where(born & divides)
+        stays = pd.Series((ends - starts) * (objects["class"] == phase).to_numpy())
+        cycles[f"{phase}_{unit}"] = stays.groupby(ids).sum().where(born & divides)
     size = size_column(geometry, objects)
     grows = method_of(result.run.settings).measurements == "rod"
     for column in [f"length_{geometry.unit}", size] if grows else [size]:
@@ -75,9 +82,12 @@ def cell_cycles(result: Result) -> pd.DataFrame:
         cycles[f"division_{column}"] = np.where(divides, values[tracks["last_row"]], np.nan)
     if grows:
         sizes = objects.reindex(columns=[size])[size].to_numpy(float)
-        rates = _slopes(objects["t"].to_numpy(float) * step, np.log(sizes), ids)
-        cycles[f"growth_rate_per_{unit.removesuffix('s')}"] = rates
-    return cycles.round(9).reset_index()
+        fits = growth_fits(starts[~cut], sizes[~cut], ids[~cut])
+        cycles[f"growth_rate_per_{unit.removesuffix('s')}"] = fits["rate"]
+        cycles["growth_frames"] = fits["frames"].reindex(cycles.index, fill_value=0)
+        cycles["growth_r2"] = fits["r2"]
+    cycles = cycles.join(faulty).assign(sound=~faulty.any(axis=1))
+    return cycles.round(9).rename_axis("track_id").reset_index()
 
 
 def phase_spells(result: Result) -> pd.DataFrame:
@@ -95,23 +105,17 @@ def phase_spells(result: Result) -> pd.DataFrame:
     starts, _ = roots(np.where(changes, NO_PARENT, parents))
     ends = pd.DataFrame({"last": parents[changes], "t": times[changes]}).groupby("last")["t"].min()
     first = starts[ends.index]
-    durations = (ends.to_numpy() - times[first]) * Clock.of(result.run.geometry).step
+    clock = Clock.of(result.run.geometry)
+    durations = clock.at(ends.to_numpy()) - clock.at(times[first])
     spells = pd.DataFrame({"class": classes[first], "duration": durations})[changes[first]]
     return pd.DataFrame(spells[np.isfinite(phase_ranks(spells["class"]))])
 
 
-def _frames_spanned(objects: pd.DataFrame) -> Array:
-    """Return the frames from each object to its first successor, so that gaps count as time."""
+def _next_frames(objects: pd.DataFrame) -> Array:
+    """Return the frame of each object's first successor, so that gaps count as time."""
     parents, times = parent_rows(objects), objects["t"].to_numpy(np.int64)
     linked = parents >= 0
     following = pd.Series(times[linked]).groupby(parents[linked]).min()
-    spans = np.ones(len(objects), np.int64)
-    spans[following.index] = following.to_numpy() - times[following.index]
-    return spans
-
-
-def _slopes(x: Array, y: Array, groups: Array) -> "pd.Series[float]":
-    """Fit a line to each group by least squares; NaN for a single point."""
-    centred = pd.Series(x) - pd.Series(x).groupby(groups).transform("mean")
-    spread = (centred**2).groupby(groups).sum()
-    return (centred * y).groupby(groups).sum() / spread.where(spread > 0)
+    frames = times + 1
+    frames[following.index] = following.to_numpy()
+    return frames

@@ -74,7 +74,7 @@ class PlotTab(QWidget):
         if document is None or document.objects.empty:
             return
         if kind in (COUNTS, MITOSES) and document.objects["t"].nunique() > 1:
-            self.frame_chosen.emit(round(x / Clock.of(document.result.run.geometry).step))
+            self.frame_chosen.emit(Clock.of(document.result.run.geometry).nearest_frame(x))
         elif kind == HISTOGRAM and self.figure.picture and self.figure.picture.axes.patches:
             bars: Any = self.figure.picture.axes.patches[0]
             edges = np.array([-np.inf, *bars.get_data().edges, np.inf])
