@@ -1,5 +1,6 @@
 """File > Open Sample: simulated images, so that there is always something to try."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def fluorescent_colony() -> LayerData:
 def cultured_cells() -> LayerData:
     """One picture of flat, touching cells in bright field, to try teaching on."""
     field = simulate_field(1, kind="flat", optics="brightfield", shape=(512, 512), cell_width=32)
-    return _layer_data(field.stack, "cultured cells")
+    return _layer_data(replace(field.stack, voxel_um=(0.65, 0.65)), "cultured cells")
 
 
 def _layer_data(stack: Stack, name: str) -> LayerData:
