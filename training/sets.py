@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from cellsieve.engine.data.pixels import prepared
+from cellsieve.engine.data.pixels import faults_of, prepared
 from cellsieve.engine.mamle.regions import cell_widths, edge_distance
 
 SOURCES = Path(__file__).with_name("sources.toml")
@@ -60,7 +60,7 @@ def read_set(folder: Path) -> ImageSet:
             widths = cell_widths(judged, edge_distance(judged))
             if widths.any():
                 width = float(np.median(widths[widths > 0]))
-                examples.append(Example(prepared(image), truth.astype(np.int32), width))
+                examples.append(Example(prepared(image, faults_of(image)), truth.astype(np.int32), width))
                 cells += int(np.count_nonzero(widths))
     if not examples:
         raise SystemExit(f"{folder} holds no TIFF image with cells in its mask")

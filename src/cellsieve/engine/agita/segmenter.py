@@ -1,12 +1,13 @@
 """What either preset provides, and the segmenter that runs one on frames."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.geometry.tracing import largest_filled
 from cellsieve.engine.agita.preprocess import frame_stats
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.data.arrays import Array
@@ -38,6 +39,22 @@ class Nucleus(NamedTuple):
     probabilities: Array
     objectness: float
     evidence: Mapping[str, float] | None = None
+
+
+def within_picture(nuclei: Sequence[Nucleus], frame: Frame) -> Sequence[Nucleus]:
+    """Cut nuclei back to the picture, and drop those that lie mostly in its blank parts."""
+    unseen = frame.blank
+    if unseen is None:
+        return nuclei
+    if frame.ndim == 3:  # A nucleus runs on through a blank between two slices that show it.
+        unseen = np.logical_and.accumulate(unseen) | np.logical_and.accumulate(unseen[::-1])[::-1]
+    kept = []
+    for nucleus in nuclei:
+        box, whole = nucleus.outline.box, nucleus.outline.mask
+        seen = whole & ~unseen[box]
+        if 2 * seen.sum() > whole.sum():
+            kept.append(nucleus._replace(outline=Outline(box, largest_filled(seen, free=False))))
+    return kept
 
 
 AgitaStages: TypeAlias = Stages[Frame, Any, Any, Any, tuple[Nucleus, ...]]
@@ -93,7 +110,7 @@ class AgitaSegmenter:
         self._require_axes(frame.ndim)
         if frame.unit != self.unit:
             frame = self._zoomed(frame, learnt.get("zoom", 1.0))
-        nuclei = run_stages(self.stages, frame).objects
+        nuclei = within_picture(run_stages(self.stages, frame).objects, frame)
         labels = painted(frame.shape, (nucleus.outline for nucleus in nuclei))
         votes = np.reshape([n.probabilities for n in nuclei], (-1, len(self.class_names)))
         objectness = np.array([nucleus.objectness for nucleus in nuclei])

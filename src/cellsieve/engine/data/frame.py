@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.geometry import Unit
-from cellsieve.engine.data.pixels import prepared
+from cellsieve.engine.data.pixels import Faults, faults_of, prepared
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +49,34 @@ class Frame:
     @cached_property
     def image(self) -> NDArray[np.float32]:
         """The pixels to segment: finite, contiguous and starting at zero, whatever was stored."""
-        if self.channel is None:
-            return prepared(np.mean(self.channels[:3], axis=0))
-        return prepared(self.channels[self.channel])
+        return prepared(self._pixels(self.channel), self._faults(self.channel))
+
+    @property
+    def blank(self) -> Mask | None:
+        """Where `image` shows nothing, as in a filled border or a blank slice; None if nowhere."""
+        return self._faults(self.channel).blank
+
+    def invalid(self, channel: int) -> Mask | None:
+        """Return the pixels of a channel that are not the specimen; None if all are.
+
+        They are NaN and infinities, filled borders, blank slices, and hot or dead pixels.
+        """
+        return self._faults(channel).invalid
 
     def plane(self, z: int) -> "Frame":
         """Return one slice of a 3D frame as a 2D frame."""
         return replace(
             self, channels=tuple(channel[z] for channel in self.channels), spacing=self.spacing[1:]
         )
+
+    def _pixels(self, channel: int | None) -> Array:
+        return np.mean(self.channels[:3], axis=0) if channel is None else self.channels[channel]
+
+    def _faults(self, channel: int | None) -> Faults:
+        if channel not in self._found_faults:
+            self._found_faults[channel] = faults_of(self._pixels(channel))
+        return self._found_faults[channel]
+
+    @cached_property
+    def _found_faults(self) -> dict[int | None, Faults]:
+        return {}

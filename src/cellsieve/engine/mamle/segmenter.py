@@ -14,7 +14,6 @@ from cellsieve.engine.mamle.calibration.stack import calibrate, planes, trial_im
 from cellsieve.engine.mamle.constants import NARROWEST
 from cellsieve.engine.mamle.outline import outside
 from cellsieve.engine.mamle.paper import preset as paper
-from cellsieve.engine.mamle.preprocess.borders import blank_border, without_blank_border
 from cellsieve.engine.mamle.preprocess.denoise import denoised
 from cellsieve.engine.mamle.preset import Parameters
 from cellsieve.engine.mamle.settings import MamleSettings
@@ -46,10 +45,13 @@ class MamleSegmenter:
     def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
         """Find the cells of a frame, slice by slice."""
         slices, tables, count = [], [], 0
-        for image in planes(frame):
+        for z, image in enumerate(planes(frame)):
             # A stack that showed no cells where it was tried may have some elsewhere.
             known = learnt or self._calibrated([image])
-            labels, confidence = self.find(image, known)
+            cells = self.find(image, known)
+            if frame.blank is not None:
+                cells = outside(cells, frame.blank.reshape(-1, *image.shape)[z])
+            labels, confidence = cells
             votes = self.classifier.probabilities(image, labels, known)
             names, doubt = self.classifier.names, self.settings.doubtful_below
             tables.append(prediction_table(votes, confidence, names, doubt))
@@ -64,9 +66,7 @@ class MamleSegmenter:
             return Objects(np.zeros(image.shape, np.uint32), np.empty(0))
         if self.settings.preset == "paper":
             return self._published(image, learnt).objects
-        cells = preset.find_cells(*self._cleaned(image, learnt))
-        blank = blank_border(image)
-        return cells if blank is None else outside(cells, blank)
+        return preset.find_cells(*self._cleaned(image, learnt))
 
     def pictures(self, image: Array, learnt: Mapping[str, float]) -> dict[str, Array]:
         """Return what the stages make of a 2D image, by name and in order."""
@@ -94,7 +94,7 @@ class MamleSegmenter:
         )
 
     def _cleaned(self, image: Array, learnt: Mapping[str, float]) -> tuple[Array, Parameters]:
-        clean = denoised(without_blank_border(image), self.settings)
+        clean = denoised(image, self.settings)
         return clean, self.teaching.parameters(clean, learnt)
 
     def _published(self, image: Array, learnt: Mapping[str, float]) -> paper.Outputs:

@@ -16,7 +16,6 @@ from cellsieve.engine.mamle.constants import (
     SURE_READING,
     SURVEYED_PLANES,
 )
-from cellsieve.engine.mamle.preprocess.borders import without_blank_border
 from cellsieve.engine.mamle.preset import Refine
 from cellsieve.engine.mamle.shape import weighted_median
 
@@ -52,8 +51,7 @@ def calibrate(
             continue
         # Once an image has been read surely, the others need only be measured at its scale.
         sure = next((stats.cell_width for stats in found if stats.familiarity > SURE_READING), None)
-        clean = without_blank_border(image)
-        stats = survey_near(clean, sure, refine) if sure else survey(clean, given_width, refine)
+        stats = survey_near(image, sure, refine) if sure else survey(image, given_width, refine)
         found += [stats] if stats else []
         if len(found) == SURVEYED_PLANES:
             break

@@ -17,7 +17,6 @@ from cellsieve.engine.mamle.constants import (
     NATURAL_WIDTH,
     SAMPLE_MARGIN,
 )
-from cellsieve.engine.mamle.preprocess.borders import without_blank_border
 from cellsieve.engine.mamle.preprocess.contrast import brightness_range
 from cellsieve.engine.mamle.preset import Outputs, Parameters, Refine, stages, tiles_for
 from cellsieve.engine.mamle.shape import ShapePrior
@@ -39,7 +38,6 @@ class ClickSampler:
     def __init__(self, frame: Frame, typed_width: float | None, teaching: Teaching) -> None:
         self._frame, self._teaching = frame, teaching
         self._taught = typed_width or teaching.cell_width, teaching.pixels.model
-        self._plane = lru_cache(KEPT_TILES)(lambda z: without_blank_border(planes(frame)[z]))
         self._segmented = lru_cache(KEPT_TILES)(self._segment)
 
     def propose(
@@ -48,7 +46,7 @@ class ClickSampler:
         """Outline the cell at `point`; None if nothing is there."""
         *depth, y, x = point
         z, spot = depth[0] if depth else 0, np.array([y, x])
-        image, learnt = self._plane(z), _learnt(self._frame, *self._taught)
+        image, learnt = planes(self._frame)[z], _learnt(self._frame, *self._taught)
         area = size and size / float(np.prod(self._frame.spacing[-2:]))
         given = self._teaching.parameters(image, learnt)
         tiles = tiles_for(image.shape, given.cell_width)
@@ -90,7 +88,7 @@ class ClickSampler:
 
     def _segment(self, z: int, bounds: tuple[tuple[int, int], ...], given: Parameters) -> Outputs:
         window = tuple(slice(*ends) for ends in bounds)
-        return run_stages(stages(given), self._plane(z)[window])
+        return run_stages(stages(given), planes(self._frame)[z][window])
 
 
 def _around(image: Array, spot: Array, given: Parameters) -> View:
@@ -107,7 +105,7 @@ def _learnt(frame: Frame, width: float | None, refine: Refine) -> dict[str, floa
 
 @cached_per_frame
 def _exposure(frame: Frame, z: int) -> dict[str, float]:
-    image = without_blank_border(planes(frame)[z])
+    image = planes(frame)[z]
     return {"brightness_range": brightness_range(image), "brightness": brightness(image)}
 
 

@@ -1,0 +1,1 @@
+"""The kinds of pixel that are not the specimen, and how each is recognised."""

@@ -1,0 +1,87 @@
+"""Borders and slices that aligning, rotating or stitching an image has filled with one value."""
+
+import cv2
+import numpy as np
+
+from cellsieve.engine.data.arrays import Array, Mask
+
+CORNER_RUN = 16  # px: a border is exactly level this far from a corner, and noise is not
+LEAST_PICTURE = 0.2  # of the plane: a smaller patch on a level ground is an object, not a picture
+LEVEL_SHARE = 0.99  # of a border has its value: more exceptions are objects on a clipped background
+MOST_CORNERS = 12  # of a picture with straight sides; so few cover under 96% of an ellipse
+CORNER_TOLERANCE = 2.0  # px by which a straight side may be ragged
+FILLED = 0.97  # of its polygon or its convex hull: a picture fills at least this much
+ROUND_PICTURE = 256  # px across: a narrower round patch may be one nucleus, not a field of view
+STEP = 3.0  # noise deviations: a picture's edge stands this far from the border nearly all along
+FRINGE = 2  # px: interpolation may have mixed so much of the picture with the border
+FRINGE_LEVEL = 0.9  # of the step further in: an outermost line under this has been mixed
+SHARED_LEVEL = 0.01  # of a slice: with more at a level slice's value, that is just background
+
+
+def filled_border(plane: Array) -> Mask | None:
+    """Return the pixels around the picture; None if they are only a level background."""
+    fill = _corner_level(plane)
+    if fill is None:
+        return None
+    other = plane != fill
+    outlines, _ = cv2.findContours(other.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    outline = max(outlines, key=cv2.contourArea, default=None)
+    if outline is None or not _is_picture(outline, plane.size):
+        return None
+    drawn = cv2.drawContours(np.ones(plane.shape, np.uint8), [outline], 0, (0,), cv2.FILLED)
+    border = drawn.view(bool)
+    if not border.any() or other[border].mean() > 1 - LEVEL_SHARE:
+        return None
+    band, line = (
+        plane[_grown(border, width) & ~border & np.isfinite(plane)].astype(float) - fill
+        for width in (2 * FRINGE, 1)
+    )
+    if not line.size or np.ptp(plane[~border]) == 0:
+        return None
+    noise = np.median(abs(np.diff(band)))
+    if np.quantile(abs(band), 0.2) <= STEP * noise:
+        return None
+    mixed = np.quantile(abs(line), 0.1) < FRINGE_LEVEL * np.quantile(abs(band), 0.3) - noise
+    return _grown(border, FRINGE) if mixed else border
+
+
+def blank_slices(planes: Array, known: Mask) -> Mask:
+    """Mark the slices that hold one value, unless it is the background of the other slices.
+
+    `known` marks the pixels that are already known to be invalid.
+    """
+    blank = np.array([_corner_level(p) is not None and p.min() == p.max() for p in planes])
+    others = np.flatnonzero(~blank)
+    if not others.size:
+        return np.zeros_like(blank)
+    for z in np.flatnonzero(blank):
+        nearest = others[abs(others - z).argmin()]
+        shared = (planes[nearest] == planes[z, 0, 0]) & ~known[nearest]
+        blank[z] = shared.mean() < SHARED_LEVEL
+    return blank
+
+
+def _corner_level(plane: Array) -> float | None:
+    """Return the value of a level run from a corner, along a side; None if there is none."""
+    if min(plane.shape) < CORNER_RUN:
+        return None
+    sides = plane[0], plane[-1], plane[:, 0], plane[:, -1]
+    runs = np.array([side[::way][:CORNER_RUN] for side in sides for way in (1, -1)])
+    levels = runs[(runs == runs[:, :1]).all(axis=1) & np.isfinite(runs[:, 0]), 0]
+    return float(levels.min()) if levels.size else None
+
+
+def _is_picture(outline: Array, size: int) -> bool:
+    """Tell a picture, which has straight sides or is a wide round field, from an object."""
+    area = cv2.contourArea(outline)
+    if area < LEAST_PICTURE * size:
+        return False
+    corners = cv2.approxPolyDP(outline, CORNER_TOLERANCE, closed=True)
+    if len(corners) <= MOST_CORNERS and cv2.contourArea(corners) >= FILLED * area:
+        return True
+    wide = min(cv2.boundingRect(outline)[2:]) >= ROUND_PICTURE
+    return wide and area >= FILLED * cv2.contourArea(cv2.convexHull(outline))
+
+
+def _grown(mask: Mask, pixels: int) -> Mask:
+    return cv2.dilate(mask.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)).view(bool)

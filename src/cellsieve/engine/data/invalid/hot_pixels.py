@@ -1,0 +1,78 @@
+"""Hot and dead pixels, alone or in clusters: far out of range, and sharper than any optics."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from cellsieve.engine.data.arrays import Array, Mask
+
+WIDEST_CLUSTER = 4  # px a side: anything wider is taken to be in the specimen
+RAREST = 0.01  # of the pixels: faults are rarer, so values this common are in range
+OVERSHOOT = 1.0  # times the range of all the rest, by which a fault lies outside that range
+SKIRT = 0.1  # of a spot's height: blur lifts the pixels around a real spot by more
+MOST_PROBES = 200_000  # pixels: enough for steady quantiles
+
+
+def hot_pixels(planes: Array, known: Mask) -> Iterator[tuple[int, Mask]]:
+    """Yield each slice that has hot or dead pixels, and their mask.
+
+    `known` marks the pixels that are already known to be invalid.
+    """
+    low, high = _usual_range(planes, known)
+    if not low < high:
+        return
+    margin = OVERSHOOT * (high - low)
+    for z, plane in enumerate(planes):
+        for sign, limit, extreme in (1, high + margin, plane.max), (-1, low - margin, plane.min):
+            if sign * float(extreme()) <= sign * limit:
+                continue
+            bound = np.float64(limit)
+            beyond = (plane > bound if sign > 0 else plane < bound) & ~known[z]
+            if beyond.any() and (hot := _sharp_clusters(plane, beyond, known[z], sign)).any():
+                yield z, hot
+
+
+def _usual_range(planes: Array, known: Mask) -> tuple[float, float]:
+    """Return the extremes that wide patches reach, or many pixels."""
+    grid = np.s_[:, ::WIDEST_CLUSTER, ::WIDEST_CLUSTER]
+    probes, unknown = planes[grid], ~known[grid]
+    valid = probes[unknown]
+    if min(probes.shape[1:]) < 2 or not valid.size:
+        return 0.0, 0.0
+    spread = valid[:: valid.size // MOST_PROBES + 1].astype(float)
+    low, high = np.quantile(spread, [RAREST, 1 - RAREST])
+    probes = np.where(unknown, probes, probes.dtype.type((low + high) / 2))
+    corners = probes[:, 1:, 1:], probes[:, 1:, :-1], probes[:, :-1, 1:], probes[:, :-1, :-1]
+    floor, ceiling = np.max(corners, axis=0).min(), np.min(corners, axis=0).max()
+    return min(float(low), float(floor)), max(float(high), float(ceiling))
+
+
+def _sharp_clusters(plane: Array, beyond: Mask, known: Mask, sign: int) -> Mask:
+    """Keep the small clusters of `beyond` that have no skirt around their higher half."""
+    count, clusters, boxes, _ = cv2.connectedComponentsWithStats(
+        beyond.view(np.uint8), connectivity=4
+    )
+    small = 1 + np.flatnonzero(boxes[1:, 2:4].max(axis=1) <= WIDEST_CLUSTER)
+    if not small.size:
+        return np.zeros_like(beyond)
+    # A window around each, masked where it leaves the plane or is invalid.
+    steps = np.arange(-2, WIDEST_CLUSTER + 2)
+    rows, columns = boxes[small, 1, None, None] + steps[:, None], boxes[small, :1, None] + steps
+    at = rows.clip(0, plane.shape[0] - 1), columns.clip(0, plane.shape[1] - 1)
+    valid = (at[0] == rows) & (at[1] == columns) & ~known[at]
+    values = np.ma.array(sign * np.where(valid, plane[at], 0).astype(float), mask=~valid)
+    own = valid & (clusters[at] == small[:, None, None])
+
+    def median(where: Mask) -> Array:
+        chosen = np.ma.masked_where(~where, values).reshape(len(small), steps.size**2)
+        return np.asarray(np.ma.median(chosen, axis=1).filled(0))[:, None, None]
+
+    base = median(~own)
+    heights = np.where(own, values.data - base, 0)
+    peak = heights.max(axis=(1, 2), keepdims=True)
+    core = heights > peak / 2
+    beside = np.any([np.roll(core, way, axis) for way in (1, -1) for axis in (1, 2)], axis=0)
+    sharp = np.zeros(count, bool)
+    sharp[small] = (median(beside & ~core) - base < SKIRT * peak).ravel()
+    return np.asarray(sharp[clusters])

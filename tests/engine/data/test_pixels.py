@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from cellsieve.engine.data.frame import Frame
+
+Y, X = np.indices((96, 96))
+DISC = np.hypot(Y - 48, X - 48)
+
+
+def specimen(seed=0, slices=6):
+    light = 104 + ndimage.gaussian_filter(40.0 * (np.hypot(Y % 32 - 16, X % 32 - 16) < 7), 1)
+    return np.random.default_rng(seed).normal(light, 2, (slices, 96, 96)).astype("u2")
+
+
+def frame_of(*channels):
+    return Frame(channels, (1.0,) * channels[0].ndim)
+
+
+def where(*index):
+    mask = np.zeros((6, 96, 96), bool)
+    mask[index] = True
+    return mask
+
+
+BLANKS = {
+    "shifted": np.broadcast_to((Y < 6) | (X < 3), (6, 96, 96)),
+    "shifted by slice": np.array([X > 94 - 2 * z for z in range(6)]),
+    "turned": np.broadcast_to(abs(Y - 48) + abs(X - 48) > 60, (6, 96, 96)),
+    "missing tile": where(slice(None), slice(48), slice(48)),
+    "first slices": where(slice(2)),
+    "dropped slice": where(3),
+}
+
+
+@pytest.mark.parametrize("fill", [0, 255, np.nan])
+@pytest.mark.parametrize("name", BLANKS)
+def test_a_filled_part_is_blank_and_makes_no_edge(name, fill):
+    blank, pixels = BLANKS[name], specimen()
+    frame = frame_of(np.where(blank, fill, pixels))
+    np.testing.assert_array_equal(frame.invalid(0), blank)
+    assert (frame.blank & blank).sum() > 0.9 * blank.sum()
+    np.testing.assert_array_equal(frame.image[~blank], pixels[~blank] - pixels[~blank].min())
+    assert abs(np.median(frame.image[blank]) - np.median(frame.image[~blank])) < 10
+
+
+def test_the_fringe_that_interpolation_darkens_is_invalid():
+    turned = ndimage.rotate(specimen(), 10, axes=(1, 2), order=1, mode="grid-constant")
+    assert turned[~frame_of(turned).invalid(0)].min() > 90
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("value", [0, 400, 65535])
+def test_hot_and_dead_clusters_are_mended(seed, value):
+    clean = specimen(seed)
+    hot = np.random.default_rng(seed).random(clean.shape) < 0.002
+    hot[:, 5, 5:7] = hot[:, 14:17, 46:49] = hot[2, :2, -2:] = True
+    frame = frame_of(np.where(hot, value, clean), clean)
+    assert (frame.invalid(0) ^ hot).sum() <= (0 if value == 65535 else 0.1 * hot.sum())
+    assert frame.blank is None
+    assert frame.invalid(1) is None
+    if value == 65535:
+        assert np.quantile(abs(frame.image - frame_of(clean).image)[hot], 0.9) < 8
+
+
+def backgrounds():
+    rng = np.random.default_rng(0)
+    spots = ndimage.gaussian_filter(5000.0 * ((Y % 40 == 9) & (X % 40 == 9)), 0.8)
+    return {
+        "clean": specimen(),
+        "clipped": specimen().clip(110) - 110,
+        "empty slices on a zero background": (specimen().clip(115) - 115) * ~where(slice(2)),
+        "one nucleus on zeros": rng.poisson(ndimage.gaussian_filter(400.0 * (DISC < 40), 1)),
+        "a drawn square": 9 * (np.maximum(abs(Y - 48), abs(X - 48)) < 30),
+        "sharp foci": rng.poisson(10 + spots),
+        "level": np.zeros((3, 40, 40)),
+    }
+
+
+@pytest.mark.parametrize("name", backgrounds())
+def test_the_specimen_and_its_background_are_valid(name):
+    assert frame_of(backgrounds()[name]).invalid(0) is None
