@@ -32,17 +32,16 @@ def filled_border(plane: Array) -> Mask | None:
     border = drawn.view(bool)
     if not border.any() or other[border].mean() > 1 - LEVEL_SHARE:
         return None
-    band, line = (
-        plane[_grown(border, width) & ~border & np.isfinite(plane)].astype(float) - fill
-        for width in (2 * FRINGE, 1)
-    )
-    if not line.size or np.ptp(plane[~border]) == 0:
+    fringed, finite = _grown(border, FRINGE), np.isfinite(plane)
+    line = abs(plane[_grown(border, 1) & ~border & finite].astype(float) - fill)
+    band = abs(plane[_grown(fringed, FRINGE) & ~fringed & finite].astype(float) - fill)
+    if not line.size or band.size < 2 or np.ptp(plane[~border]) == 0:
         return None
     noise = np.median(abs(np.diff(band)))
-    if np.quantile(abs(band), 0.2) <= STEP * noise:
+    step = np.quantile(band, 0.2)
+    if step <= STEP * noise:
         return None
-    mixed = np.quantile(abs(line), 0.1) < FRINGE_LEVEL * np.quantile(abs(band), 0.3) - noise
-    return _grown(border, FRINGE) if mixed else border
+    return fringed if np.quantile(line, 0.2) < FRINGE_LEVEL * step - noise else border
 
 
 def blank_slices(planes: Array, known: Mask) -> Mask:
