@@ -60,7 +60,9 @@ def read_set(folder: Path) -> ImageSet:
             widths = cell_widths(judged, edge_distance(judged))
             if widths.any():
                 width = float(np.median(widths[widths > 0]))
-                examples.append(Example(prepared(image, faults_of(image)), truth.astype(np.int32), width))
+                examples.append(
+                    Example(prepared(image, faults_of(image)), truth.astype(np.int32), width)
+                )
                 cells += int(np.count_nonzero(widths))
     if not examples:
         raise SystemExit(f"{folder} holds no TIFF image with cells in its mask")

@@ -25,7 +25,7 @@ def where(*index):
 
 BLANKS = {
     "shifted": np.broadcast_to((Y < 6) | (X < 3), (6, 96, 96)),
-    "shifted by slice": np.array([X > 94 - 2 * z for z in range(6)]),
+    "shifted by slice": np.array([94 - 2 * z < X for z in range(6)]),
     "turned": np.broadcast_to(abs(Y - 48) + abs(X - 48) > 60, (6, 96, 96)),
     "missing tile": where(slice(None), slice(48), slice(48)),
     "first slices": where(slice(2)),

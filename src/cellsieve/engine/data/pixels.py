@@ -108,8 +108,8 @@ def _mend(plane: Array, invalid: Mask, wide: Mask) -> Mask:
     for _ in range(NARROWEST_BLANK // 2):
         rows, columns = np.nonzero(left & ~wide)
         beside = (
-            np.clip(rows + [[-1], [1], [0], [0]], 0, plane.shape[0] - 1),
-            np.clip(columns + [[0], [0], [-1], [1]], 0, plane.shape[1] - 1),
+            np.clip(rows + np.c_[[-1, 1, 0, 0]], 0, plane.shape[0] - 1),
+            np.clip(columns + np.c_[[0, 0, -1, 1]], 0, plane.shape[1] - 1),
         )
         counts = (~left[beside]).sum(axis=0)
         plane[rows, columns] = plane[beside].sum(axis=0) / np.maximum(counts, 1)

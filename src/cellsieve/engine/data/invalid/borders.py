@@ -41,7 +41,7 @@ def filled_border(plane: Array) -> Mask | None:
     step = np.quantile(band, 0.2)
     if step <= STEP * noise:
         return None
-    return fringed if np.quantile(line, 0.2) < FRINGE_LEVEL * step - noise else border
+    return fringed if np.quantile(line, 0.4) < FRINGE_LEVEL * step - noise else border
 
 
 def blank_slices(planes: Array, known: Mask) -> Mask:
