@@ -56,23 +56,24 @@ def _sharp_clusters(plane: Array, beyond: Mask, known: Mask, sign: int) -> Mask:
     small = 1 + np.flatnonzero(boxes[1:, 2:4].max(axis=1) <= WIDEST_CLUSTER)
     if not small.size:
         return np.zeros_like(beyond)
-    # A window around each, masked where it leaves the plane or is invalid.
+    # A window around each; its pixels are not `valid` where it leaves the plane.
     steps = np.arange(-2, WIDEST_CLUSTER + 2)
     rows, columns = boxes[small, 1, None, None] + steps[:, None], boxes[small, :1, None] + steps
     at = rows.clip(0, plane.shape[0] - 1), columns.clip(0, plane.shape[1] - 1)
     valid = (at[0] == rows) & (at[1] == columns) & ~known[at]
-    values = np.ma.array(sign * np.where(valid, plane[at], 0).astype(float), mask=~valid)
+    values = sign * np.where(valid, plane[at], 0).astype(float)
     own = valid & (clusters[at] == small[:, None, None])
 
     def median(where: Mask) -> Array:
-        chosen = np.ma.masked_where(~where, values).reshape(len(small), steps.size**2)
-        return np.asarray(np.ma.median(chosen, axis=1).filled(0))[:, None, None]
+        chosen = (where & valid).reshape(len(small), -1)
+        rising = np.sort(np.where(chosen, values.reshape(chosen.shape), values.max()))
+        return rising[np.arange(len(small)), chosen.sum(axis=1) // 2, None, None]
 
     base = median(~own)
-    heights = np.where(own, values.data - base, 0)
+    heights = np.where(own, values - base, 0)
     peak = heights.max(axis=(1, 2), keepdims=True)
     core = heights > peak / 2
     beside = np.any([np.roll(core, way, axis) for way in (1, -1) for axis in (1, 2)], axis=0)
     sharp = np.zeros(count, bool)
     sharp[small] = (median(beside & ~core) - base < SKIRT * peak).ravel()
-    return np.asarray(sharp[clusters])
+    return np.asarray(sharp.take(clusters.astype(int)))
