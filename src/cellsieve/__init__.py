@@ -1,6 +1,6 @@
 """Outline, classify and count nuclei and cells.
 
-Segment         agita (nuclei), mamle (cells), run_batch (many files)
+Segment         agita (nuclei), mamle (cells), measure (given labels), run_batch (many files)
 Teach           train, learn_shape, confusion, read_model, write_model
 Images          open_image, info
 Results         read_result, write_result, report, export, score

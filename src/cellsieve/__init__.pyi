@@ -6,6 +6,7 @@ from .api.results import track as track
 from .api.scoring import score as score
 from .api.segmenting import agita as agita
 from .api.segmenting import mamle as mamle
+from .api.segmenting import measure as measure
 from .api.segmenting import run_batch as run_batch
 from .api.training import confusion as confusion
 from .api.training import estimate as estimate

@@ -14,7 +14,7 @@ import pytest
 
 import cellsieve
 from cellsieve.engine.data.source import Source
-from cellsieve.engine.settings import SETTINGS
+from cellsieve.engine.settings import RUN_SETTINGS as SETTINGS
 
 ROOT = Path(__file__).parents[2]
 FUNCTIONS = [name for name in cellsieve.__all__ if inspect.isfunction(getattr(cellsieve, name))]
@@ -23,6 +23,7 @@ READING = [name for name in Source.model_fields if name != "path"]
 METHODS_OF = {
     "agita": ["agita"],
     "mamle": ["mamle"],
+    "measure": ["measure"],
     "learn_shape": ["mamle"],
     "train": ["agita", "mamle"],
     "open_image": [],
@@ -46,7 +47,7 @@ def test_a_signature_has_each_setting_with_its_type_and_leaves_the_default_to_th
     function, fields = getattr(cellsieve, name), settings_of(METHODS_OF[name])
     parameters, types = inspect.signature(function).parameters, get_type_hints(function)
     keywords = {n for n, p in parameters.items() if p.kind == p.KEYWORD_ONLY}
-    others = {"track", "frames", "corrections", "progress", "classes"}
+    others = {"track", "frames", "corrections", "progress", "classes", "model"}
     assert keywords - others == {*fields, *READING}
     assert {n: types[n] for n in fields} == {n: f.annotation | None for n, f in fields.items()}
     assert {parameters[n].default for n in [*fields, *READING]} == {None}

@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from cellsieve.engine.data.source import Source
-from cellsieve.engine.methods import METHODS
-from cellsieve.engine.settings import SETTINGS, MethodName
+from cellsieve.engine.methods import method_of
+from cellsieve.engine.settings import RUN_SETTINGS, RunKind
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,7 +19,7 @@ _RETURNS = "\n\nReturns\n"
 _WIDTH = 88
 
 
-def describes_options(*methods: MethodName) -> Callable[[Function], Function]:
+def describes_options(*methods: RunKind) -> Callable[[Function], Function]:
     """Add the settings of `methods`, then the reading options, to a docstring's parameters."""
 
     def decorate(function: Function) -> Function:
@@ -32,11 +32,12 @@ def describes_options(*methods: MethodName) -> Callable[[Function], Function]:
     return decorate
 
 
-def _entries(methods: tuple[MethodName, ...]) -> Iterator[str]:
-    fields = {n: field for method in methods for n, field in SETTINGS[method].model_fields.items()}
+def _entries(methods: tuple[RunKind, ...]) -> Iterator[str]:
+    kinds = [RUN_SETTINGS[method] for method in methods]
+    fields = {name: field for kind in kinds for name, field in kind.model_fields.items()}
     for name, field in fields.items():
         if name != "method":
-            owners = [METHODS[m].title for m in methods if name in SETTINGS[m].model_fields]
+            owners = [method_of(kind()).title for kind in kinds if name in kind.model_fields]
             only = f"{' and '.join(owners)} only. " if len(owners) < len(methods) else ""
             yield _entry(name + _values(field), f"{only}{field.description}")
     for name, field in Source.model_fields.items():

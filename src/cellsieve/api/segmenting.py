@@ -1,4 +1,4 @@
-"""Running a method on one image in memory, or on many files into a folder."""
+"""Segmenting or measuring one image in memory, or many files into a folder."""
 
 import os
 import warnings
@@ -6,19 +6,24 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from cellsieve.api.docstrings import describes_options
 from cellsieve.api.images import Image, PathLike, VoxelSize, open_image
 from cellsieve.api.options import options_among, resolve
 from cellsieve.batch.folders import Event, Failed, Finished, run_images
 from cellsieve.batch.frames import chosen_frames, process_frames, start_run
+from cellsieve.batch.label_files import labelled, labels_of
 from cellsieve.batch.sources import find_sources
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import UNRECORDED, Corrections
 from cellsieve.engine.errors import InputError, InputWarning
+from cellsieve.engine.given.stack import LabelledStack, with_measurements
 from cellsieve.engine.mamle.settings import Denoiser, Modality
+from cellsieve.engine.methods import method_of
 from cellsieve.engine.runner import Runner
-from cellsieve.engine.settings import MethodName, Settings
+from cellsieve.engine.settings import RunKind, Settings
 from cellsieve.engine.shared_settings import Preset
 from cellsieve.engine.training.model import Model
 from cellsieve.io.results import read_result
@@ -155,13 +160,70 @@ def mamle(
     return _segment("mamle", image, model, track, frames, corrections, progress, options)
 
 
-@describes_options("agita", "mamle")
+@describes_options("measure")
+def measure(
+    image: Image,
+    labels: Image | Result,
+    track: bool = False,
+    *,
+    model: Model | PathLike | None = None,
+    frames: range | None = None,
+    corrections: Result | PathLike | None = None,
+    progress: OnProgress | None = None,
+    measurements: Literal["auto", "nuclear", "rod"] | None = None,
+    axes: str | None = None,
+    channel: int | None = None,
+    scene: int | None = None,
+    voxel_um: VoxelSize | None = None,
+    interval_s: float | None = None,
+) -> Result:
+    """Make a full result from labels that you have, such as Cellpose's or StarDist's masks.
+
+    Parameters
+    ----------
+    image
+        A file, a folder or pattern with a file per time point, an array, or a `Stack`.
+    labels
+        An array or a file with the image's shape less its channels, a folder that holds a file
+        named as the image is, or a result. Values may repeat from frame to frame.
+    track
+        Link the objects over time.
+    model
+        A model of either method, or its file, to classify the objects. None is needed.
+    frames
+        The time points to process; all by default.
+    corrections
+        An earlier result of this image, or its folder. What a user corrected or checked in it is
+        kept: its corrected frames are run too, and it is tracked if the user set links.
+    progress
+        Called after each frame with the number done and the total.
+
+    Returns
+    -------
+    Result
+        The objects, numbered anew. The column ``given_label`` holds each one's value in `labels`.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> image, labels = "sample_data/colony.tif", "sample_data/colony_truth.tif"
+    >>> result = cellsieve.measure(image, labels, track=True, frames=range(3))
+    >>> result.run.settings.measurements
+    'rod'
+    >>> lengths = result.objects.pivot(index="t", columns="track_id", values="length_um")
+    """
+    options = options_among(locals())
+    return _segment("measure", image, model, track, frames, corrections, progress, options, labels)
+
+
+@describes_options("agita", "mamle", "measure")
 def run_batch(
-    method: MethodName,
+    method: RunKind,
     images: PathLike | Iterable[PathLike],
     out: PathLike,
     model: Model | PathLike | None = None,
     *,
+    labels: PathLike | None = None,
     track: bool = False,
     frames: range | None = None,
     sequence: bool = False,
@@ -179,13 +241,15 @@ def run_batch(
     Parameters
     ----------
     method
-        "agita" or "mamle".
+        "agita", "mamle", or "measure" for given `labels`.
     images
         Files, folders of files, or patterns with a file per time point.
     out
         The folder that gets a result folder for each image.
     model
         A model, or its file. AGITA needs one.
+    labels
+        For "measure": a label file, or a folder whose files match the images by name.
     track
         Link the objects over time.
     frames
@@ -226,6 +290,7 @@ def run_batch(
         Path(out),
         settings,
         model,
+        labels=None if labels is None else Path(labels),
         track=track,
         frames=frames,
         overwrite=overwrite,
@@ -243,7 +308,7 @@ def run_batch(
 
 
 def _segment(
-    method: MethodName,
+    method: RunKind,
     image: Image,
     model: Model | PathLike | None,
     track: bool,
@@ -251,9 +316,13 @@ def _segment(
     earlier: Result | PathLike | None,
     progress: OnProgress | None,
     options: dict[str, Any],
+    labels: Image | Result | None = None,
 ) -> Result:
     reading, settings, model = resolve(method, model, options)
     stack = open_image(image, **reading)
+    if not method_of(settings).finds_objects:
+        stack = _labelled(stack, labels, classify=model is not None)
+        settings = with_measurements(settings, [stack])
     corrections = _corrections(earlier, stack, settings)
     times = corrections.times(chosen_frames(stack, frames))
     runner = Runner(settings, model)
@@ -270,6 +339,18 @@ def _segment(
         corrections.link(result)
         add_lineages(result)
     return result
+
+
+def _labelled(stack: Stack, labels: Image | Result | None, *, classify: bool) -> LabelledStack:
+    if isinstance(labels, str | os.PathLike):
+        return labelled(stack, labels_of(stack.source, Path(labels)), classify=classify)
+    if isinstance(labels, Result | Stack):
+        labels = labels.labels if isinstance(labels, Result) else labels.data
+    elif isinstance(labels, list | tuple):  # Cellpose returns a mask for each frame.
+        labels = np.asarray(labels)
+    if labels is None or not hasattr(labels, "shape"):
+        raise InputError("labels are a path, an array or a result")
+    return LabelledStack.of(stack, labels, "the label array", classify=classify)
 
 
 def _corrections(

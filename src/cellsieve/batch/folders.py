@@ -21,9 +21,12 @@ from cellsieve.batch.job import (
     forget_images,
     recipe,
 )
+from cellsieve.batch.label_files import match_labels, some_labelled
 from cellsieve.batch.naming import result_folders
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.given.stack import with_measurements
+from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
 from cellsieve.io.joined_table import join_tables
@@ -71,6 +74,7 @@ def run_images(
     settings: Settings,
     model: Model | None = None,
     *,
+    labels: Path | None = None,
     track: bool = False,
     frames: range | None = None,
     overwrite: bool = False,
@@ -84,19 +88,27 @@ def run_images(
     """
     if drop_corrections and not overwrite:
         raise InputError("--drop-corrections replaces results, so it needs --overwrite")
-    out = out.absolute()
+    if method_of(settings).finds_objects != (labels is None):
+        raise InputError("labels are needed to measure, and go with nothing else")
+    out, given = out.absolute(), dict[Source, Source]()
+    if labels is not None:
+        given, unmatched = match_labels(sources, labels)
+        yield from (Failed(source, reason) for source, reason in unmatched.items())
+        sources, settings = list(given), with_measurements(settings, some_labelled(given))
     with _claimed(out), workers_for(workers, scheduler) as pool:
         model_file = _shared_model(model, out) if model else None
         fitted_runner(settings, model_file)  # A model that cannot be used fails once, here.
         jobs = []
         for source, folder in zip(sources, result_folders(sources, out), strict=True):
             try:
-                made_of = recipe(source, settings, model_file, frames)
+                made_of = recipe(source, given.get(source), settings, model_file, frames)
             except (InputError, OSError) as error:
                 yield Failed(source, str(error))
             else:
                 choices = frames, track, overwrite, drop_corrections
-                jobs.append(Job(source, folder, settings, model_file, *choices, made_of))
+                jobs.append(
+                    Job(source, given.get(source), folder, settings, model_file, *choices, made_of)
+                )
         yield from _execute(jobs, pool)
 
 

@@ -17,6 +17,7 @@ import pandas as pd
 
 from cellsieve import __version__
 from cellsieve.batch.frames import chosen_frames
+from cellsieve.batch.label_files import labelled
 from cellsieve.batch.parts import part_path, read_part, read_part_labels, write_part
 from cellsieve.batch.replacing import Inheritance, inheritance
 from cellsieve.engine.data.arrays import Labels
@@ -80,6 +81,7 @@ class Job:
     """An image and what to do with it. `model` is a file named after its content."""
 
     source: Source
+    labels: Source | None
     folder: Path
     settings: Settings
     model: Path | None
@@ -98,7 +100,7 @@ class Job:
     def plan(self) -> Plan:
         if self._is_done():
             return Plan([], 0, 0)
-        stack = _opened(self.source, self.recipe)
+        stack = self._stack()
         times = self._inheritance(stack).corrections.times(chosen_frames(stack, self.frames))
         at_once = frames_that_fit(stack, self.settings)
         if len(times) == 1:
@@ -107,7 +109,7 @@ class Job:
         return Plan(missing, len(times) - len(missing), len(times), at_once)
 
     def process(self, t: int) -> None:
-        frame = _opened(self.source, self.recipe).frame(t)
+        frame = self._stack().frame(t)
         runner = fitted_runner(self.settings, self.model)
         write_part(self.parts, runner.process(frame, self._run().learnt))
 
@@ -115,11 +117,14 @@ class Job:
         """Join the frames into the result folder."""
         carried, note = 0, ""
         if not self._is_done():
-            carried, note = self._write(_opened(self.source, self.recipe))
+            carried, note = self._write(self._stack())
         elif self.track and "track_id" not in read_record(self.folder).columns:
             track_stored(self.folder, self.folder)
         shutil.rmtree(self.parts.parent, ignore_errors=True)
         return Outcome(read_record(self.folder), carried, note)
+
+    def _stack(self) -> Stack:
+        return _opened(self.source, self.labels, self.model is not None, self.recipe)
 
     def _write(self, stack: Stack) -> tuple[int, str]:
         # Corrections are read again at the last moment: the user may have saved more meanwhile.
@@ -212,20 +217,28 @@ class Job:
 
 
 def recipe(
-    source: Source, settings: Settings, model: Path | None, frames: range | None
+    source: Source,
+    labels: Source | None,
+    settings: Settings,
+    model: Path | None,
+    frames: range | None,
 ) -> tuple[tuple[str, str], ...]:
     """Fingerprint everything that decides a result."""
-    roots = image_files(Path(source.path))
-    files = sorted(file for root in roots for file in (root, *root.rglob("*")) if file.is_file())
-    stamps = [(stat.st_size, int(stat.st_mtime)) for stat in map(Path.stat, files)]
     return (
-        ("image", digest(repr(stamps))),
+        ("image", _stamp(source)),
+        *([("labels", _stamp(labels))] if labels else []),
         ("image options", digest(source.model_dump_json(exclude={"path", "scene"}))),
         ("settings", digest(settings.model_dump_json())),
         ("model", model.stem if model else ""),
         ("frames", f"{frames.start}:{frames.stop}:{frames.step}" if frames else ""),
         ("cellsieve version", __version__),
     )
+
+
+def _stamp(source: Source) -> str:
+    roots = image_files(Path(source.path))
+    files = sorted(file for root in roots for file in (root, *root.rglob("*")) if file.is_file())
+    return digest(repr([(stat.st_size, int(stat.st_mtime)) for stat in map(Path.stat, files)]))
 
 
 def digest(text: str) -> str:
@@ -244,9 +257,10 @@ def _fitted(settings: Settings, model: Path | None) -> Runner:
 
 
 @lru_cache(maxsize=8)
-def _opened(source: Source, _recipe: object) -> Stack:
+def _opened(source: Source, labels: Source | None, classify: bool, _recipe: object) -> Stack:
     """Open an image once for all its frames, and again only if its recipe says it changed."""
-    return open_image(source)
+    stack = open_image(source)
+    return labelled(stack, labels, classify=classify) if labels else stack
 
 
 def forget_images() -> None:

@@ -13,12 +13,13 @@ from cellsieve import __version__
 from cellsieve.cli import images, results, training
 from cellsieve.cli.segmenting import segment_command
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.given.declaration import GIVEN_NUCLEI
 from cellsieve.engine.methods import METHODS
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(images.info)
 app.command()(training.train)
-for method in METHODS.values():
+for method in (*METHODS.values(), GIVEN_NUCLEI):
     app.command(method.name, help=method.summary)(segment_command(method))
 app.command()(training.learn_shape)
 app.command()(results.track)

@@ -1,4 +1,4 @@
-"""The commands that segment: agita and mamle."""
+"""The commands that make results: agita, mamle and measure."""
 
 import sys
 from collections.abc import Callable
@@ -11,7 +11,7 @@ import cellsieve
 from cellsieve.cli.options import frame_range, with_options
 from cellsieve.cli.terminal import progress_bars
 from cellsieve.engine.pipeline import Method
-from cellsieve.engine.settings import SETTINGS
+from cellsieve.engine.settings import RUN_SETTINGS
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -20,16 +20,24 @@ if TYPE_CHECKING:
 
 
 def segment_command(method: Method) -> Callable[..., None]:
-    """Make a method's command. The two differ in their settings, and in needing a model."""
+    """Make a method's command. They differ in their settings, and in needing a model or labels."""
     model_default: Any = ... if method.needs_model else None
+    labels_default: Any = None if method.finds_objects else ...
 
-    @with_options(SETTINGS[method.name])
+    @with_options(RUN_SETTINGS[method.name])
     def command(
         images: Annotated[
             list[Path],
             typer.Argument(help="Files, folders of files, or a quoted pattern of time points."),
         ],
         out: Annotated[Path, typer.Option("--out", "-o", help="The folder for the results.")],
+        labels: Annotated[
+            Path | None,
+            typer.Option(
+                help="A label file, or a folder whose files match the images by name.",
+                hidden=method.finds_objects,
+            ),
+        ] = labels_default,
         model: Annotated[Path | None, typer.Option(help="A model file.")] = model_default,
         track: Annotated[bool, typer.Option("--track", help="Link objects over time.")] = False,
         frames: Annotated[
@@ -61,6 +69,7 @@ def segment_command(method: Method) -> Callable[..., None]:
                 images,
                 out,
                 model,
+                labels=labels,
                 track=track,
                 frames=frames,
                 sequence=sequence,

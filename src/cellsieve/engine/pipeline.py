@@ -23,11 +23,11 @@ from typing import (
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cellsieve.engine.data.arrays import Array
+    from cellsieve.engine.data.arrays import Array, Labels
     from cellsieve.engine.data.frame import Frame
     from cellsieve.engine.data.stack import Stack
     from cellsieve.engine.predictions import Segmentation
-    from cellsieve.engine.settings import MethodName, Settings
+    from cellsieve.engine.settings import RunKind, Settings
     from cellsieve.engine.shared_settings import Preset
     from cellsieve.engine.training.model import Model
     from cellsieve.engine.training.outline import Outline, Proposal
@@ -142,6 +142,9 @@ class Segmenter(Protocol):
     def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
         """Find the objects of a frame, given what `calibrate` learnt from its stack."""
 
+    def classify(self, frame: Frame, labels: Labels, learnt: Mapping[str, float]) -> Array:
+        """Return a row of class probabilities for each of the labels 1 to n, made elsewhere."""
+
 
 class _Implementation(Protocol):
     """The `method` module of each method's package."""
@@ -173,7 +176,9 @@ class Method:
     Attributes
     ----------
     name
-        As in commands, files and the method's package.
+        As in commands and files.
+    package
+        The package in `engine` that holds its code, if that has another name.
     title
         As users read it, and as its dock is called.
     purpose
@@ -186,6 +191,8 @@ class Method:
         The class name of an outline that the user rejected.
     default_classes
         The classes of a new model.
+    finds_objects
+        It outlines the objects itself. If not, they are given, and any method's model classifies.
     needs_model
         It cannot run without a model that holds an accepted sample.
     slice_by_slice
@@ -211,13 +218,15 @@ class Method:
         what to do about it. Empty if there is no reason.
     """
 
-    name: MethodName
+    name: RunKind
+    package: str = ""
     title: str
     purpose: str
     summary: str
     noun: str
     rejection: str
     default_classes: tuple[str, ...]
+    finds_objects: bool = True
     needs_model: bool
     slice_by_slice: bool
     measurements: Measurements
@@ -237,7 +246,7 @@ class Method:
     def segmenter(self, settings: Settings, model: Model | None) -> Segmenter:
         """Fit the method to a model, or to none. The model's own outlines come out as taught."""
         segmenter = self._implementation().segmenter(settings, model)
-        if model is None or not model.has_examples:
+        if model is None or not (model.has_examples and self.finds_objects):
             return segmenter
         # Imported here, because it loads numerical libraries.
         from cellsieve.engine.training.as_taught import AsTaught
@@ -266,4 +275,5 @@ class Method:
         return self._implementation().estimate(model) if self.has_estimate else None
 
     def _implementation(self) -> _Implementation:
-        return cast(_Implementation, import_module(f"cellsieve.engine.{self.name}.method"))
+        package = self.package or self.name
+        return cast(_Implementation, import_module(f"cellsieve.engine.{package}.method"))

@@ -20,7 +20,7 @@ class Runner:
     """A method, fitted once and then used on any number of images."""
 
     def __init__(self, settings: Settings, model: Model | None = None) -> None:
-        if model is not None:
+        if model is not None and method_of(settings).finds_objects:
             model.require_method(settings.method)
         self.settings = settings
         self.classes = (model and model.classes) or named_classes([UNCLASSIFIED])

@@ -1,4 +1,4 @@
-"""The settings of either method."""
+"""The settings of either method, and of a run on given labels."""
 
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
@@ -6,14 +6,19 @@ from pydantic import BaseModel, Field, ValidationError
 
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.given.settings import MeasureSettings
 from cellsieve.engine.mamle.settings import MamleSettings
 
 MethodName: TypeAlias = Literal["agita", "mamle"]
-Settings: TypeAlias = Annotated[AgitaSettings | MamleSettings, Field(discriminator="method")]
+RunKind: TypeAlias = Literal[MethodName, "measure"]
+Settings: TypeAlias = Annotated[
+    AgitaSettings | MamleSettings | MeasureSettings, Field(discriminator="method")
+]
 SETTINGS: dict[str, type[AgitaSettings] | type[MamleSettings]] = {
     "agita": AgitaSettings,
     "mamle": MamleSettings,
 }
+RUN_SETTINGS: dict[str, type[Settings]] = {**SETTINGS, "measure": MeasureSettings}
 
 Validated = TypeVar("Validated", bound=BaseModel)
 

@@ -66,7 +66,7 @@ def write_report(
         reviews=[review(subject) for subject in pictured if len(subject.objects)],
         settings=[facts.settings(subject) for subject in subjects],
         methods=facts.methods(subjects),
-        references=sorted({method_of(result.run.settings).citation for result in results}),
+        references=sorted({method_of(result.run.settings).citation for result in results} - {""}),
     )
     with atomic_path(Path(path)) as draft:
         draft.write_text(page, encoding="utf-8")

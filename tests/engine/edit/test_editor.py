@@ -298,7 +298,7 @@ def test_labels_changed_elsewhere_are_measured_and_made_unique(method):
         reconcile(result, None, labels_changed=True)
     reconcile(result, editor.stack, labels_changed=True)
     assert result.objects["label"].tolist() == [1, 2, 3, 4, 5, 7, 8]
-    assert "".join(result.objects["class"]) == "babaaab"
+    assert result.objects["class"].tolist() == [*"babaa", "unclassified", "b"]
     assert result.movie.frame(1)[20, 15] == 3
     np.testing.assert_array_equal(result.labels > 0, frames > 0)
     assert_consistent(editor)

@@ -41,6 +41,7 @@ def segmenter(settings: AgitaSettings, model: Model | None) -> AgitaSegmenter:
 def _fitted(settings: AgitaSettings, model: Model) -> AgitaSegmenter:
     return AgitaSegmenter(
         stages=_preset(settings).fit(settings, model),
+        samples=model,
         class_names=tuple(kind.name for kind in model.classes),
         doubtful_below=settings.doubtful_below,
         unit=model.accepted[0].unit,

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from cellsieve.engine.agita import constants as c
 from cellsieve.engine.agita.geometry.tracing import largest_filled
-from cellsieve.engine.agita.preprocess import frame_stats
+from cellsieve.engine.agita.preprocess import frame_stats, preprocess
 from cellsieve.engine.agita.settings import AgitaSettings
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.agita.teach.classes import LearntClasses
+from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.geometry import Unit
 from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.edit.masks import outlines
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.pipeline import Stages, run_stages
 from cellsieve.engine.predictions import Segmentation, prediction_table
@@ -83,11 +86,14 @@ class AgitaSegmenter:
 
     Attributes
     ----------
+    samples
+        The model that it was fitted to, with its boxes turned into samples.
     unit, spacing, object_width
         Those of the samples' frames; the last two are medians.
     """
 
     stages: AgitaStages
+    samples: Model
     class_names: tuple[str, ...]
     doubtful_below: float
     unit: Unit
@@ -107,15 +113,28 @@ class AgitaSegmenter:
 
     def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
         """Find and classify a frame's nuclei."""
-        self._require_axes(frame.ndim)
-        if frame.unit != self.unit:
-            frame = self._zoomed(frame, learnt.get("zoom", 1.0))
+        frame = self._like_samples(frame, learnt)
         nuclei = within_picture(run_stages(self.stages, frame).objects, frame)
         labels = painted(frame.shape, (nucleus.outline for nucleus in nuclei))
         votes = np.reshape([n.probabilities for n in nuclei], (-1, len(self.class_names)))
         objectness = np.array([nucleus.objectness for nucleus in nuclei])
         table = prediction_table(votes, objectness, self.class_names, self.doubtful_below)
         return Segmentation(labels, table)
+
+    def classify(self, frame: Frame, labels: Labels, learnt: Mapping[str, float]) -> Array:
+        """Classify given nuclei by their appearance, with either preset. None is rejected."""
+        given = [outline for _, outline in outlines(labels, np.arange(1, labels.max() + 1))]
+        prepared = preprocess(self._like_samples(frame, learnt))
+        votes = self._classes.probabilities(prepared, given)[:, :-1]
+        return np.asarray(votes / votes.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def _classes(self) -> LearntClasses:
+        return LearntClasses.learn(self.samples)
+
+    def _like_samples(self, frame: Frame, learnt: Mapping[str, float]) -> Frame:
+        self._require_axes(frame.ndim)
+        return frame if frame.unit == self.unit else self._zoomed(frame, learnt.get("zoom", 1.0))
 
     def _zoomed(self, frame: Frame, zoom: float) -> Frame:
         """Give a frame the samples' voxel size, times `zoom`."""

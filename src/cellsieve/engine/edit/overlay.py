@@ -12,6 +12,7 @@ from cellsieve.engine.data.result import FrameResult, Run
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.edit.give_way import give_way, remaining_rows
 from cellsieve.engine.edit.marks import OBJECT_MARKS
+from cellsieve.engine.given.declaration import GIVEN_LABEL
 from cellsieve.engine.lineage.columns import marked
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.methods import method_of
@@ -64,6 +65,7 @@ def _in_classes_of_run(
     rows = kept[["confidence", "doubtful", *OBJECT_MARKS]].assign(
         **{"class": classes}, class_by_user=marked(kept, "class_by_user") & known
     )
+    rows[GIVEN_LABEL] = kept.get(GIVEN_LABEL, 0)
     votes = [name for name in found.columns if name.startswith("p_")]
     if known.all() and set(votes) == {name for name in kept.columns if name.startswith("p_")}:
         return rows.join(kept[votes])

@@ -1,5 +1,7 @@
 """Making labels and table agree again after another program has changed one of them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.classes import PALETTE, ObjectClass
 from cellsieve.engine.data.deletion import Deletion
 from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit import rows
@@ -14,13 +17,20 @@ from cellsieve.engine.edit.history import with_rows
 from cellsieve.engine.edit.masks import box_around, label_pieces, outlines
 from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.lineage.columns import marked, rows_by_frame, size_column
+from cellsieve.engine.lineage.columns import marked, radii, rows_by_frame, size_column
 from cellsieve.engine.lineage.links import rebuild_lineage, with_typed_links
 from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import decode_phases
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.methods import method_of
+
+# The class of an object that another program drew, where there are several to choose from.
+NO_CLASS = "unclassified"
+# Radii from an object's centroid within which a piece with its label is a part of it.
+_PART_REACH = 3.0
+# Radii by which the centroid of the same object may move when it is outlined anew.
+_SAME_PLACE = 0.3
 
 
 def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> None:
@@ -56,14 +66,20 @@ def _with_typed_classes(result: Result) -> pd.DataFrame:
     """Add unknown classes to the run, and mark every class that was typed as a user's."""
     run, table = result.run, result.objects
     typed = table["class"][~table["class"].isin([each.name for each in run.classes])].unique()
-    added = [
-        ObjectClass(name=name, colour=PALETTE[place % len(PALETTE)])
-        for place, name in enumerate(typed, len(run.classes))
-    ]
-    result.run = run.model_copy(update={"classes": (*run.classes, *added)})
+    _add_classes(result, typed)
     retyped = table[table["class"].isin(typed) | (table["class"] != _own_classes(table, run))]
     chosen = [rows.classified(group, str(name)) for name, group in retyped.groupby("class")]
     return with_rows(table, pd.concat(chosen or [table[:0]]), np.array([]))
+
+
+def _add_classes(result: Result, names: Iterable[str]) -> None:
+    classes = result.run.classes
+    missing = [name for name in names if all(name != each.name for each in classes)]
+    added = [
+        ObjectClass(name=name, colour=PALETTE[place % len(PALETTE)])
+        for place, name in enumerate(missing, len(classes))
+    ]
+    result.run = result.run.model_copy(update={"classes": (*classes, *added)})
 
 
 def _own_classes(table: pd.DataFrame, run: Run) -> "pd.Series[str]":
@@ -104,18 +120,25 @@ def _follow_labels(result: Result, table: pd.DataFrame, stack: Stack) -> pd.Data
         pieces = Spans.of(label_pieces(labels, method.slice_by_slice and labels.ndim == 3))
         values = labels.flat[pieces.starts[pieces.bounds[:-1]]]
         former = table.iloc[by_frame.get(t, [])]
-        names = _former_labels(pieces, values, former)
+        origins = _former_rows(pieces, values, former, run.geometry)
+        names = _heirs(origins, pieces.sizes)
         lost = _centres(former[~former["label"].isin(names)], labels.shape)
         _record(result, [_point(t, at, labels.shape) for at in lost.T if labels[*at] == 0])
         new = np.flatnonzero(names == 0)
         names[new] = result.reserve_labels(len(new)) + 1 + np.arange(len(new))
-        sources |= dict(zip(names[new].tolist(), values[new].tolist(), strict=True))
+        sources |= dict(zip(names[new].tolist(), origins[new].tolist(), strict=True))
         labels = np.insert(names, 0, 0)[pieces.frame]
         result.movie.set_frame(t, labels)
         measures.append(measure_objects(stack.frame(t), labels, method.measurements))
     measured = pd.concat(measures).sort_values("label", ignore_index=True)
-    inherited = rows.inherited_rows(table, measured, sources, run.classes[0].name)
-    return rows.outlined(rows.checked(inherited, sources), _redrawn(table, measured, run))
+    unknown = [label for label, origin in sources.items() if not origin and len(run.classes) > 1]
+    name = NO_CLASS if unknown else run.classes[0].name
+    _add_classes(result, [name])
+    inherited = rows.inherited_rows(table, measured, sources, name)
+    inherited = rows.checked(inherited, sources.keys() - unknown)
+    unsure = inherited["label"].isin(unknown)
+    inherited.loc[unsure, ["confidence", "doubtful"]] = 0.0, True
+    return rows.outlined(inherited, _redrawn(table, measured, run))
 
 
 def _redrawn(table: pd.DataFrame, measured: pd.DataFrame, run: Run) -> Array:
@@ -142,21 +165,35 @@ def _centres(objects: pd.DataFrame, shape: tuple[int, ...]) -> Array:
     return np.asarray(np.clip(np.rint(centres), 0, np.array(shape)[:, None] - 1).astype(int))
 
 
-def _former_labels(pieces: Spans, values: Array, former: pd.DataFrame) -> Labels:
-    """Return the label of the row that each piece continues, or 0.
+def _former_rows(pieces: Spans, values: Array, former: pd.DataFrame, geometry: Geometry) -> Labels:
+    """Return the label of the row whose object each piece is, or is a part of; 0 for a new one.
 
-    A row goes to the largest piece with its label. But if most centroids now lie on other
-    labels, a program has renumbered the objects, and each row goes to the piece at its centroid.
+    A piece belongs to the row of its label, if it lies near that object. But if most labels
+    have left their centroids, a program has renumbered the objects or made them anew.
     """
-    names, shape = np.zeros(len(values), np.uint32), pieces.frame.shape
-    labels = former["label"].to_numpy()
-    under = pieces.frame[*_centres(former, shape)].astype(int) - 1
+    origins, labels = np.zeros(len(values), np.uint32), former["label"].to_numpy()
+    if not (len(former) and len(values)):
+        return origins
+    centres, step = _centres(former, pieces.frame.shape), np.array(geometry.spacing)[:, None]
+    radius = radii(former, geometry)
+    row = pd.Index(labels).get_indexer(pd.Index(values.astype(np.int64)))
+    outside = np.maximum(pieces.low - centres[:, row], centres[:, row] - pieces.high) * step
+    gap = np.where(row >= 0, outside.max(axis=0) / radius[row], np.inf)
+    if 2 * len(np.unique(row[gap <= _SAME_PLACE])) > len(np.unique(row[row >= 0])):
+        return np.where(gap <= _PART_REACH, values, origins)
+    under = pieces.frame[*centres].astype(int) - 1
     held = np.flatnonzero(under >= 0)
-    if 2 * np.count_nonzero(values[under[held]] == labels[held]) < len(held):
-        names[under[held]] = labels[held]
-    else:
-        known = np.flatnonzero(np.isin(values, labels))
-        known = known[np.argsort(-pieces.sizes[known], kind="stable")]
-        largest = known[np.unique(values[known], return_index=True)[1]]
-        names[largest] = values[largest]
+    shift = np.linalg.norm((pieces.centroids[:, under] - centres) * step, axis=0)
+    same = held[shift[held] <= _SAME_PLACE * radius[held] + step.max()]
+    # In a crowd, a few objects of another image lie in the same places by chance.
+    if 2 * len(same) > min(len(former), len(values)):
+        origins[under[same]] = labels[same]
+    return origins
+
+
+def _heirs(origins: Labels, sizes: Array) -> Labels:
+    """Return the label that each piece keeps: its origin if it is the largest of that, or 0."""
+    names, by_size = np.zeros_like(origins), np.argsort(-sizes, kind="stable")
+    largest = by_size[np.unique(origins[by_size], return_index=True)[1]]
+    names[largest] = origins[largest]
     return names

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
+from cellsieve.engine.given.declaration import GIVEN_LABEL
 from cellsieve.engine.lineage.columns import is_tracked, marked
 
 
@@ -26,6 +27,8 @@ def inherited_rows(
     rows["class"] = rows["class"].where(sourced, class_name).astype(str)
     for name in table.select_dtypes(bool).columns:
         rows[name] = marked(rows, name)
+    if GIVEN_LABEL in rows:
+        rows[GIVEN_LABEL] = rows[GIVEN_LABEL].fillna(0).astype(np.int64)
     rows.loc[~sourced] = _voting_for(rows[~sourced], class_name)
     if is_tracked(table):
         rows["parent_label"] = rows["parent_label"].mask(new)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.mamle import preset
@@ -16,6 +16,7 @@ from cellsieve.engine.mamle.outline import outside
 from cellsieve.engine.mamle.paper import preset as paper
 from cellsieve.engine.mamle.preprocess.denoise import denoised
 from cellsieve.engine.mamle.preset import Parameters
+from cellsieve.engine.mamle.regions import cell_widths, edge_distance
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.mamle.shape import ShapePrior
 from cellsieve.engine.mamle.teach.classify import CellClassifier
@@ -59,6 +60,19 @@ class MamleSegmenter:
             count += len(confidence)
         labels = np.stack(slices) if frame.ndim == 3 else slices[0]
         return Segmentation(labels, pd.concat(tables, ignore_index=True))
+
+    def classify(self, frame: Frame, labels: Labels, learnt: Mapping[str, float]) -> Array:
+        """Classify given cells. One that spans slices is judged in them all, each by its area."""
+        votes = np.zeros((int(labels.max()), len(self.classifier.names)))
+        images = planes(frame)
+        for image, given in zip(images, labels.reshape(images.shape), strict=True):
+            present, areas = np.unique(given[given > 0], return_counts=True)
+            if len(present):
+                own = np.searchsorted(present, given, side="right").astype(np.int32)
+                width = float(np.median(cell_widths(own, edge_distance(own))[1:]))
+                found = self.classifier.probabilities(image, own, {"cell_width": width, **learnt})
+                votes[present - 1] += found * areas[:, None]
+        return np.asarray(votes / votes.sum(axis=1, keepdims=True))
 
     def find(self, image: Array, learnt: Mapping[str, float]) -> Objects:
         """Take a 2D image through the preset's stages."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from cellsieve.engine.data.arrays import Box, Labels, Mask
+from cellsieve.engine.data.arrays import Array, Box, Labels, Mask
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.give_way import give_way, remaining_rows
@@ -38,6 +38,9 @@ class AsTaught:
 
     def calibrate(self, stack: Stack) -> dict[str, float]:
         return self._segmenter.calibrate(stack)
+
+    def classify(self, frame: Frame, labels: Labels, learnt: Mapping[str, float]) -> Array:
+        return self._segmenter.classify(frame, labels, learnt)
 
     def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
         """Segment a frame, and put right whatever differs from the examples cut from it."""

@@ -49,7 +49,7 @@ class MaskedImage:
     def boxes(self, method: Method) -> Iterator[FinishedBox]:
         """Yield a box for each frame that is judged, or each slice if `method` works by slices."""
         for t in range(self.stack.geometry.frame_count):
-            values = self._values(t)
+            values = self.values(t)
             if not (values >= 0).any():
                 continue
             flat = method.slice_by_slice and values.ndim == 3
@@ -57,7 +57,7 @@ class MaskedImage:
             classes = dict.fromkeys(range(1, int(labels.max()) + 1), method.noun)
             yield from FinishedBox.all_of(self.stack.frame(t), labels, classes, slice_by_slice=flat)
 
-    def _values(self, t: int) -> Array:
+    def values(self, t: int) -> Array:
         """Read a frame of the mask."""
         geometry = self.stack.geometry
         index: list[int | slice] = [slice(None)] * len(self.mask.shape)

@@ -3,8 +3,8 @@
 import napari
 from napari.layers import Image, Layer
 
-# The metadata key that marks a layer as made by cellsieve, and its two values.
-ROLE, RESULT, STAGE = "cellsieve_role", "result", "stage"
+# The metadata key that marks a layer as made by cellsieve, and its values.
+ROLE, RESULT, STAGE, TRAINING = "cellsieve_role", "result", "stage", "training"
 
 
 def is_input(layer: Layer | None) -> bool:

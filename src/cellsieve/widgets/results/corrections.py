@@ -9,6 +9,7 @@ from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QWidget
 
 from cellsieve.engine.lineage.columns import marked
+from cellsieve.engine.methods import teachable
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.dock import CLASS_KEYS, Dock
 from cellsieve.widgets.controls.elements import button, combo, fill, swatch
@@ -184,8 +185,9 @@ class CorrectionTools(QWidget):
 
     def _add(self, view: ResultView, hit: Hit) -> None:
         run, name = view.document.result.run, self.kind.currentText()
-        trained = self._state.model_in_training(run.settings.method)
-        model = trained.model if trained else Model(settings=run.settings, classes=run.classes)
+        settings = teachable(run.settings)
+        trained = self._state.model_in_training(settings.method)
+        model = trained.model if trained else Model(settings=settings, classes=run.classes)
 
         def add(editor: "Editor") -> int:
             _, proposal = self._samplers.propose(editor.stack, hit, model, name)

@@ -22,6 +22,7 @@ from cellsieve.widgets.result_view.edits import KIND, is_recovery_copy
 from cellsieve.widgets.result_view.open_views import titles_of, views_in
 from cellsieve.widgets.result_view.view import ResultView
 from cellsieve.widgets.results.corrections import CorrectionTools
+from cellsieve.widgets.results.given_labels import LabelsMeasurer
 from cellsieve.widgets.results.lineage import LineageTab
 from cellsieve.widgets.results.outputs import OutputButtons
 from cellsieve.widgets.results.plots import PlotTab
@@ -31,7 +32,7 @@ from cellsieve.widgets.state.document import Document
 from cellsieve.widgets.tasks.steps import StepRunner
 from cellsieve.widgets.wording import count, explain
 
-NO_RESULT = "No results yet: run AGITA or MAMLE, or drop a result folder on the viewer."
+NO_RESULT = "No results yet: run AGITA or MAMLE, or drop a result folder or labels on the viewer."
 
 
 class ResultsDock(Dock):
@@ -48,6 +49,7 @@ class ResultsDock(Dock):
         self.offer = RecoveryOffer(KIND)
         self.results = combo("The result to work on.")
         self.open = button("Open…", "Open a result folder.", self.open_folder)
+        self.measurer = LabelsMeasurer(self)
         self.table, self.plots, self.lineage = ObjectTable(), PlotTab(self), LineageTab(self)
         self.corrections, self.outputs = CorrectionTools(self), OutputButtons(self)
         self.tabs = QTabWidget()
@@ -55,6 +57,7 @@ class ResultsDock(Dock):
         self.tabs.addTab(self.plots, "Plots")
         self.tabs.addTab(self.lineage, "Lineage")
         body = column(self.offer, titled("Result", self.results, self.open), self.hint)
+        body.addWidget(self.measurer.button)
         body.addWidget(self.corrections)
         body.addWidget(self.tabs, 1)
         self.arrange(body, column(self.outputs))
@@ -72,6 +75,7 @@ class ResultsDock(Dock):
         listen(self.cleanup, self.viewer.layers.selection.events.active, self._on_active)
         listen(self.cleanup, self.viewer.dims.events.point, self._on_slider)
         self._bind(None)
+        self.measurer.refresh()
         self._list_results()
 
     def choose(self, view: ResultView | None) -> None:

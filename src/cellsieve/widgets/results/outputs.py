@@ -14,6 +14,7 @@ from qtpy.QtWidgets import QMenu, QWidget
 
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.edit.marks import can_teach
+from cellsieve.engine.methods import method_of, teachable
 from cellsieve.engine.training.model import Model
 from cellsieve.io.export.formats import EXPORTS
 from cellsieve.widgets.controls.dialogs import ask_folder, ask_save
@@ -153,8 +154,10 @@ class OutputButtons(QWidget):
             return
         choose_channel(self._viewer, view.images, run.channel)
         show_dock(self._viewer, "Train")
-        model = view.model or Model(settings=run.settings, classes=run.classes)
-        request = self._state.request_samples(model.model_copy(update={"settings": run.settings}))
+        model = view.model or Model(settings=teachable(run.settings), classes=run.classes)
+        if method_of(run.settings).finds_objects:
+            model = model.model_copy(update={"settings": run.settings})
+        request = self._state.request_samples(model)
         if run.recipe.get("model") and not (request.base.has_examples or request.base.shape):
             show_warning(
                 "This result was made with a model that is not open. To add to that model, "

@@ -10,7 +10,7 @@ from cellsieve.batch.command import command_line
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.methods import METHODS
 from cellsieve.engine.pipeline import Method
-from cellsieve.engine.settings import SETTINGS
+from cellsieve.engine.settings import SETTINGS, Settings
 from cellsieve.engine.training.model import Model
 from cellsieve.io.model_file import write_model
 from cellsieve.widgets.controls.dialogs import MODEL_FILES, ask_folder, ask_save
@@ -41,7 +41,7 @@ class RunDock(Dock):
         self._method = method
         self.job: LayerRun | FolderRun | None = None
         self.latest: LayerRun | None = None
-        self._model_settings = SETTINGS[method.name]()
+        self._model_settings: Settings = SETTINGS[method.name]()
         self.picker = ImagePicker(viewer, self.cleanup)
         self.settings = SettingsForm(self._model_settings)
         self.models = ModelPicker(self, method, self.settings.get)

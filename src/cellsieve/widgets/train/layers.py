@@ -21,7 +21,7 @@ from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.image import LayerImage
 from cellsieve.widgets.layers.layer_list import add_layers, remove_layers
 from cellsieve.widgets.layers.placement import on_move, place
-from cellsieve.widgets.layers.roles import ResultHider
+from cellsieve.widgets.layers.roles import ROLE, TRAINING, ResultHider
 from cellsieve.widgets.tasks.steps import StepRunner
 from cellsieve.widgets.train.marks import contours, draw_rectangle
 
@@ -100,6 +100,8 @@ class TrainLayers:
         self.clicks.editable = False
         colormap = cyclic_colormap([HIGHLIGHT, HIGHLIGHT, *TINTS])
         self.outline = Labels(blank, name="outline", opacity=0.5, colormap=colormap)
+        for layer in (self.preview, self.samples, self.outline):
+            layer.metadata[ROLE] = TRAINING
         self.outline.mouse_drag_callbacks.append(self._watch_stroke)
         self.outline.brush_size = 4
         self.outline.events.paint.connect(lambda: self.stroked.emit())

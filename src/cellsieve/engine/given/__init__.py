@@ -1,0 +1,1 @@
+"""Labels that another program made, in the place of a method's own."""
