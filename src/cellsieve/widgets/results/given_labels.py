@@ -63,6 +63,7 @@ class LabelsMeasurer:
                 view.model, labels.visible = model, False
                 view.attach(self._dock.viewer)
                 view.follow_image(image.layer)
+                view.show()
 
         self._set_running(True)
         hint.say(f"Measuring {labels.name}…")
