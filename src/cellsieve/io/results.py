@@ -11,6 +11,7 @@ from cellsieve.engine.data.arrays import Labels
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.edit.marks import has_mark, with_version_1_marks
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.experiment.stored_columns import opened_objects, stored_cycles, stored_objects
 from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.io.atomic import keep_copy
 from cellsieve.io.images import open_image
@@ -60,7 +61,8 @@ def read_result(folder: str | PathLike[str]) -> Result:
 
 def _opened(folder: Path, record: Record, changed: list[str]) -> Result:
     movie = read_labels(folder / LABELS, record.geometry)
-    result = Result(record.run(folder), movie, read_table(folder / OBJECTS, record.columns))
+    objects, run = opened_objects(read_table(folder / OBJECTS, record.columns), record.run(folder))
+    result = Result(run, movie, objects)
     if record.is_edited_version_1:
         result.objects = with_version_1_marks(result.objects)
     if changed:
@@ -134,19 +136,27 @@ def track_stored(
     """
     from cellsieve.engine.lineage.track import track
 
+    def add_lineages(result: Result) -> None:
+        if prepare is not None:
+            prepare(result)
+        track(result)
+
+    amend_stored(folder, home, add_lineages)
+
+
+def amend_stored(folder: Path, home: Path, change: Callable[[Result], object]) -> None:
+    """Let `change` alter the table or the run, but not the labels, of the result in `folder`."""
     record = read_record(folder)
     changed = record.changed_files(folder)
     result = _opened(folder, record, changed)
-    if prepare is not None:
-        prepare(result)
-    track(result)
+    change(result)
     if changed:
         # Opening it may have changed the labels, as by erasing objects whose rows were deleted.
         keep_copy(folder / LABELS)
         write_result(result, folder, overwrite=True)
         return
     with replacing_files(folder) as draft:
-        table = write_tables([result.objects], draft / OBJECTS)
+        table = write_tables([stored_objects(result.objects, result.run)], draft / OBJECTS)
         Record.of(result.run, home, table, record.checksums[LABELS]).write(draft)
         _write_cycles(result, draft)
 
@@ -155,7 +165,7 @@ def _write_cycles(result: Result, draft: Path) -> None:
     if is_tracked(result.objects):
         from cellsieve.engine.lineage.cycles import cell_cycles
 
-        write_tables([cell_cycles(result)], draft / CYCLES)
+        write_tables([stored_cycles(cell_cycles(result), result)], draft / CYCLES)
 
 
 def write_files(
@@ -166,6 +176,6 @@ def write_files(
     tables: Iterable[pd.DataFrame],
 ) -> None:
     """Write the three files into `draft` for `folder`: all `tables` first, then each frame."""
-    table = write_tables(tables, draft / OBJECTS)
+    table = write_tables((stored_objects(objects, run) for objects in tables), draft / OBJECTS)
     write_labels(draft / LABELS, run.geometry, frame)
     Record.of(run, folder, table, checksum(draft / LABELS)).write(draft)

@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
+from cellsieve.plots.data import attach_data
 from cellsieve.plots.style import FONT_SIZE, dress, ink, note
 
 
@@ -30,3 +31,4 @@ def plot_confusion(ax: Axes, table: pd.DataFrame) -> None:
     )  # fmt: skip
     ax.set_yticks(range(len(table)), list(map(str, table.index)), parse_math=False)
     dress(ax, "Predicted", "True")
+    attach_data(ax, table.rename_axis("true").reset_index(allow_duplicates=True))

@@ -5,8 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cellsieve.engine.data.result import Result
+from cellsieve.engine.experiment.field import MITOTIC_INDEX, has_mitotic_index
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.phase_order import INTERPHASE, phase_ranks
+from cellsieve.plots.data import attach_data
 from cellsieve.plots.style import class_colours, dress, ink, legend, note
 
 
@@ -16,7 +18,8 @@ def class_counts(result: Result) -> pd.DataFrame:
     if objects.empty:
         return pd.DataFrame()
     counts = objects.groupby(["t", "class"]).size().unstack(fill_value=0)
-    frames = range(objects["t"].min(), objects["t"].max() + 1)
+    first, last = objects["t"].min(), objects["t"].max()
+    frames = [t for t in result.run.geometry.present_frames if first <= t <= last]
     return counts.reindex(index=frames, columns=list(class_colours(result)), fill_value=0)
 
 
@@ -25,8 +28,7 @@ def mitotic_index(result: Result) -> "pd.Series[float] | None":
 
     Objects of other classes, such as debris, are not counted.
     """
-    ranks = phase_ranks([kind.name for kind in result.run.classes])
-    if result.objects.empty or not ((ranks == INTERPHASE).any() and (ranks > INTERPHASE).any()):
+    if result.objects.empty or not has_mitotic_index(result):
         return None
     counts = class_counts(result)
     ranks = phase_ranks(list(counts.columns))
@@ -40,6 +42,8 @@ def plot_class_counts(ax: Axes, result: Result) -> None:
         note(ax, "No objects")
         return
     counts, colours = class_counts(result), class_colours(result)
+    rows = counts.rename_axis(index="t", columns="class").stack().rename("objects")  # type: ignore[call-overload]
+    attach_data(ax, _timed(rows, result))
     if len(counts) == 1:
         places = range(len(colours))
         bars = ax.barh(places, counts.iloc[0], color=list(colours.values()), height=0.6)
@@ -70,3 +74,10 @@ def plot_mitotic_index(ax: Axes, result: Result) -> None:
     ax.plot(clock.at(index.index), index, color="#d55e00", marker=marker, ms=3, lw=1.4)
     ax.set_ylim(bottom=0)
     dress(ax, f"Time ({clock.unit})", "Mitotic index (%)")
+    attach_data(ax, _timed(index.rename_axis("t").rename(MITOTIC_INDEX), result))
+
+
+def _timed(values: "pd.Series[float]", result: Result) -> pd.DataFrame:
+    table, clock = values.reset_index(), Clock.of(result.run.geometry)
+    table.insert(1, f"time_{clock.unit}", clock.at(table["t"]))
+    return table

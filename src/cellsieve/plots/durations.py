@@ -1,4 +1,4 @@
-"""How long phases last."""
+"""How long phases and cell cycles last."""
 
 from collections.abc import Sequence
 
@@ -7,14 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.classes import PALETTE
 from cellsieve.engine.data.result import Result
+from cellsieve.engine.experiment.field import Field
+from cellsieve.engine.experiment.gates import tracks_in_gate
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.engine.lineage.cycles import phase_spells
-from cellsieve.plots.style import class_colours, dress, ink, note
+from cellsieve.plots.data import attach_data
+from cellsieve.plots.style import class_colours, column_title, dress, ink, note
 
 # Dots drawn per group; the box always describes all values.
 MOST_DOTS = 300
+NO_CYCLE = "No sound cycle was seen from birth to division"
 
 
 def plot_phase_durations(ax: Axes, result: Result) -> None:
@@ -23,6 +28,7 @@ def plot_phase_durations(ax: Axes, result: Result) -> None:
         note(ax, "Track the objects to time their phases")
         return
     spells = phase_spells(result)
+    spells = spells[tracks_in_gate(result, spells["track_id"])]
     if spells.empty:
         note(ax, "No phase was seen from its start to its end")
         return
@@ -38,7 +44,35 @@ def plot_phase_durations(ax: Axes, result: Result) -> None:
         ax.xaxis.set_minor_formatter(NullFormatter())
     else:
         ax.set_xlim(left=0)
-    dress(ax, f"Duration ({Clock.of(result.run.geometry).unit})")
+    duration = f"duration_{Clock.of(result.run.geometry).unit}"
+    dress(ax, column_title(duration))
+    attach_data(ax, spells.rename(columns={"duration": duration}))
+
+
+def plot_cycle_durations(ax: Axes, result: Result) -> None:
+    """Draw the length of each sound cycle, by generation."""
+    cycles, unit = Field(result, result.run.name).cycles, Clock.of(result.run.geometry).unit
+    if cycles.empty:
+        note(ax, NO_CYCLE)
+        return
+    groups = cycles.groupby("generation")[f"duration_{unit}"]
+    names = [f"generation {generation}" for generation, _ in groups]
+    plot_groups(ax, names, [values.to_numpy() for _, values in groups], PALETTE[:1] * len(names))
+    ax.set_xlim(0, 1.05 * cycles[f"duration_{unit}"].max())
+    dress(ax, f"Birth to division ({unit})")
+    attach_data(ax, cycles[["track_id", "generation", f"duration_{unit}"]])
+
+
+def plot_division_lengths(ax: Axes, result: Result) -> None:
+    """Draw each sound cycle's length at division against its length at birth."""
+    cycles, unit = Field(result, result.run.name).cycles, result.run.geometry.unit
+    x, y = f"birth_length_{unit}", f"division_length_{unit}"
+    if cycles.empty or x not in cycles:
+        note(ax, NO_CYCLE if cycles.empty else "These objects have no measured lengths")
+        return
+    ax.plot(cycles[x], cycles[y], "o", color=PALETTE[0], ms=3.5, mew=0, alpha=0.7)
+    dress(ax, column_title(x), column_title(y))
+    attach_data(ax, cycles[["track_id", x, y]])
 
 
 def plot_groups(

@@ -1,11 +1,14 @@
 """Distributions of any measurement."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
+from cellsieve.engine.errors import InputError
+from cellsieve.plots.data import attach_data
 from cellsieve.plots.picker import Picker, no_picks
 from cellsieve.plots.style import class_colours, column_title, dress, legend, note
 
@@ -35,16 +38,20 @@ def plot_histogram(ax: Axes, result: Result, column: str, edges: Array | None = 
         return
     edges, colours = bin_edges(values[finite]) if edges is None else edges, class_colours(result)
     shown = (values >= edges[0]) & (values <= edges[-1])
-    below = np.zeros(len(edges) - 1)
+    below, bars = np.zeros(len(edges) - 1), []
+    bins = {f"{column}_from": edges[:-1], f"{column}_to": edges[1:]}
     for name, colour in colours.items():
         chosen = shown & (result.objects["class"] == name).to_numpy()
         above = below + np.histogram(values[chosen], edges)[0]
         ax.stairs(above, edges, baseline=below, fill=True, color=colour, linewidth=0)
+        bars.append(pd.DataFrame(bins | {"class": name, "objects": (above - below).astype(int)}))
         below = above
+    attach_data(ax, pd.concat(bars))
     ax.set_ylim(bottom=0)
     ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     beyond = np.count_nonzero(finite & ~shown)
-    dress(ax, column_title(column) + f"; {beyond:,} beyond this range" * bool(beyond), "Objects")
+    title = column_title(column, result.run.channel_names)
+    dress(ax, title + f"; {beyond:,} beyond this range" * bool(beyond), "Objects")
     legend(ax, colours)
 
 
@@ -61,10 +68,14 @@ def plot_scatter(ax: Axes, result: Result, x: str, y: str) -> Picker:
     for name in classes.value_counts().index:
         chosen = points[finite & (classes == name).to_numpy()]
         ax.plot(*chosen.T, "o", color=colours[name], ms=size, mew=0, alpha=0.75, rasterized=True)
-    dress(ax, column_title(x), column_title(y))
+    dress(ax, *(column_title(name, result.run.channel_names) for name in (x, y)))
+    attach_data(ax, result.objects.loc[finite, list(dict.fromkeys(["label", "t", "class", x, y]))])
     legend(ax, colours)
     return Picker(ax, result.objects["label"].to_numpy()[finite], points[finite])
 
 
 def _values(result: Result, column: str) -> Array:
+    known = result.objects.select_dtypes(["number", "bool"]).columns
+    if len(result.objects) and column not in known:
+        raise InputError(f"“{column}” is no column of numbers: choose from {', '.join(known)}")
     return result.objects.reindex(columns=[column])[column].to_numpy(float, na_value=np.nan)

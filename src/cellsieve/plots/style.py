@@ -1,6 +1,7 @@
 """The look that all plots share, on dark and light backgrounds."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -25,7 +26,9 @@ _UNITS = {
     "_deg": "°",
     "_min": "min",
     "_frames": "frames",
+    "_percent": "%",
 }
+_NAMES = {"nc_ratio": "Nuclear to cytoplasmic ratio", "objects_per_frame": "Objects per frame"}
 
 
 def ink(ax: Axes) -> str:
@@ -54,8 +57,8 @@ def note(ax: Axes, text: str) -> None:
     )  # fmt: skip
 
 
-def legend(ax: Axes, colours: Mapping[str, str]) -> None:
-    """Name several colours above the Axes, where they hide no data."""
+def legend(ax: Axes, colours: Mapping[str, str], *, beside: bool = False) -> None:
+    """Name several colours above or beside the Axes, where they hide no data."""
     if len(colours) < 2:
         return
     inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
@@ -63,9 +66,9 @@ def legend(ax: Axes, colours: Mapping[str, str]) -> None:
     key = ax.legend(
         [Patch(color=colour) for colour in colours.values()],
         list(colours),
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=max(1, int(inches / entry_inches)),
+        loc="upper left" if beside else "lower left",
+        bbox_to_anchor=(1 if beside else 0, 1),
+        ncols=1 if beside else max(1, int(inches / entry_inches)),
         frameon=False,
         labelcolor=ink(ax),
         fontsize=FONT_SIZE - 1,
@@ -87,8 +90,19 @@ def class_colours(result: Result) -> dict[str, str]:
     return {name: colour for name, colour in colours.items() if name in present}
 
 
-def column_title(column: str) -> str:
-    """Turn ``area_um2`` into ``Area (µm²)``."""
+def number(value: float, *, signed: bool = False) -> str:
+    """Write three significant digits, without an exponent for large numbers."""
+    sign = "+" if signed else ""
+    return f"{value:{sign},.0f}" if abs(value) >= 100 else f"{value:{sign}.3g}"
+
+
+def column_title(column: str, channel_names: Sequence[str] = ()) -> str:
+    """Turn ``area_um2`` into ``Area (µm²)``, and ``foci_c1`` into ``Foci, GFP``."""
+    if parts := re.fullmatch(r"(.+)_c(\d+)", column):
+        channel = dict(enumerate(channel_names)).get(int(parts[2])) or f"channel {parts[2]}"
+        return f"{column_title(parts[1])}, {channel}"
+    if column in _NAMES:
+        return _NAMES[column]
     suffix = next((suffix for suffix in _UNITS if column.endswith(suffix)), "")
     name = column.removesuffix(suffix).replace("_", " ")
     name = name[:1].upper() + name[1:]

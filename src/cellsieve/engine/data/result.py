@@ -1,5 +1,6 @@
 """Labels, their object table, and the record of how they were made."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from cellsieve.engine.data.deletion import Deletion
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.label_movie import LabelMovie
 from cellsieve.engine.data.overlay import overlay, rgb
+from cellsieve.engine.data.region import Region
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.summary import Summary, changed_settings, counted
@@ -44,6 +46,12 @@ class Run(BaseModel):
     recipe
         Fingerprints of the model and, in a batch run, of all else that went into the result, by
         which a later run knows its own work.
+    groups
+        The image's ``condition`` and ``replicate``, and any other columns of a sample sheet.
+    groups_by_user
+        A user named the groups. Otherwise they follow from the folders that the images are in.
+    gate, region
+        The rules that an object must meet, and where it must lie, to count in summaries and plots.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -60,11 +68,17 @@ class Run(BaseModel):
     deleted: tuple[Deletion, ...] = ()
     unrecorded_deletions: bool = False
     recipe: dict[str, str] = {}
+    groups: dict[str, str] = {}
+    groups_by_user: bool = False
+    gate: str = ""
+    region: Region | None = None
 
     @model_validator(mode="after")
-    def _deletions_are_sound(self) -> "Run":
+    def _masks_are_sound(self) -> "Run":
         if not all(deletion.is_sound(self.geometry) for deletion in self.deleted):
             raise ValueError("a deletion cannot be read, or lies outside the image")
+        if self.region is not None and not self.region.is_sound(self.geometry):
+            raise ValueError("the region cannot be read, or does not fit the image")
         return self
 
     @property
@@ -119,6 +133,12 @@ class Result:
     def objects(self, objects: pd.DataFrame) -> None:
         self._tables = [objects]
 
+    def view(self, objects: pd.DataFrame | None = None, run: Run | None = None) -> "Result":
+        """Return a copy to read from that shares the labels, with other rows or another run."""
+        view = copy.copy(self)
+        view.objects, view.run = self.objects if objects is None else objects, run or self.run
+        return view
+
     def reserve_labels(self, count: int) -> int:
         """Set aside `count` unused labels and return the one before the first of them."""
         self._last_label += count
@@ -158,6 +178,10 @@ class Result:
         }
         if "doubtful" in objects:
             facts["doubtful"] = f"{objects['doubtful'].sum():,}"
+        if run.groups:
+            facts["groups"] = ", ".join(f"{name} {value}" for name, value in run.groups.items())
+        if run.gate:
+            facts["gate"] = run.gate
         if "track_id" in objects:
             facts["tracks"] = f"{objects['track_id'].nunique():,}"
         return Summary(f"Result for {run.name}" + ", corrected" * run.edited, facts)

@@ -91,7 +91,7 @@ def cell_cycles(result: Result) -> pd.DataFrame:
 
 
 def phase_spells(result: Result) -> pd.DataFrame:
-    """List each stay in a phase whose start and end were both seen: ``class`` and ``duration``.
+    """List each stay in a phase whose start and end were seen, with its class, duration and track.
 
     Unlike whole cycles, these need no long movie. A phase that goes on through a division, as
     anaphase may, is counted once for each daughter, from its start in the mother.
@@ -107,7 +107,8 @@ def phase_spells(result: Result) -> pd.DataFrame:
     first = starts[ends.index]
     clock = Clock.of(result.run.geometry)
     durations = clock.at(ends.to_numpy()) - clock.at(times[first])
-    spells = pd.DataFrame({"class": classes[first], "duration": durations})[changes[first]]
+    spells = pd.DataFrame({"class": classes[first], "duration": durations})
+    spells = spells.assign(track_id=objects["track_id"].to_numpy()[ends.index])[changes[first]]
     return pd.DataFrame(spells[np.isfinite(phase_ranks(spells["class"]))])
 
 

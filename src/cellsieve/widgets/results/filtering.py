@@ -1,26 +1,11 @@
 """Which rows of the object table are shown, and in what order."""
 
-import operator
-import re
-
 import numpy as np
 import pandas as pd
 
 from cellsieve.engine.data.arrays import Array, Mask
-from cellsieve.engine.errors import InputError
+from cellsieve.engine.experiment.rules import rule_in, terms
 from cellsieve.engine.lineage.columns import marked
-
-_COMPARISONS = {
-    "<=": operator.le,
-    ">=": operator.ge,
-    "!=": operator.ne,
-    "==": operator.eq,
-    "<": operator.lt,
-    ">": operator.gt,
-    "=": operator.eq,
-}
-_CONDITION = re.compile(rf"(\w[^<>=!]*?)\s*({'|'.join(_COMPARISONS)})\s*(.+)")
-_TRUTHS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
 
 
 def matching(objects: pd.DataFrame, text: str) -> Mask:
@@ -30,8 +15,9 @@ def matching(objects: pd.DataFrame, text: str) -> Mask:
     text is part of a class or a flag.
     """
     met = np.ones(len(objects), bool)
-    for term in filter(None, map(str.strip, re.split(r",|\band\b", text))):
-        met &= _meets(objects, term)
+    for term in terms(text):
+        rule = rule_in(f"label = {term}" if term.isdecimal() else term)
+        met &= rule.completed(objects.columns).met_by(objects) if rule else _named(objects, term)
     return met
 
 
@@ -50,24 +36,7 @@ def ordered(values: pd.Series, rows: Array, *, descending: bool) -> Array:
     return rows[chosen.sort_values(ascending=not descending, kind="stable").index]
 
 
-def _meets(objects: pd.DataFrame, term: str) -> Mask:
-    condition = _CONDITION.fullmatch(f"label = {term}" if term.isdecimal() else term)
-    if condition is None:
-        texts = objects[[name for name in ("class", "flag") if name in objects]]
-        found = [
-            v for name in texts for v in texts[name].unique() if term.lower() in str(v).lower()
-        ]
-        return np.asarray(texts.isin(found).any(axis=1))
-    start, sign, value = condition.groups()
-    start = start.lower().replace(" ", "_")
-    names = sorted((name for name in objects.columns if name.lower().startswith(start)), key=len)
-    if not names:
-        raise InputError(f"no column begins with “{start}”")
-    column, compare = objects[names[0]], _COMPARISONS[sign]
-    if not pd.api.types.is_numeric_dtype(column):
-        return np.asarray(compare(column, value), bool)
-    try:
-        number = float(_TRUTHS.get(value.lower(), value))
-    except ValueError as error:
-        raise InputError(f"{names[0]} holds numbers, and “{value}” is none") from error
-    return np.asarray(compare(column.to_numpy(float, na_value=np.nan), number))
+def _named(objects: pd.DataFrame, part: str) -> Mask:
+    texts = objects[[name for name in ("class", "flag") if name in objects]]
+    found = [v for name in texts for v in texts[name].unique() if part.lower() in str(v).lower()]
+    return np.asarray(texts.isin(found).any(axis=1))

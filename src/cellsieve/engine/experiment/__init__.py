@@ -1,0 +1,1 @@
+"""From many images to a finding: conditions, gates, summaries and effect sizes."""

@@ -1,0 +1,122 @@
+"""Images pooled into replicates, and conditions compared with the replicate as the unit."""
+
+import difflib
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from natsort import natsorted
+
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import Result, Run
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.experiment import effects
+from cellsieve.engine.experiment.field import Field
+from cellsieve.engine.experiment.groups import CONDITION, REPLICATE, control_first, regrouped
+
+
+class Experiment:
+    """Results that are looked at together.
+
+    Attributes
+    ----------
+    conditions
+        Their names. The first is the control, with which each other is compared.
+    replicates
+        The images of each condition and replicate, in that order.
+    """
+
+    def __init__(
+        self,
+        results: Sequence[Result],
+        control: str | None = None,
+        names: Sequence[str | None] | None = None,
+    ) -> None:
+        if not results:
+            raise InputError("there are no results to work on")
+        runs = [result.run for result in results]
+        if not all(CONDITION in run.groups for run in runs):
+            runs = regrouped(runs)
+        self.fields = [
+            Field(result.view(run=run), name)
+            for result, run, name in zip(results, runs, _distinct(runs, names), strict=True)
+        ]
+        self.conditions = control_first((field.condition for field in self.fields), control)
+        self.replicates: dict[tuple[str, str], list[Field]] = {}
+        places = {name: place for place, name in enumerate(self.conditions)}
+        for field in natsorted(self.fields, key=lambda f: (places[f.condition], f.replicate)):
+            self.replicates.setdefault((field.condition, field.replicate), []).append(field)
+
+    @cached_property
+    def measures(self) -> list[str]:
+        return list(dict.fromkeys(name for field in self.fields for name in field.values))
+
+    def values(self, measure: str) -> dict[tuple[str, str], Array]:
+        """Pool the images' values within each condition and replicate that has any."""
+        if measure not in self.measures:
+            near = difflib.get_close_matches(measure, self.measures, cutoff=0.5) or self.measures
+            raise InputError(f"there is no measure “{measure}”: choose from {', '.join(near)}")
+        found = {
+            key: [field.values[measure] for field in fields if measure in field.values]
+            for key, fields in self.replicates.items()
+        }
+        return {key: np.concatenate(parts) for key, parts in found.items() if parts}
+
+    def means(self, measure: str) -> "dict[str, pd.Series[float]]":
+        """Return each condition's replicate means, by the replicates' names."""
+        means: dict[str, dict[str, float]] = {name: {} for name in self.conditions}
+        for (condition, replicate), values in self.values(measure).items():
+            means[condition][replicate] = float(values.mean())
+        return {name: pd.Series(found, dtype=float) for name, found in means.items()}
+
+    def compare(self, measure: str) -> pd.DataFrame:
+        """Describe each condition by its replicate means, and set it against the control."""
+        means, control, rows = self.means(measure), self.conditions[0], []
+        for condition, values in means.items():
+            row: dict[str, object] = {"measure": measure, CONDITION: condition}
+            row |= {"replicates": len(values), "sd": values.std()}
+            estimates = {"mean": effects.mean(values)}
+            if condition != control:
+                row |= {"control": control, "paired": effects.are_paired(values, means[control])}
+                estimates["difference"] = effects.difference(values, means[control])
+                estimates["ratio"] = effects.ratio(values, means[control])
+            for name, (value, low, high) in estimates.items():
+                row |= {name: value, f"{name}_low": low, f"{name}_high": high}
+            rows.append(row)
+        return pd.DataFrame(rows, columns=_COMPARED)
+
+    @property
+    def caveat(self) -> str:
+        """Say which conditions have too few replicates for an interval; empty if none has."""
+        counts = Counter(condition for condition, _ in self.replicates)
+        few = [f"{name} has {n}" for name, n in counts.items() if n < effects.FEWEST_REPLICATES]
+        if len(counts) < 2 or not few:
+            return ""
+        words = (
+            f"Too few replicates to tell a real difference from chance: {', '.join(few)}, and an "
+            f"interval needs {effects.FEWEST_REPLICATES}. Cells and fields of one sample are not "
+            "independent, so they do not count as replicates."
+        )
+        if not any(REPLICATE in field.result.run.groups for field in self.fields):
+            words += " No replicate is named: use a sample sheet, or folders such as WT/rep1."
+        return words
+
+
+_COMPARED = [
+    *("measure", CONDITION, "replicates", "mean", "sd", "mean_low", "mean_high", "control"),
+    *("paired", "difference", "difference_low", "difference_high"),
+    *("ratio", "ratio_low", "ratio_high"),
+]
+
+
+def _distinct(runs: Sequence[Run], given: Sequence[str | None] | None) -> list[str]:
+    """Name each image. Where names repeat, put its groups in front, or else a number."""
+    names = [name or run.name for run, name in zip(runs, given or [None] * len(runs), strict=True)]
+    if len(set(names)) < len(names):
+        groups = ([run.groups.get(CONDITION), run.groups.get(REPLICATE)] for run in runs)
+        names = ["_".join(filter(None, [*g, name])) for g, name in zip(groups, names, strict=True)]
+    if len(set(names)) < len(names):
+        names = [f"{number}. {name}" for number, name in enumerate(names, 1)]
+    return names

@@ -1,0 +1,87 @@
+"""The condition and the replicate that each image belongs to."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import PurePath
+
+from natsort import natsorted
+
+from cellsieve.engine.data.result import Result, Run
+from cellsieve.engine.errors import InputError
+
+CONDITION, REPLICATE = "condition", "replicate"
+# Columns that cellsieve's own tables put beside the groups.
+_RESERVED = ("image", "region", "in_gate", "gate")
+
+# A folder is a replicate only if its name says so. Taking fields of view for replicates would
+# make every difference look certain.
+_REPLICATE = (
+    r"(?:(?:bio(?:logical)?[ _-]?)?rep(?:licate|eat)?|r|exp(?:eriment|t)?|batch|culture|day"
+    r"|embryo|animal|mouse|donor)[ _#-]*\d+|20\d\d[._-]?[01]\d[._-]?[0-3]\d"
+)
+_ENDS_IN_REPLICATE = re.compile(rf"(?:(.*?)[ _.-]+)?({_REPLICATE})", re.IGNORECASE)
+_FIELD = re.compile(r"(?:pos(?:ition)?|field|fov|xy|tile|site|scene|series)[ _-]*\d+", re.I)
+_CONTROL = re.compile(
+    r"wt|wild[ _-]?type|(?:neg(?:ative)?[ _-]?)?(?:control|ctrl?|ctl)|untreated|mock|vehicle|dmso",
+    re.IGNORECASE,
+)
+
+
+def telling_folders(paths: Sequence[str]) -> list[tuple[str, ...]]:
+    """Return, for each file, those of the folders above it that not all the files share."""
+    folders = [PurePath(path).parent.parts for path in paths]
+    while folders and all(folders) and len({parts[0] for parts in folders}) == 1:
+        folders = [parts[1:] for parts in folders]
+    shared = set.intersection(*map(set, folders)) if folders else set()
+    telling = [tuple(name for name in parts if name not in shared) for parts in folders]
+    # "a/b" and "b/a" are told apart only by the order of their names.
+    return telling if len(set(telling)) == len(set(folders)) else folders
+
+
+def groups_from_folders(paths: Sequence[str]) -> list[dict[str, str]]:
+    """Read each file's condition and replicate from its folders, as in ``WT/rep1/field1.tif``."""
+    found = []
+    for folders in telling_folders(paths):
+        words: dict[str, list[str]] = {CONDITION: [], REPLICATE: []}
+        for name in folders:
+            if parts := _ENDS_IN_REPLICATE.fullmatch(name):
+                words[CONDITION] += filter(None, [parts[1]])
+                words[REPLICATE].append(parts[2])
+            elif not _FIELD.fullmatch(name):
+                words[CONDITION].append(name)
+        found.append({column: " ".join(names) for column, names in words.items() if names})
+    return found
+
+
+def regrouped(runs: Sequence[Run]) -> list[Run]:
+    """Give each run the groups that its image's folders imply, unless a user named them."""
+    paths = [run.source.path for run in runs if run.source]
+    implied = dict(zip(paths, groups_from_folders(paths), strict=True))
+    return [
+        run.model_copy(update={"groups": implied[run.source.path]})
+        if run.source and not run.groups_by_user and implied[run.source.path]
+        else run
+        for run in runs
+    ]
+
+
+def with_groups(result: Result, groups: Mapping[str, object]) -> Run:
+    """Return the result's run with the groups that a user named, in place of its own."""
+    named = {name: text for name, value in groups.items() if (text := str(value).strip())}
+    require_free(named, result.objects.columns)
+    return result.run.model_copy(update={"groups": named, "groups_by_user": True})
+
+
+def require_free(names: Iterable[str], columns: Collection[str] = ()) -> None:
+    if taken := [name for name in names if name in columns or name in _RESERVED]:
+        raise InputError(f"the tables already have a column “{taken[0]}”: choose another name")
+
+
+def control_first(conditions: Iterable[str], control: str | None = None) -> list[str]:
+    """Order conditions by name, after the control: the one chosen, or one named like a control."""
+    names = natsorted(set(conditions), key=lambda name: (name.casefold(), name))
+    if control is None:
+        return sorted(names, key=lambda name: not _CONTROL.fullmatch(name))
+    if control not in names:
+        raise InputError(f"there is no condition “{control}”: only {', '.join(names)}")
+    return sorted(names, key=lambda name: name != control)

@@ -1,0 +1,61 @@
+"""A plot as a file for a paper, with its numbers beside it."""
+
+from collections.abc import Callable
+from io import BytesIO
+from pathlib import Path
+from threading import Lock
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cellsieve.engine.errors import InputError
+from cellsieve.io.atomic import atomic_path
+from cellsieve.io.tables import write_table
+from cellsieve.plots.data import plotted_data
+
+FORMATS = (".svg", ".pdf", ".png")
+INCHES = (5.4, 3.6)
+# For PNG, and for the images within a plot: what journals ask of line art with shading.
+PRINT_DPI = 600
+# Text is stored as text, in a font that drawing programs can edit, and not as outlines. The salt
+# makes an SVG's element names, and so the whole file, the same each time.
+_EDITABLE = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "cellsieve"}
+# matplotlib's settings are shared by all threads.
+_saving = Lock()
+
+
+def white_axes(inches: tuple[float, float]) -> Axes:
+    return Figure(inches, facecolor="white", layout="constrained").add_subplot(facecolor="white")
+
+
+def figure_bytes(ax: Axes, suffix: str, dpi: float = PRINT_DPI) -> bytes:
+    buffer, undated = BytesIO(), {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    with _saving, rc_context(_EDITABLE):  # type: ignore[arg-type]
+        figure.savefig(
+            buffer, format=suffix[1:], dpi=dpi, facecolor="auto", metadata=undated.get(suffix)
+        )
+    return buffer.getvalue()
+
+
+def data_path(path: Path) -> Path:
+    """Name a plot's table so that ``objects.svg`` cannot replace a result's ``objects.csv``."""
+    return path.with_name(f"{path.stem}.data.csv")
+
+
+def write_plot(
+    draw: Callable[[Axes], object], path: Path, inches: tuple[float, float] = INCHES
+) -> None:
+    """Draw on white, and write the picture and its table. A plot of nothing is refused."""
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"a plot's name must end in {' or '.join(FORMATS)}: not {path.name}")
+    ax = white_axes(inches)
+    draw(ax)
+    if (table := plotted_data(ax)) is None:
+        reason = " ".join(text.get_text() for text in ax.texts[:1]) or "it is empty"
+        raise InputError(f"there is no plot to save: {reason[0].lower()}{reason[1:]}")
+    with atomic_path(path) as draft:
+        draft.write_bytes(figure_bytes(ax, path.suffix.lower()))
+        write_table(table, data_path(path))
