@@ -194,3 +194,36 @@ def test_only_a_few_frames_of_labels_are_held():
     held = [sum(frame() is not None for frame in read) for _ in track_steps(result)]
     assert len(read) == 12
     assert max(held) <= 2
+
+
+@pytest.mark.parametrize(
+    ("form", "frames", "floor", "founders"),
+    [("rods", 9, 0.8, 5), ("rods", 14, 0.98, 2), ("cocci", 14, 0.97, 2)],
+)
+def test_a_colony_that_nearly_doubles_in_a_frame_keeps_its_founder(form, frames, floor, founders):
+    shares = []
+    for seed in range(4):
+        options = {"shape": (340, 340), "cells": 90, "founders": 1, "drift": 3}
+        colony = simulate_colony(seed, form=form, frames=frames, **options)
+        result = untracked(colony)
+        shares.append(share_of_links_found(colony, result))
+        assert result.objects["parent_label"].isna().sum() <= founders
+    assert np.mean(shares) > floor
+
+
+def test_a_rod_that_divided_twice_between_frames_has_four_daughters():
+    before = {1: (17, 30, 36)}
+    after = {2 + k: (17, 14 + 17 * k, 17) for k in range(4)}
+    result = rods(before, after)
+    assert tracked(result) == dict.fromkeys(after, 1)
+    assert result.objects["flag"].iloc[0] == "over two daughters"
+
+
+def test_missing_files_are_not_missed_frames():
+    frames = [{t + 1: (50, 40 + t, 6)} if t in (0, 1, 8, 9) else {} for t in range(10)]
+    assert tracked(discs(frames, missing=tuple(range(2, 8)))) == {2: 1, 9: 2, 10: 9}
+
+
+def test_a_run_of_every_fifth_frame_is_linked():
+    frames = [{} if t % 5 else {t + 1: (50, 40 + t // 5, 6)} for t in range(16)]
+    assert tracked(discs(frames)) == {6: 1, 11: 6, 16: 11}

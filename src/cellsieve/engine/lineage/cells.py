@@ -18,10 +18,15 @@ class Cells(NamedTuple):
     ----------
     row
         The row in the object table.
+    t, time
+        The frame's number among those that were filmed and run, and when it was taken, in typical
+        steps. They differ where files are missing or steps are uneven.
     place
         The centroid; for an object missing since frame `t`, where it should be by now.
     size
         The quantity that changes least between frames: a bacterium's area, a nucleus's signal.
+    in_colony
+        It is a bacterium that touches another, away from the border.
     phases
         The probability of each phase; no columns without phases.
     footprint, spread
@@ -36,9 +41,11 @@ class Cells(NamedTuple):
     row: Array
     label: Array
     t: Array
+    time: Array
     place: Array
     size: Array
     at_border: Mask
+    in_colony: Mask
     phases: Array
     footprint: Array
     spread: Array
@@ -72,6 +79,18 @@ class Cells(NamedTuple):
             at_border=self.at_border | other.at_border,
             footprint=footprint,
             spread=spread,
+        )
+
+    def lengthened(self, growth: Array) -> "Cells":
+        """Multiply each flat object's size by `growth`: a rod's along its axis, a disc's evenly."""
+        variances, axes = np.linalg.eigh(self.spread)
+        across = np.minimum(variances[:, 0] / variances[:, 1], 0.5)
+        factors = growth[:, None] ** np.column_stack([across, 1 - across])
+        maps = axes * factors[:, None, :] @ axes.transpose(0, 2, 1)
+        return self._replace(
+            size=self.size * growth,
+            footprint=self.footprint @ maps,
+            spread=maps @ self.spread @ maps,
         )
 
     def outlined(self, labels: Array, spacing: tuple[float, ...]) -> "Cells":

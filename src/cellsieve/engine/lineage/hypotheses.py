@@ -4,16 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.spatial import KDTree
 
 from cellsieve.engine.data.arrays import Array, Mask
-from cellsieve.engine.lineage.cells import Cells
+from cellsieve.engine.lineage.cells import FOOTPRINT_POINTS, Cells
 from cellsieve.engine.lineage.kinds import CellKind, Differences, TargetFrame
+from cellsieve.engine.lineage.programme import best_choice
 
 NONE = -1
 # Costs are in log odds. These are for a track that starts or ends, which is common at the border.
 START_COST, END_COST, BORDER_DISCOUNT = 7.0, 5.0, 2.0
+# What a start or an end costs more inside a colony, where cells neither appear nor vanish.
+COLONY_COST = 9.0
 # The cost of each frame in which an object was missed.
 GAP_COST = 1.0
 # Frames after a division in which a cell counts as newborn.
@@ -22,9 +24,6 @@ NEWBORN_FRAMES = 4
 NEWBORN_DIVISION_COST = 4.0
 # The cost of newborn sisters becoming one object, which means that they were split by mistake.
 FUSION_COST = 3.0
-# The most hypotheses that are searched exactly, which can take minutes if frames are very unlike.
-# With more, those that the linear relaxation chose outright are kept, and the rest are searched.
-LARGEST_EXACT = 500
 
 
 class Hypotheses(NamedTuple):
@@ -56,11 +55,14 @@ class Matcher:
         self.kind, self.frame = kind, frame
         self.targets = targets._replace(footprint=targets.footprint[:, :0])
         self.tree = KDTree(targets.place)
-        self._start_costs = START_COST - BORDER_DISCOUNT * targets.at_border
+        self._start_costs = START_COST + _cost_of_place(targets)
 
-    def propose(self, sources: Cells) -> Hypotheses:
-        """List the hypotheses with a positive score, for sources at their predicted places."""
-        near = self._near(sources)
+    def propose(self, sources: Cells, crowding: float = 1.0) -> Hypotheses:
+        """List the hypotheses with a positive score, for sources at their predicted places.
+
+        Where the targets overlap, `crowding` times as many of them are tried for each source.
+        """
+        near = self._near(sources, crowding)
         source, column = np.nonzero(near != NONE)
         under = self.kind.under(sources, self.frame)
         covered = np.zeros(near.shape)
@@ -76,6 +78,12 @@ class Matcher:
         parts = [links, self._divisions(bare, near, covered, link_scores), self._fusions(sources)]
         joined = Hypotheses(*map(np.concatenate, zip(*parts, strict=True)))
         return joined.take(joined.scores > 0)
+
+    def odds(self, sources: Cells, found: Hypotheses) -> Array:
+        """Return the scores of links and divisions without the costs that they pay or save."""
+        starts = np.where(found.targets == NONE, 0, self._start_costs[found.targets]).sum(axis=1)
+        saved = starts + self._end_costs(sources)[found.sources[:, 0]]
+        return np.asarray(found.scores - saved + self.kind.division_cost * found.divides)
 
     def differences(self, sources: Cells, chosen: Hypotheses) -> list[Differences]:
         """Measure chosen links and divisions, to learn from."""
@@ -96,10 +104,10 @@ class Matcher:
         covered = self._covered(self.kind.under(sources, self.frame), target)
         return self._link_scores(sources, target, covered)
 
-    def _near(self, sources: Cells) -> Array:
+    def _near(self, sources: Cells, crowding: float) -> Array:
         """Return each source's candidate targets, each once, padded with NONE."""
         found = [
-            self.tree.query(places, range(1, min(count, self.tree.n) + 1))[1]
+            self.tree.query(places, range(1, min(round(count * crowding), self.tree.n) + 1))[1]
             for places, count in self.kind.probes(sources)
         ]
         near = np.sort(np.hstack(found), axis=1)
@@ -107,11 +115,11 @@ class Matcher:
 
     def _covered(self, under: Array, target: Array) -> Array:
         hits = np.count_nonzero(under == self.targets.label[target, None], axis=1)
-        return np.asarray(hits / max(under.shape[1], 1))
+        return np.asarray(hits / FOOTPRINT_POINTS)
 
     def _end_costs(self, sources: Cells) -> Array:
         missed = self.targets.t[0] - sources.t - 1
-        return np.asarray(END_COST - BORDER_DISCOUNT * sources.at_border - GAP_COST * missed)
+        return np.asarray(END_COST + _cost_of_place(sources) - GAP_COST * missed)
 
     def _link_scores(self, before: Cells, target: Array, covered: Array) -> Array:
         after = self.targets.take(target)
@@ -150,7 +158,7 @@ class Matcher:
             return Hypotheses(sisters, sisters, np.empty(0))
         whole = sources.take(sisters[:, 0]).fused(sources.take(sisters[:, 1]))
         target = self.tree.query(whole.place)[1]
-        scores = self.resemblance(whole, target) + END_COST - FUSION_COST
+        scores = self.resemblance(whole, target) + self._end_costs(whole) - FUSION_COST
         return Hypotheses(sisters, _alone(target), scores)
 
 
@@ -166,21 +174,22 @@ def mutual_best(hypotheses: Hypotheses) -> Hypotheses:
 
 
 def best_set(hypotheses: Hypotheses) -> Hypotheses:
-    """Choose the hypotheses of greatest total score that use no object twice (HiGHS)."""
+    """Choose the hypotheses of greatest total score that use no object twice.
+
+    If the solver runs out of time, only the links that are beyond doubt are made.
+    """
     if len(hypotheses.scores) == 0:
         return hypotheses
     members = np.hstack([hypotheses.sources, hypotheses.targets])
     which, column = np.nonzero(members != NONE)
     objects = 2 * members[which, column] + (column >= 2)
     uses = sparse.csc_array((np.ones(len(which)), (objects, which)))
-    once = LinearConstraint(uses, ub=1)
-    # Nearly always the relaxed programme already has a whole-number answer, in far less time.
-    shares = milp(-hypotheses.scores, constraints=once, bounds=Bounds(0, 1)).x
-    if not np.allclose(shares, shares.round(), atol=1e-4):
-        settled = (shares > 0.999) & (len(shares) > LARGEST_EXACT)
-        bounds = Bounds(settled, 1)
-        shares = milp(-hypotheses.scores, constraints=once, bounds=bounds, integrality=True).x
-    return hypotheses.take(shares > 0.5)
+    chosen = best_choice(hypotheses.scores, uses, np.ones(uses.shape[0]))
+    return mutual_best(hypotheses) if chosen is None else hypotheses.take(chosen)
+
+
+def _cost_of_place(cells: Cells) -> Array:
+    return np.asarray(COLONY_COST * cells.in_colony - BORDER_DISCOUNT * cells.at_border)
 
 
 def _alone(indices: Array) -> Array:

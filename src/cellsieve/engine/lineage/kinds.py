@@ -17,6 +17,8 @@ Differences: TypeAlias = dict[str, tuple[Array, Array | float]]
 
 # An object cut by the border changes size and shape as it moves.
 BORDER_SLACK = 3.0
+# Time stamps jitter, so a step of up to this many typical ones counts as typical.
+USUAL_STEP = 1.25
 # Least odds of any change of phase: the classifier errs, and frames may be far apart.
 PHASE_FLOOR = 0.02
 # Length over width. Nuclei and cocci, even dividing ones, are mostly rounder than this.
@@ -38,10 +40,18 @@ def are_bacteria(result: Result) -> bool:
 
 
 class TargetFrame(NamedTuple):
-    """The frame being linked to: its typical object's radius, and its labels if they are used."""
+    """The frame being linked to.
+
+    Attributes
+    ----------
+    radius
+        That of its typical object.
+    labels
+        Its label image, then those of any runners-up; none if outlines are not used.
+    """
 
     radius: float
-    labels: Array | None
+    labels: tuple[Array, ...]
     spacing: tuple[float, ...]
 
 
@@ -77,7 +87,7 @@ class CellKind(ABC):
 
     def link(self, before: Cells, after: Cells, covered: Array, frame: TargetFrame) -> Differences:
         """Compare objects with their successors, given the share of each footprint `covered`."""
-        frames = np.sqrt(after.t - before.t)
+        frames = _elapsed(before, after)
         loose = frames * np.where(before.at_border | after.at_border, BORDER_SLACK, 1)
         return {
             "move": ((after.place - before.place) / frame.radius, frames),
@@ -132,7 +142,7 @@ class Nuclei(CellKind):
     def division(
         self, mother: Cells, one: Cells, other: Cells, covered: Array, frame: TargetFrame
     ) -> Differences:
-        frames = np.sqrt(one.t - mother.t)
+        frames = _elapsed(mother, one)
         apart = np.linalg.norm(one.place - other.place, axis=1) / frame.radius
         return {
             "midpoint": (((one.place + other.place) / 2 - mother.place) / frame.radius, frames),
@@ -164,13 +174,11 @@ class Bacteria(CellKind):
         return [(sources.place, 5), (sources.place - half, 2), (sources.place + half, 2)]
 
     def under(self, sources: Cells, frame: TargetFrame) -> Array:
-        assert frame.labels is not None
         points = np.repeat(sources.place[:, None], sources.footprint.shape[1], axis=1)
         points[..., -2:] += sources.footprint
-        index = (
-            np.rint(points / frame.spacing).astype(np.intp).clip(0, np.add(frame.labels.shape, -1))
-        )
-        return np.asarray(frame.labels[tuple(np.moveaxis(index, -1, 0))])
+        index = np.moveaxis(np.rint(points / frame.spacing).astype(np.intp), -1, 0)
+        flat = np.ravel_multi_index(tuple(index), frame.labels[0].shape, mode="clip")
+        return np.hstack([labels.take(flat) for labels in frame.labels])
 
     def link(self, before: Cells, after: Cells, covered: Array, frame: TargetFrame) -> Differences:
         differences = super().link(before, after, covered, frame)
@@ -189,6 +197,12 @@ class Bacteria(CellKind):
         whole = self.link(mother, one.fused(other), covered, frame)
         differences: Differences = {name: (v, 1.5 * slack) for name, (v, slack) in whole.items()}
         return differences | {"unevenness": (np.log(one.size / other.size)[:, None], 1.0)}
+
+
+def _elapsed(before: Cells, after: Cells) -> Array:
+    """Return the factor by which the time between two objects lets a random walk go further."""
+    steps = after.time - before.time
+    return np.asarray(np.sqrt(np.where(steps > USUAL_STEP, steps, 1)))
 
 
 def _axes(spread: Array) -> tuple[Array, Array]:

@@ -11,11 +11,9 @@ from cellsieve.engine.lineage.cells import Cells
 from cellsieve.engine.lineage.columns import (
     is_tracked,
     marked,
-    positions,
-    radii,
     rows_by_frame,
-    size_column,
 )
+from cellsieve.engine.lineage.describe import Describer, typical_radius
 from cellsieve.engine.lineage.family_trees import (
     NO_PARENT,
     child_counts,
@@ -24,12 +22,11 @@ from cellsieve.engine.lineage.family_trees import (
     track_starts,
 )
 from cellsieve.engine.lineage.hypotheses import NEWBORN_FRAMES
-from cellsieve.engine.lineage.kinds import Bacteria, Nuclei, TargetFrame, are_bacteria
+from cellsieve.engine.lineage.kinds import TargetFrame
 from cellsieve.engine.lineage.linker import Linker
 from cellsieve.engine.lineage.links import rebuild_lineage, with_typed_links
 from cellsieve.engine.lineage.phase_order import phases_among
-from cellsieve.engine.lineage.phases import decode_phases, phase_probabilities
-from cellsieve.engine.methods import method_of
+from cellsieve.engine.lineage.phases import decode_phases
 
 # A true daughter stays under this share of its mother's size while it is newborn.
 REGAINED_SIZE = 0.8
@@ -63,7 +60,7 @@ def track_steps(result: Result) -> Generator[int, None, pd.DataFrame]:
         parents = parent_rows(objects)
     if len(objects):
         fixed = marked(objects, "link_by_user")
-        parents = yield from _link_frames(result, objects, phases, parents, fixed)
+        parents = yield from _link_frames(result, objects, parents, fixed)
     objects = objects.assign(track_id=0, parent_label=parent_labels(objects, parents))
     if len(phases) > 1 and len(objects):
         objects = decode_phases(objects, phases)
@@ -71,52 +68,22 @@ def track_steps(result: Result) -> Generator[int, None, pd.DataFrame]:
 
 
 def _link_frames(
-    result: Result, objects: pd.DataFrame, phases: list[str], parents: Array, fixed: Mask
+    result: Result, objects: pd.DataFrame, parents: Array, fixed: Mask
 ) -> Generator[int, None, Array]:
-    geometry, count = result.run.geometry, len(objects)
-    spacing = geometry.spacing
-    if method_of(result.run.settings).slice_by_slice and len(spacing) == 3:
-        # Each slice was segmented on its own, so slices are set too far apart to be linked.
-        spacing = (10 * max(geometry.frame_shape) * spacing[-1], *spacing[1:])
-    place = positions(objects, geometry) / geometry.spacing * spacing
-    bacteria, radius = are_bacteria(result), radii(objects, geometry)
-    extent = objects[size_column(geometry, objects)].to_numpy(float)
-    cells = Cells(
-        row=np.arange(count),
-        label=objects["label"].to_numpy(np.uint32),
-        t=objects["t"].to_numpy(np.int64),
-        place=place,
-        size=extent if bacteria else extent * _brightness(objects, result.run.channel or 0),
-        at_border=marked(objects, "touches_border"),
-        phases=phase_probabilities(objects, phases) if phases else np.empty((count, 0)),
-        footprint=np.empty((count, 0, 2)),
-        spread=np.empty((count, 0, 0)),
-        step=np.zeros_like(place),
-        born=np.full(count, -1),
-        mother=np.full(count, NO_PARENT),
-    )
-    linker = Linker(Bacteria(phases) if bacteria else Nuclei(phases), parents, fixed)
-    for t, rows in rows_by_frame(objects).items():
-        present, labels = cells.take(rows), None
-        if bacteria:
-            labels = result.movie.frame(t)
-            present = present.outlined(labels, spacing)
-        # Weighing by size keeps specks from setting the scale.
-        typical = np.quantile(radius[rows], 0.5, weights=extent[rows], method="inverted_cdf")
-        linker.add(present, TargetFrame(float(typical), labels, spacing))
+    frames = rows_by_frame(objects)
+    describer = Describer.of(result.run, np.array(list(frames)), objects)
+    cells, radii = describer.cells(objects), describer.radii(objects)
+    linker, parents = Linker(describer.kind()), np.where(fixed, parents, NO_PARENT)
+    closed = parents[fixed]
+    for t, rows in frames.items():
+        present, labels = cells.take(rows), (result.movie.frame(t),) if describer.bacteria else ()
+        if labels:
+            present = present.outlined(labels[0], describer.spacing)
+        frame = TargetFrame(typical_radius(radii[rows]), labels, describer.spacing)
+        if step := linker.add(present, frame, fixed[rows], closed):
+            parents[step.children] = step.parents
         yield t
-    return _without_false_divisions(cells, linker.parents, fixed)
-
-
-def _brightness(objects: pd.DataFrame, channel: int) -> Array:
-    """Return mean intensities over their median.
-
-    Chromatin shrinks and brightens in mitosis, so volume times this is steadier than volume.
-    """
-    means = objects.reindex(columns=[f"mean_intensity_c{channel}"]).iloc[:, 0].astype(float)
-    if not (means > 0).all():
-        return np.ones(len(objects))
-    return np.asarray(means / means.median())
+    return _without_false_divisions(cells, parents, fixed)
 
 
 def _without_false_divisions(cells: Cells, parents: Array, fixed: Mask) -> Array:
