@@ -19,7 +19,7 @@ from cellsieve.engine.training.clicks import Click
 
 # Counts that the camera adds to every pixel, and the spread of its read noise.
 _CAMERA_OFFSET = 100.0
-_READ_NOISE = 3.0
+READ_NOISE = 3.0
 # A click lands among this share of an object's voxels, those nearest to its middle.
 _CLICKED_SHARE = 0.1
 
@@ -166,7 +166,7 @@ def stage_path(frames: int, drift: float, rng: np.random.Generator) -> Array:
 def expose(photons: Array, noise: float, rng: np.random.Generator) -> Array:
     """Record a float32 image as a 16-bit camera does, with shot and read noise times `noise`."""
     counts = rng.standard_normal(photons.shape, np.float32)
-    counts *= np.sqrt((photons + _READ_NOISE**2) * noise**2)
+    counts *= np.sqrt((photons + READ_NOISE**2) * noise**2)
     counts += photons
     counts += _CAMERA_OFFSET + 0.5
     return np.asarray(np.clip(counts, 0, 2**16 - 1, out=counts), np.uint16)
