@@ -64,7 +64,7 @@ def simulate_foci(
     seed
         Fixes everything that is random.
     mean_count
-        The foci per object, drawn from a Poisson distribution. Those that find no room are left out.
+        The foci per object, from a Poisson distribution. Those that find no room are left out.
     place
         "anywhere", "midcell" or "poles".
     snr

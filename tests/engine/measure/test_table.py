@@ -43,8 +43,37 @@ def test_every_channel_is_measured_whatever_its_type(dtype):
 def test_non_finite_pixels_are_left_out():
     image = np.array([[np.nan, 4, np.inf, 2, -np.inf]])
     table = measure(np.array([[1, 1, 1, 1, 2]]), "nuclear", image)
-    assert table["mean_intensity_c0"].tolist() == [3, 0]
-    assert table["max_intensity_c0"].tolist() == [4, 0]
+    np.testing.assert_array_equal(table["mean_intensity_c0"], [3, np.nan])
+    np.testing.assert_array_equal(table["max_intensity_c0"], [4, np.nan])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_both_kinds_have_raw_and_corrected_intensities(kind):
+    labels = np.pad(np.ones((10, 20), int), 50)
+    (row,) = measure(labels, kind, 100 + 40 * labels).itertuples()
+    assert (row.raw_mean_c0, row.background_c0) == (140, 100)
+    assert (row.corrected_mean_c0, row.corrected_total_c0) == (40, 8000)
+    assert row.mean_intensity_c0 == {"nuclear": 140, "rod": 40}[kind]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_filled_border_is_neither_background_nor_signal(kind):
+    labels = np.zeros((150, 150), int)
+    labels[60:70, 60:90], labels[100:110, 85:110] = 1, 2
+    image = np.random.default_rng(0).normal(100 + 200.0 * (labels > 0), 3)
+    image[:, 100:] = image[120:] = 0
+    table = measure(labels, kind, image)
+    np.testing.assert_allclose(table["corrected_mean_c0"], 200, atol=2)
+    assert table["touches_border"].tolist() == [False, True]
+
+
+@pytest.mark.parametrize("depth", [(), (5,)])
+def test_cytoplasm_is_not_the_background_of_nuclei(depth):
+    y, x = np.indices((300, 300)) % 60 - 30
+    labels = ndimage.label(np.hypot(y, x) < 10)[0] * np.ones((*depth, 1, 1), int)
+    light = 100 + 50 * (np.hypot(y, x) < 30) + 100 * (labels > 0)
+    table = measure(labels, "nuclear", np.random.default_rng(0).normal(light, 5))
+    np.testing.assert_allclose(table["background_c0"], 100, atol=2)
 
 
 def test_uneven_background_and_halo_are_not_in_a_cells_intensity():
@@ -106,7 +135,8 @@ def test_any_labels_give_finite_values(kind):
         spacing = tuple(rng.choice([0.05, 0.3, 2], len(shape)))
         table = measure(labels, kind, image, spacing=spacing)
         assert table["label"].tolist() == np.setdiff1d(labels, 0).tolist()
-        assert np.isfinite(table.to_numpy(float)).all()
+        assert np.isfinite(table.loc[:, :"touches_border"].to_numpy(float)).all()
+        assert not np.isinf(table.to_numpy(float)).any()
         if kind == "rod":
             assert (table["length_um"] >= table["width_um"]).all()
             assert (table["width_um"] > 0).all()

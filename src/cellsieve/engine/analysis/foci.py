@@ -129,7 +129,8 @@ def _foci_of(
     # The share of one voxel's noise that is left in the contrast.
     gain = 0.18 / sigma / (math.sqrt(3.3 * axial) if shape[0] > 1 else 1)
     weights, used, patterns = glow_model(left, own, others, width, aspect, voxel_noise)
-    glow_error, count = _GLOW_ERROR * take_glow(left, used, patterns), np.int64(0)
+    glow_error = _GLOW_ERROR * take_glow(left, used, patterns)
+    count = int(np.int64(0))  # Given a literal 0, numba would compile each helper twice.
     for turn in range(_ROUNDS + 1):
         contrast = _contrast(left, sigma, axial)
         # At first the foci themselves make up much of the texture.

@@ -12,7 +12,7 @@ from cellsieve.engine.data.arrays import Array, Box, Mask
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.data.stack import Stack
-from cellsieve.engine.measure.intensity import intensities
+from cellsieve.engine.measure.intensity import mean_and_peak
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
@@ -23,8 +23,9 @@ _ROUNDING = 1e-6
 
 def brightness(frame: Frame, box: Box, mask: Mask) -> tuple[float, ...]:
     """Return the mean of each channel in a mask."""
-    crops = tuple(channel[box] for channel in frame.channels)
-    return tuple(_means(Spans.of(mask), crops)[0].tolist())
+    spans = Spans.of(mask)
+    means = [mean_and_peak(spans, channel[box])[0][0] for channel in frame.channels]
+    return tuple(np.nan_to_num(means).tolist())
 
 
 def other_layout(run: Run, stack: Stack, settings: Settings) -> str:
@@ -53,11 +54,12 @@ def _is_as_measured(result: Result, frame: Frame) -> bool:
     rows = result.objects[result.objects["t"] == frame.t].sort_values("label")
     if len(rows) and "mean_intensity_c0" in rows:
         spans = Spans.of(result.movie.frame(frame.t), rows["label"].to_numpy(np.uint32))
-        means = _columns(rows, "mean_intensity")
-        levels = _columns(rows, "background") if "background_c0" in rows else 0 * means
-        # An object without a finite pixel reads 0, whatever its background.
-        stored = np.where((means == 0) & (levels != 0), np.nan, means + levels)
-        if not _agree(stored, _means(spans, frame.channels), np.abs(means) + np.abs(levels)):
+        # Results without raw means have a background only where it was subtracted.
+        name = "raw_mean" if "raw_mean_c0" in rows else "mean_intensity"
+        means = _columns(rows, name)
+        subtracted = name != "raw_mean" and "background_c0" in rows
+        levels = _columns(rows, "background") if subtracted else 0 * means
+        if not _agree(means + levels, _means(spans, frame), np.abs(means) + np.abs(levels)):
             return False
     return all(
         _agree(then := np.array(each.brightness), brightness(frame, each.box, each.mask), abs(then))
@@ -74,6 +76,10 @@ def _columns(rows: pd.DataFrame, name: str) -> Array:
     return rows.filter(regex=rf"^{name}_c\d+$").to_numpy(float)
 
 
-def _means(spans: Spans, channels: tuple[Array, ...]) -> Array:
-    found = intensities(spans, channels, corrected=False)
-    return np.column_stack([found[f"mean_intensity_c{n}"] for n in range(len(channels))])
+def _means(spans: Spans, frame: Frame) -> Array:
+    """Return raw means; NaN for objects with invalid pixels, which 0.1 did not leave out."""
+    means = np.column_stack([mean_and_peak(spans, channel)[0] for channel in frame.channels])
+    for number in range(len(frame.channels)):
+        if (invalid := frame.invalid(number)) is not None:
+            means[mean_and_peak(spans, invalid)[1] > 0, number] = np.nan
+    return means

@@ -16,6 +16,7 @@ from cellsieve.engine.lineage.family_trees import (
 )
 from cellsieve.engine.lineage.growth import growth_fits
 from cellsieve.engine.lineage.phase_order import ANAPHASE, phase_ranks, phases_among
+from cellsieve.engine.lineage.signals import signals_per_track
 from cellsieve.engine.methods import method_of
 
 
@@ -35,7 +36,8 @@ def cell_cycles(result: Result) -> pd.DataFrame:
     Returns
     -------
     pandas.DataFrame
-        A row per track, with its mother, its times, and its sizes at birth and at division.
+        A row per track, with its mother, its times, its sizes at birth and at division, and its
+        signals.
 
     Examples
     --------
@@ -55,7 +57,7 @@ def cell_cycles(result: Result) -> pd.DataFrame:
     birth = pd.Series(starts[tracks["first_row"]], tracks.index).where(born)
     division = pd.Series(ends[tracks["last_row"]], tracks.index).where(divides)
     cut = marked(objects, "touches_border")
-    flagged = objects.reindex(columns=["flag"])["flag"].fillna("").to_numpy() != ""
+    flagged = objects.reindex(columns=["flag"], fill_value="")["flag"].fillna("").to_numpy() != ""
     faults = {"touches_border": cut, "flagged": flagged & ~marked(objects, "checked")}
     faulty = pd.DataFrame(faults).groupby(ids).any()
     cycles = pd.DataFrame(
@@ -86,6 +88,7 @@ def cell_cycles(result: Result) -> pd.DataFrame:
         cycles[f"growth_rate_per_{unit.removesuffix('s')}"] = fits["rate"]
         cycles["growth_frames"] = fits["frames"].reindex(cycles.index, fill_value=0)
         cycles["growth_r2"] = fits["r2"]
+    cycles = cycles.join(signals_per_track(objects, tracks))
     cycles = cycles.join(faulty).assign(sound=~faulty.any(axis=1))
     return cycles.round(9).rename_axis("track_id").reset_index()
 

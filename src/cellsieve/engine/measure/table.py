@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.frame import Frame
-from cellsieve.engine.measure.intensity import intensities
+from cellsieve.engine.measure.intensity import intensities, mean_and_peak
 from cellsieve.engine.measure.neighbours import count_neighbours
 from cellsieve.engine.measure.rods import measure_rods
 from cellsieve.engine.measure.shape import describe_sums, moment_sums
@@ -31,7 +31,7 @@ def measure_objects(
     Returns
     -------
     DataFrame
-        One row per label, ascending. Every value is finite.
+        One row per label, ascending. Only an intensity can be missing: if no pixel is valid.
     """
     if kind == "rod" and frame.ndim == 3:
         return _measure_slices(frame, labels, only)
@@ -42,10 +42,21 @@ def measure_objects(
             "t": np.full(len(spans.labels), frame.t),
             **dict(zip("zyx"[-frame.ndim :], spans.centroids, strict=True)),
             **{"nuclear": _nucleus_columns, "rod": _cell_columns}[kind](frame, spans),
-            "touches_border": spans.touches_border,
-            **intensities(spans, frame.channels, corrected=kind == "rod"),
+            "touches_border": spans.touches_border | _touches_blank(spans, frame.blank),
+            **intensities(spans, frame, kind),
         }
     )
+
+
+def _touches_blank(spans: Spans, blank: Mask | None) -> Mask:
+    """Mark the objects that a filled border cuts, as the image's own edge would."""
+    if blank is None:
+        return np.zeros(len(spans.labels), bool)
+    import cv2
+
+    planes, square = blank.reshape(-1, *blank.shape[-2:]).view(np.uint8), np.ones((3, 3), np.uint8)
+    beside = np.array([cv2.dilate(plane, square) for plane in planes])
+    return np.asarray(mean_and_peak(spans, beside)[1] > 0)
 
 
 def _nucleus_columns(frame: Frame, spans: Spans) -> dict[str, Array]:
