@@ -16,6 +16,7 @@ from .engine.data.classes import ObjectClass as ObjectClass
 from .engine.data.result import Result as Result
 from .engine.data.stack import Stack as Stack
 from .engine.edit.editor import Editor as Editor
+from .engine.edit.review import review_queue as review_queue
 from .engine.errors import InputError as InputError
 from .engine.errors import InputWarning as InputWarning
 from .engine.lineage.cycles import cell_cycles as cell_cycles

@@ -23,7 +23,7 @@ from typing import (
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cellsieve.engine.data.arrays import Array, Labels
+    from cellsieve.engine.data.arrays import Array, Box, Labels
     from cellsieve.engine.data.frame import Frame
     from cellsieve.engine.data.stack import Stack
     from cellsieve.engine.predictions import Segmentation
@@ -160,6 +160,9 @@ class _Implementation(Protocol):
     ) -> dict[str, Array]:
         """Needed only if the method `has_stage_images`."""
 
+    def interior(self, frame: Frame, box: Box, learnt: Mapping[str, float]) -> Array | None:
+        """Needed only if the method `has_interior_map`."""
+
     def learn_shape(self, stack: Stack, settings: Settings) -> Model:
         """Needed only if the method `has_shape_model`."""
 
@@ -203,6 +206,8 @@ class Method:
         It obeys a class's size ranges and inclusion rules (`may_not_contain`).
     has_stage_images
         It can show its intermediate images, through `stage_images`.
+    has_interior_map
+        It can tell a split where objects end, through `interior`.
     has_shape_model
         It can learn the objects' shape on one image for use on others, through `learn_shape`.
     has_estimate
@@ -232,6 +237,7 @@ class Method:
     measurements: Measurements
     has_class_rules: bool
     has_stage_images: bool
+    has_interior_map: bool = False
     has_shape_model: bool
     has_estimate: bool
     citation: str
@@ -265,6 +271,12 @@ class Method:
         Float arrays are images; integer and bool arrays are labels.
         """
         return self._implementation().stages(frame, settings, model, learnt)
+
+    def interior(self, frame: Frame, box: Box, learnt: Mapping[str, float]) -> Array | None:
+        """Map a box of a frame from 1 deep in objects to -1 between them; None if it cannot."""
+        if not self.has_interior_map:
+            return None
+        return self._implementation().interior(frame, box, learnt)
 
     def learn_shape(self, stack: Stack, settings: Settings) -> Model:
         """Return a model that holds the shape of this image's objects."""

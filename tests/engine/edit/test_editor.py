@@ -46,7 +46,7 @@ def test_a_touching_pair_of_unequal_nuclei_splits_at_its_neck():
 def test_rods_side_by_side_split_along_their_dim_seam():
     labels = np.zeros((30, 60), int)
     labels[6:23, 10:50] = 1
-    image = 100.0 * labels
+    image = np.random.default_rng(0).normal(10 + 100.0 * labels)
     image[13:16] *= 0.3
     editor = editor_of([labels], "mamle", [image])
     editor.split(1)

@@ -45,6 +45,15 @@ class LabelMovie:
             if self._latest is not None and self._latest[0] == t:
                 self._latest = None
 
+    @property
+    def has_source(self) -> bool:
+        return self._source is not None
+
+    def packed_frames(self) -> dict[int, Runs]:
+        """Return the frames that are held in memory, as opposed to read from `source`."""
+        with self._lock:
+            return dict(self._packed)
+
     def detach(self) -> None:
         """Take every frame out of `source`, so that what it reads can be replaced."""
         for t in range(self.geometry.frame_count):

@@ -1,33 +1,30 @@
 """Corrections to a result, with undo. Labels, table and lineage agree after each of them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 from psygnal import Signal
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.data.deletion import Deletion, DeletionKind
+from cellsieve.engine.data.deletion import Deletion
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.stack import Stack
-from cellsieve.engine.edit import masks, rows, teaching
-from cellsieve.engine.edit.frame_edit import FrameEdit
-from cellsieve.engine.edit.history import Patch, Step, TableChange, with_rows
+from cellsieve.engine.edit import rows, teaching
+from cellsieve.engine.edit.history import Patch, Step, TableChange
 from cellsieve.engine.edit.marks import OBJECT_MARKS
-from cellsieve.engine.edit.same_image import brightness
+from cellsieve.engine.edit.operations import through_time
+from cellsieve.engine.edit.operations.movie_edit import MovieEdit
+from cellsieve.engine.edit.review import with_flags_checked, with_new_flags_open
 from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import marked
 from cellsieve.engine.lineage.links import rebuild_lineage
-from cellsieve.engine.measure.table import measure_objects
-from cellsieve.engine.methods import method_of
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
-
-# 1 if cells are brighter than the seams between them, -1 if darker, and 0 if that varies.
-_POLARITY = {"fluorescence": 1, "phase": -1, "membrane": -1, "brightfield": 0}
 
 
 class Editor:
@@ -75,117 +72,187 @@ class Editor:
 
     @property
     def can_undo(self) -> bool:
+        """Whether there is an edit to take back."""
         return bool(self._done)
 
     @property
     def can_redo(self) -> bool:
+        """Whether there is an undone edit to make again."""
         return bool(self._undone)
 
-    def merge(self, labels: Iterable[int]) -> int:
-        """Join objects of one frame, filling gaps between them. Returns the largest's label."""
-        parts = self._rows(labels)
-        if len(parts) < 2 or parts["t"].nunique() > 1:
-            raise InputError("choose two or more objects in the same frame to merge")
-        edit = FrameEdit(self.result, int(parts["t"].iloc[0]))
-        box = edit.box_of(parts["label"])
-        crop = edit.labels[box]
-        if edit.sliced and len(crop) > 1:
-            raise InputError("these cells lie in different slices")
-        parts = parts.iloc[np.argsort([-np.count_nonzero(crop == n) for n in parts["label"]])]
-        kept, spacing = int(parts["label"].iloc[0]), self.result.run.geometry.spacing
-        edit.set(box, masks.bridged(np.isin(crop, parts["label"]), crop == 0, spacing), kept)
-        table = rows.relinked_after_merge(self._measured(edit, [kept]), kept, parts)
-        self._commit(table, [edit.patch()])
-        return kept
+    def merge(self, labels: Iterable[int], *, along_track: bool = False) -> int:
+        """Join objects of one frame, filling gaps between them.
 
-    def split(self, label: int, points: Sequence[Sequence[float]] = ()) -> list[int]:
-        """Cut an object into one part per point, or without points in two at its neck.
+        Parameters
+        ----------
+        labels
+            Two or more objects of one frame.
+        along_track
+            Also join their tracks in earlier and later frames, until they lie too far apart.
 
-        Returns the parts' labels. The largest comes first and keeps `label`.
+        Returns
+        -------
+        int
+            The merged object's label, which is that of the largest.
         """
-        edit = FrameEdit(self.result, int(self._rows([label])["t"].iloc[0]))
-        box = edit.box_of([label], margin=1)
-        mask, frame = edit.labels[box] == label, self._frame_at(edit.t)
-        voxels = edit.voxels(np.rint(points).astype(int).T) if len(points) else np.empty((0, 0))
-        if any(edit.labels[*voxel] != label for voxel in voxels.T):
-            raise InputError(f"every point must lie in object {label}")
-        seeds = list(dict.fromkeys(tuple(v - [side.start for side in box]) for v in voxels.T))
-        if len(seeds) == 1 or np.count_nonzero(mask) < 2:
-            raise InputError("a split needs two different points in the object")
-        run = self.result.run
-        measured = run.learnt.get("polarity", 1)
-        polarity = _POLARITY.get(getattr(run.settings, "modality", ""), measured)
-        _, *rest = masks.cut(mask, polarity * frame.image[box], frame.spacing, seeds)
-        parts = [label, *(edit.create(box, part, label) for part in rest)]
-        parts += [piece for broken in edit.separate().values() for piece in broken[1:]]
-        table = rows.relinked_after_split(self._measured(edit, parts), label, parts, frame.spacing)
-        self._commit(table, [edit.patch()])
-        return parts
+        with self._edit() as edit:
+            merge = through_time.merge_along if along_track else MovieEdit.merge
+            return merge(edit, list(labels))
 
-    def delete(self, labels: Iterable[int]) -> None:
-        """Remove objects, from any frames."""
-        doomed, patches, measured, deleted = self._rows(labels), [], [], []
-        for t in doomed["t"].unique().tolist():
-            edit, group = FrameEdit(self.result, t), doomed["label"][doomed["t"] == t]
-            for _, outline in masks.outlines(edit.before, group.to_numpy()):
-                edit.set(outline.box, outline.mask, 0)
-                deleted.append(self._deletion(t, "object", outline))
-            patches.append(edit.patch())
-            if "neighbours" in doomed:
-                measured.append(self._new_rows(edit, ()))
-        new = pd.concat([part for part in measured if len(part)] or [doomed[:0]])
-        table = with_rows(self.result.objects, new, doomed["label"].to_numpy())
-        self._commit(table, patches, deleted)
+    def split(
+        self, label: int, points: Sequence[Sequence[float]] = (), *, along_track: bool = False
+    ) -> list[int]:
+        """Cut an object where its shape, the image and the method's own evidence suggest.
+
+        Parameters
+        ----------
+        label
+            The object to cut.
+        points
+            A voxel in each part, as (z,) y, x. Without any, the object is cut in two.
+        along_track
+            Also cut its track in earlier and later frames, for as long as that is the size of
+            all the parts together. Each part gets a track of its own.
+
+        Returns
+        -------
+        list of int
+            The parts' labels in this frame. The largest comes first and keeps `label`.
+        """
+        with self._edit() as edit:
+            split = through_time.split_along if along_track else MovieEdit.split
+            return sorted(split(edit, label, points))  # New labels follow all the old ones.
+
+    def delete(self, labels: Iterable[int], *, along_track: bool = False) -> None:
+        """Remove objects.
+
+        Parameters
+        ----------
+        labels
+            Objects in any frames.
+        along_track
+            Remove their whole tracks, from birth to division.
+
+        Returns
+        -------
+        None
+        """
+        with self._edit() as edit:
+            edit.delete(through_time.tracks_of(edit, labels)["label"] if along_track else labels)
 
     def add(self, t: int, outline: Outline, class_name: str | None = None) -> int:
-        """Make an object of the largest piece of `outline` that is free, and return its label."""
-        self._check_class(class_name)
-        edit = FrameEdit(self.result, self._frame_at(t).t)
-        crop = edit.labels[outline.box]
-        if crop.shape != outline.mask.shape:
-            raise InputError("the outline reaches outside the frame")
-        free = masks.pieces(outline.mask & (crop == 0), edit.sliced)
-        if not free:
-            raise InputError("there is already an object here")
-        label = edit.draw(outline.box, free[0])
-        self._commit(self._measured(edit, [label], class_name), [edit.patch()])
-        return label
+        """Make a new object. It joins a track that ends or begins beside it.
 
-    def reclassify(self, labels: Iterable[int], class_name: str) -> None:
-        """Set the class of objects in any frames."""
+        Parameters
+        ----------
+        t
+            The frame.
+        outline
+            Its voxels. Only the largest piece that no other object has is taken.
+        class_name
+            Its class; by default, the first.
+
+        Returns
+        -------
+        int
+            The new label.
+        """
         self._check_class(class_name)
-        old = self._rows(labels)
-        chosen = old["label"].tolist()
-        new = rows.classified(rows.checked(old, chosen), class_name)
-        self._commit(with_rows(self.result.objects, new, np.array([])), [])
+        with self._edit() as edit:
+            return edit.add(t, outline, class_name)
+
+    def reclassify(
+        self, labels: Iterable[int], class_name: str, *, along_track: bool = False
+    ) -> None:
+        """Set the class of objects.
+
+        Parameters
+        ----------
+        labels
+            Objects in any frames.
+        class_name
+            One of the result's classes.
+        along_track
+            Set it for their whole tracks, from birth to division.
+
+        Returns
+        -------
+        None
+        """
+        self._check_class(class_name)
+        with self._edit() as edit:
+            old = through_time.tracks_of(edit, labels) if along_track else edit.rows(labels)
+            edit.replace_rows(rows.classified(rows.checked(old, old["label"].tolist()), class_name))
+
+    def move_division(self, label: int, t: int) -> list[int]:
+        """Move a division in time, by splitting the mother or merging the daughters in between.
+
+        Parameters
+        ----------
+        label
+            The mother or a daughter, in any frame. Where its track both begins and ends with a
+            division, the one nearer to `t` moves.
+        t
+            The first frame in which there are to be two daughters.
+
+        Returns
+        -------
+        list of int
+            The daughters' labels in frame `t`.
+        """
+        with self._edit() as edit:
+            return through_time.move_division(edit, label, t)
 
     def check(self, labels: Iterable[int]) -> None:
-        """Say that objects are right, in outline and class. Reruns keep them.
+        """Say that objects are right. Reruns keep them, and they leave the `review_queue`.
 
         Parameters
         ----------
         labels
             Objects in any frames. Their `confidence` stays as it is.
+
+        Returns
+        -------
+        None
         """
-        new = self._rows(labels).assign(checked=True, doubtful=False)
-        if len(self.result.run.classes) > 1:
-            new = new.assign(class_by_user=True)
-        self._commit(with_rows(self.result.objects, new, np.array([])), [])
+        with self._edit() as edit:
+            new = with_flags_checked(edit.rows(labels)).assign(checked=True, doubtful=False)
+            several_classes = len(self.result.run.classes) > 1
+            edit.replace_rows(new.assign(class_by_user=True) if several_classes else new)
 
     def check_frame(self, t: int) -> None:
-        """Check every object of frame `t`."""
+        """Check every object of a frame that is not checked yet.
+
+        Parameters
+        ----------
+        t
+            The frame.
+
+        Returns
+        -------
+        None
+        """
         rows_here = teaching.objects_of_frame(self.result, t)
         if len(unchecked := rows_here["label"][~marked(rows_here, "checked")]):
             self.check(unchecked)
 
     def uncheck(self, labels: Iterable[int]) -> None:
-        """Take the marks off objects, so that a rerun may replace their outlines and classes."""
-        old = self._rows(labels)
-        new = old.assign(
-            doubtful=old["confidence"] < self.result.run.settings.doubtful_below,
-            **{name: False for name in OBJECT_MARKS if name in old},
-        )
-        self._commit(with_rows(self.result.objects, new, np.array([])), [])
+        """Take the marks off objects, so that a rerun may replace their outlines and classes.
+
+        Parameters
+        ----------
+        labels
+            Objects in any frames.
+
+        Returns
+        -------
+        None
+        """
+        with self._edit() as edit:
+            old = edit.rows(labels)
+            marks = {name: False for name in (*OBJECT_MARKS, "flag_checked") if name in old}
+            doubtful = old["confidence"] < self.result.run.settings.doubtful_below
+            edit.replace_rows(old.assign(doubtful=doubtful, **marks))
 
     def painted(
         self,
@@ -194,54 +261,81 @@ class Editor:
         voxels: Sequence[Array] | None = None,
         class_name: str | None = None,
     ) -> list[int]:
-        """Take in brush strokes, and return the objects that were painted on or erased from.
+        """Take in brush strokes.
 
         Paint that touches the object of its label extends it. Any other paint becomes a new
         object, which later strokes of the same label extend. An object cut in two becomes two.
 
         Parameters
         ----------
+        t
+            The frame.
         labels, voxels
             The whole painted frame; or the new labels of `voxels`, one index array per axis.
         class_name
             The class of new objects; by default, that of the label they were painted with.
+
+        Returns
+        -------
+        list of int
+            The objects that were painted on or erased from.
         """
         self._check_class(class_name)
-        edit = FrameEdit(self.result, self._frame_at(t).t)
-        places, values = edit.strokes(labels, voxels)
-        if len(values) == 0:
-            return []
-        corrected = set(edit.before[*places[:, values == 0]].tolist())
-        for value in np.unique(values).tolist():
-            extendable = self._brushed.setdefault((t, value), [value])
-            corrected.update(edit.paint(places[:, values == value], value, extendable))
-        broken = edit.separate()
-        corrected.update(piece for label in corrected & set(broken) for piece in broken[label])
-        table = self._measured(edit, corrected, class_name)
-        for label, parts in broken.items():
-            table = rows.relinked_after_split(table, label, parts, self.result.run.geometry.spacing)
-        erased = edit.erased()
-        deleted = [self._deletion(t, "erased", erased)] if erased.mask.any() else []
-        self._commit(table, [edit.patch()], deleted)
-        return sorted(table["label"][table["label"].isin(corrected)].tolist())
+        edit = MovieEdit(self.result, self._frame_at)
+        painted = edit.paint(t, labels, voxels, class_name, self._brushed)
+        if edit.patches:
+            self._commit(edit)
+        return painted
 
     def replace_objects(self, table: pd.DataFrame) -> None:
-        """Take a new table of the same objects, such as one with other links."""
+        """Take a new table as one edit, such as one from `link` or `mark_division`.
+
+        Parameters
+        ----------
+        table
+            The same objects, in the same frames.
+
+        Returns
+        -------
+        None
+        """
         table, old = table.sort_values("label", ignore_index=True), self.result.objects
         if not np.array_equal(table[["label", "t"]], old[["label", "t"]].sort_values("label")):
             raise InputError("the new table must list the same objects, in the same frames")
-        self._commit(table, [])
+        with self._edit() as edit:
+            edit.table = table
 
     def undo(self) -> None:
-        """Take back the last edit, if there is one."""
+        """Take back the last edit, if there is one, in all the frames that it changed.
+
+        Returns
+        -------
+        None
+        """
         self._replay(self._done, self._undone)
 
     def redo(self) -> None:
-        """Make the last undone edit again, if there is one."""
+        """Make the last undone edit again, if there is one.
+
+        Returns
+        -------
+        None
+        """
         self._replay(self._undone, self._done)
 
     def samples(self, model: Model) -> Model:
-        """Return `model` with the corrections as samples, also saved ones. It never adds twice."""
+        """Turn the corrections, also saved ones, into samples. None is added twice.
+
+        Parameters
+        ----------
+        model
+            The model to add to. It is not changed.
+
+        Returns
+        -------
+        Model
+            With a sample for each corrected or checked object, and a rejection for each deleted.
+        """
         return teaching.with_corrections(model, self.result, self.stack)
 
     def finished_frame(self, model: Model, t: int) -> Model:
@@ -263,15 +357,6 @@ class Editor:
         """
         return teaching.with_frame(model, self.result, self._frame_at(t))
 
-    def _rows(self, labels: Iterable[int]) -> pd.DataFrame:
-        wanted, table = set(labels), self.result.objects
-        found = table[table["label"].isin(wanted)]
-        if missing := wanted - set(found["label"]):
-            raise InputError(f"there is no object {min(missing)}")
-        if not wanted:
-            raise InputError("choose an object first")
-        return found
-
     def _check_class(self, class_name: str | None) -> None:
         names = [known.name for known in self.result.run.classes]
         if class_name is not None and class_name not in names:
@@ -282,43 +367,24 @@ class Editor:
             self._frame = self.stack.frame(t)
         return self._frame
 
-    def _deletion(self, t: int, kind: DeletionKind, outline: Outline) -> Deletion:
-        box, mask = outline.box, outline.mask
-        return Deletion.of(t, kind, box, mask, brightness(self._frame_at(t), box, mask))
+    @contextmanager
+    def _edit(self) -> Iterator[MovieEdit]:
+        """Yield an edit to work out, and commit it unless that fails."""
+        yield (edit := MovieEdit(self.result, self._frame_at))
+        self._commit(edit)
 
-    def _new_rows(
-        self, edit: FrameEdit, corrected: Collection[int], class_name: str | None = None
-    ) -> pd.DataFrame:
-        """Measure what an edit changed."""
-        run, table = self.result.run, self.result.objects
-        stale = edit.labels_nearby() if "neighbours" in table else edit.changed_labels()
-        measures = measure_objects(
-            self._frame_at(edit.t), edit.labels, method_of(run.settings).measurements, stale
+    def _commit(self, edit: MovieEdit) -> None:
+        table = with_new_flags_open(rebuild_lineage(edit.table, edit.geometry), self.result.objects)
+        self._done.append(
+            self._swap(table, edit.patches, (*self.result.run.deleted, *edit.deleted))
         )
-        new = rows.inherited_rows(table, measures, edit.sources, run.classes[0].name)
-        new = rows.outlined(rows.checked(new, corrected), edit.changed_labels())
-        if class_name is None:
-            return new
-        drawn = new[new["label"].isin(edit.drawn)]
-        return with_rows(new, rows.classified(drawn, class_name), np.array([]))
-
-    def _measured(
-        self, edit: FrameEdit, corrected: Collection[int], class_name: str | None = None
-    ) -> pd.DataFrame:
-        new = self._new_rows(edit, corrected, class_name)
-        return with_rows(self.result.objects, new, edit.changed_labels())
-
-    def _commit(
-        self, table: pd.DataFrame, patches: Sequence[Patch], deleted: Sequence[Deletion] = ()
-    ) -> None:
-        self._done.append(self._swap(table, patches, self.result.run.deleted + tuple(deleted)))
         self._undone.clear()
-        self.changed.emit(tuple(patch.t for patch in patches))
+        self.changed.emit(tuple(patch.t for patch in edit.patches))
 
     def _replay(self, source: list[Step], target: list[Step]) -> None:
         if source:
             step = source[-1]
-            table = step.table.apply(self.result.objects)
+            table = rebuild_lineage(step.table.apply(self.result.objects), self.result.run.geometry)
             target.append(self._swap(table, step.patches, step.deleted))
             source.pop()
             self.changed.emit(tuple(patch.t for patch in step.patches))
@@ -328,7 +394,6 @@ class Editor:
     ) -> Step:
         """Put a table, patches and deletions into the result, and return the way back."""
         result, replaced = self.result, []
-        table = rebuild_lineage(table, result.run.geometry)
         back = TableChange.between(table, result.objects)
         for patch in patches:
             labels = result.movie.frame(patch.t).copy()

@@ -7,9 +7,9 @@ from cellsieve.engine.data.arrays import Mask
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.columns import is_tracked, marked
 
-# Links are not among these, because they need two objects and a tracked table.
+# Links and flags are not among these, because they need a tracked table.
 OBJECT_MARKS = ("checked", "outline_by_user", "class_by_user")
-MARKS = (*OBJECT_MARKS, "link_by_user")
+MARKS = (*OBJECT_MARKS, "link_by_user", "flag_checked")
 
 
 def has_mark(objects: pd.DataFrame) -> Mask:

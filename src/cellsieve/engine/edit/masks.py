@@ -1,6 +1,6 @@
-"""The geometry of corrections, on crops of a frame: pieces, bridges and cuts."""
+"""The geometry of corrections, on crops of a frame: pieces and bridges."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import ndimage
@@ -9,14 +9,6 @@ from cellsieve.engine.data.arrays import Array, Box, Labels, Mask
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.training.outline import Outline
-
-# A cut is a watershed of a height: the distance from the outline, scaled from 0 to 1, plus these.
-# The weight of brightness, also scaled from 0 to 1: a dim seam counts for more than a neck.
-_BRIGHTNESS_WEIGHT = 2.0
-# The weight of nearness to a seed, which puts the cut midway if there is no neck or seam.
-_SEED_PULL = 1.0
-# The prominence that a second peak of that height needs; with less, the object has no neck.
-_LEAST_PROMINENCE = 0.12
 
 
 def box_around(low: Array, high: Array, shape: tuple[int, ...], margin: int = 0) -> Box:
@@ -85,49 +77,3 @@ def bridged(mask: Mask, free: Mask, spacing: tuple[float, ...]) -> Mask:
             raise InputError("these objects are too far apart to merge, or another lies between")
         parts = joined
     return mask
-
-
-def cut(
-    mask: Mask, signal: Array, spacing: tuple[float, ...], seeds: Sequence[tuple[int, ...]]
-) -> list[Mask]:
-    """Divide a mask along its necks and dim seams: one part per seed, or two without seeds.
-
-    `signal` is high inside objects and low between them. The parts come largest first.
-    """
-    from skimage.segmentation import watershed
-
-    inward = depth(mask, spacing)
-    blur = 0.15 * inward.max() / np.array(spacing)
-    # Blurring inside the mask alone keeps the background from darkening thin parts.
-    cover = np.maximum(ndimage.gaussian_filter(mask.astype(float), blur), 1e-9)
-    bright = ndimage.gaussian_filter(np.where(mask, signal, 0.0), blur) / cover
-    bright = (bright - bright[mask].min()) / max(np.ptp(signal), 1e-30)
-    height = np.where(mask, inward / inward.max() + _BRIGHTNESS_WEIGHT * bright, 0)
-    markers = np.zeros(mask.shape, np.int32)
-    places, away = np.moveaxis(np.indices(mask.shape), 0, -1), np.full(mask.shape, np.inf)
-    for number, seed in enumerate(seeds or _two_seeds(mask, height, spacing), 1):
-        markers[seed] = number
-        # Measured from the seed's inscribed ball, so that a large part keeps its whole width.
-        away = np.minimum(away, np.linalg.norm((places - seed) * spacing, axis=-1) - inward[seed])
-    height -= _SEED_PULL * away / max(np.ptp(away[mask]), 1e-30)
-    parts = watershed(-height, markers, mask=mask, connectivity=mask.ndim)
-    found = [parts == number for number in np.unique(markers)[1:]]
-    return sorted(found, key=np.count_nonzero, reverse=True)
-
-
-def _two_seeds(mask: Mask, height: Array, spacing: tuple[float, ...]) -> list[tuple[int, ...]]:
-    """Return the two most prominent peaks, or else the middles of the object's two halves."""
-    from skimage.morphology import reconstruction
-
-    summit = np.zeros_like(height)
-    summit.flat[height.argmax()] = height.max()
-    prominence = height - reconstruction(summit, height)
-    if prominence.max() >= _LEAST_PROMINENCE:
-        return [tuple(np.argwhere(a == a.max())[0]) for a in (summit, prominence)]
-    voxels = np.argwhere(mask)
-    places = (voxels - voxels.mean(axis=0)) * spacing
-    order = np.argsort(places @ np.linalg.eigh(places.T @ places)[1][:, -1])
-    return [
-        tuple(voxels[half[np.square(places[half] - places[half].mean(0)).sum(1).argmin()]])
-        for half in np.array_split(order, 2)
-    ]

@@ -58,31 +58,6 @@ def classified(rows: pd.DataFrame, class_name: str) -> pd.DataFrame:
     return _voting_for(rows, class_name).assign(**{"class": chosen}, class_by_user=True)
 
 
-def relinked_after_merge(table: pd.DataFrame, kept: int, parts: pd.DataFrame) -> pd.DataFrame:
-    """Give the merged object the children of all its `parts`, and the first parent among them."""
-    if not is_tracked(table):
-        return table
-    parents = table["parent_label"].mask(table["parent_label"].isin(parts["label"]), kept)
-    known = parts["parent_label"].dropna()
-    if len(known):
-        parents = parents.mask(table["label"] == kept, known.iloc[0])
-    return table.assign(parent_label=parents)
-
-
-def relinked_after_split(
-    table: pd.DataFrame, label: int, parts: Collection[int], spacing: tuple[float, ...]
-) -> pd.DataFrame:
-    """Hand each child of `label` to the nearest of its `parts`."""
-    if not is_tracked(table):
-        return table
-    axes, heirs = list("zyx"[-len(spacing) :]), table[table["label"].isin(parts)]
-    children = table["parent_label"].isin([label]).to_numpy(bool)
-    steps = table.loc[children, axes].to_numpy(float)[:, None] - heirs[axes].to_numpy(float)
-    parents = table["parent_label"].copy()
-    parents[children] = heirs["label"].to_numpy()[np.square(steps * spacing).sum(2).argmin(1)]
-    return table.assign(parent_label=parents)
-
-
 def _voting_for(rows: pd.DataFrame, class_name: str) -> pd.DataFrame:
     votes = [name for name in rows.columns if name.startswith("p_")]
     return rows.assign(**{name: float(name == f"p_{class_name}") for name in votes})

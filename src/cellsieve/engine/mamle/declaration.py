@@ -37,6 +37,7 @@ MAMLE = Method(
     measurements="rod",
     has_class_rules=False,
     has_stage_images=True,
+    has_interior_map=True,
     has_shape_model=True,
     has_estimate=True,
     citation="Chowdhury S, Kandhavelu M, Yli-Harja O, Ribeiro AS. Cell segmentation by "

@@ -5,11 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, Box
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle.calibration.stack import planes, trial_images
+from cellsieve.engine.mamle.constants import HALO
+from cellsieve.engine.mamle.preprocess.scale import zoom_for, zoomed
+from cellsieve.engine.mamle.preset import maps_of
 from cellsieve.engine.mamle.segmenter import MamleSegmenter
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.mamle.teach.classify import cross_validated
@@ -56,6 +59,20 @@ def stages(
     fitted = segmenter(settings, model)
     slices = [fitted.pictures(image, learnt) for image in planes(frame)]
     return {name: np.reshape([s[name] for s in slices], frame.shape) for name in slices[0]}
+
+
+def interior(frame: Frame, box: Box, learnt: Mapping[str, float]) -> Array | None:
+    """Return the network's depth less its contacts, in a box of one slice."""
+    if "cell_width" not in learnt:
+        return None
+    image, halo = frame.image[box[:-2]].squeeze(), int(HALO / zoom_for(learnt["cell_width"]))
+    window = tuple(slice(max(side.start - halo, 0), side.stop + halo) for side in box[-2:])
+    untaught = teach(Model(settings=(settings := MamleSettings())), settings.division)
+    maps = maps_of(np.ascontiguousarray(image[window]), untaught.parameters(image, learnt))
+    inner = (
+        slice(s.start - w.start, s.stop - w.start) for s, w in zip(box[-2:], window, strict=True)
+    )
+    return zoomed(maps.depth - maps.contact, 1 / maps.zoom)[*inner].reshape(frame.image[box].shape)
 
 
 def learn_shape(stack: Stack, settings: MamleSettings) -> Model:
