@@ -21,7 +21,7 @@ FITTED_VOXELS = 20_000
 # The cost of a cut is a weighted sum. The weights were set on merged pairs of real neighbours.
 # Per log ratio of each part's ellipsoid to its voxels: real cells and nuclei are convex.
 MISFIT_WEIGHT = 8.0
-# Per log ratio of an equal share to each part's share, which rules out unasked-for slivers.
+# Per log ratio of an equal share to each part's share, which rules out slivers.
 IMBALANCE_WEIGHT = 1.0
 # Per unit of brightness along the cut, where the object's whole range is 1.
 SEAM_WEIGHT = 3.0
@@ -146,7 +146,7 @@ class _Clump:
         return float(
             SEED_WEIGHT * np.sum(off_centre)
             + MISFIT_WEIGHT * misfit
-            - (0 if seed_rows else IMBALANCE_WEIGHT) * np.log(shares).mean()
+            - IMBALANCE_WEIGHT * np.log(shares).mean()
             + (self._toll * areas).sum() / (areas.sum() or 1)
             + AREA_WEIGHT * areas.sum() / face
         )
