@@ -59,8 +59,8 @@ def assert_consistent(editor):
     fresh = pd.concat(fresh).sort_values("label", ignore_index=True)
     assert fresh["label"].is_unique
     # The background under a cell is read when that cell is measured.
-    relative = fresh.filter(regex="intensity|background").columns if method == "mamle" else []
-    fresh = fresh.drop(columns=relative)
+    relative = fresh.filter(regex="corrected|background" + "|intensity" * (method == "mamle"))
+    fresh = fresh.drop(columns=relative.columns)
     pd.testing.assert_frame_equal(table[fresh.columns], fresh)
     assert table.drop(columns="parent_label", errors="ignore").notna().all(axis=None)
     assert table["doubtful"].dtype == bool
