@@ -1,3 +1,9 @@
+from .api.experiment import gated_objects as gated_objects
+from .api.experiment import set_conditions as set_conditions
+from .api.experiment import set_gate as set_gate
+from .api.experiment import summarise as summarise
+from .api.figures import save_overlay as save_overlay
+from .api.figures import save_plot as save_plot
 from .api.images import info as info
 from .api.images import open_image as open_image
 from .api.results import export as export
@@ -19,6 +25,7 @@ from .engine.edit.editor import Editor as Editor
 from .engine.edit.review import review_queue as review_queue
 from .engine.errors import InputError as InputError
 from .engine.errors import InputWarning as InputWarning
+from .engine.experiment.summaries import Summaries as Summaries
 from .engine.lineage.cycles import cell_cycles as cell_cycles
 from .engine.lineage.links import link as link
 from .engine.lineage.links import mark_division as mark_division

@@ -67,7 +67,7 @@ def test_a_later_image_of_the_same_name_joins_the_earlier_one(tmp_path, rods_fil
     (tmp_path / "day 2").mkdir()
     for image in (rods_file, shutil.copy(rods_file, tmp_path / "day 2"), rods_file):
         assert not cellsieve.run_batch("mamle", image, tmp_path / "out", frames=range(1)).failed
-    assert set(pd.read_csv(tmp_path / "out" / "objects.csv")["image"]) == {"rods", "rods_2"}
+    assert set(pd.read_csv(tmp_path / "out" / "objects.csv")["image"]) == {"rods", "day 2_rods"}
 
 
 def test_every_scene_gets_a_result(tmp_path, rods):

@@ -131,4 +131,4 @@ def test_an_overlay_outlines_by_class_and_has_a_scale_bar():
     assert not picture[50, 50].any()
     ax = axes()
     plot_overlay(ax, result, 0, image)
-    assert [text.get_text() for text in texts(ax)] == ["10 µm"]
+    assert [text.get_text() for text in texts(ax)] == ["10 µm", "0 min"]

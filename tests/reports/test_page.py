@@ -5,14 +5,16 @@ from io import BytesIO
 import numpy as np
 import pytest
 import tifffile
+from drawn_experiments import two_strains
 from drawn_movies import discs, family, untracked
 from PIL import Image
 
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.experiment.gates import with_gate
 from cellsieve.engine.lineage.track import track
-from cellsieve.reports import figures, page
+from cellsieve.reports import page, pictures
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
 
@@ -39,7 +41,7 @@ class Page(HTMLParser):
 
 @pytest.fixture
 def report(tmp_path, monkeypatch):
-    monkeypatch.setattr(figures, "DPI", 40)
+    monkeypatch.setattr(pictures, "DPI", 40)
 
     def write(*results, stacks=None):
         page.write_report(results, tmp_path / "report.html", stacks)
@@ -66,7 +68,10 @@ def test_an_embryo_s_page_has_every_part_and_needs_no_other_file(report):
     assert "BMC Bioinformatics 15:9" in shown.html
     assert all(address.startswith(("#", "data:")) for address in shown.values("href"))
     for address in shown.values("src"):
-        assert np.ptp(np.asarray(Image.open(BytesIO(base64.b64decode(address.split(",")[1])))))
+        content = base64.b64decode(address.split(",")[1])
+        assert (
+            b"</text>" in content if "svg" in address[:20] else np.ptp(Image.open(BytesIO(content)))
+        )
 
 
 def test_rods_get_a_demograph_and_a_growth_rate(report):
@@ -131,3 +136,42 @@ def test_users_text_stays_text(report):
 def test_a_slip_in_the_name_overwrites_no_data(tmp_path):
     with pytest.raises(InputError, match=r"must end in \.html"):
         page.write_report([family()], tmp_path / "objects.csv")
+
+
+def test_conditions_are_compared_by_their_replicates(report, monkeypatch):
+    monkeypatch.setattr(page, "MOST_PICTURED", 2)
+    results = two_strains()
+    for result in results:
+        result.objects["area_px2"] = result.objects["signal"]
+    shown = report(*results)
+    assert shown.after("WT", 3) == ["3: day1, day2, day3", "3", "9"]
+    assert shown.after("16 (8.55 to 23.5)") == ["+4 (1.52 to 6.48)"]
+    assert "Too few replicates" not in shown.html
+    pictured = [alt.split("_")[0] for alt in shown.values("alt") if "3 objects" in alt]
+    assert pictured == ["mutant", "WT"]
+    assert "Area (px²).csv" in shown.values("download")
+    assert "Too few replicates" in report(results[0], results[3]).html
+
+
+def test_the_page_obeys_the_gate_and_says_so(report):
+    result = discs([{1: (20, 20, 3), 2: (60, 60, 6)}])
+    result.run = with_gate(result, "area_px2 > 50")
+    shown = report(result)
+    assert shown.after("Objects", 5) == ["1", "Outside the gate", "1", "Median area (px²)", "113"]
+    assert "Only the objects in the gate count: area_px2 > 50." in shown.texts
+    assert "different gates" in report(result, discs([{1: (20, 20, 3)}])).html
+    result.run = with_gate(result, "area_px2 > 500")
+    assert "No objects are in the gate." in report(result).html
+
+
+def test_only_sound_cycles_count(report):
+    result = family()
+    result.objects.loc[result.objects["label"] == 52, "flag"] = "jump"
+    shown = report(result)
+    assert shown.after("Sound cycles", 3) == ["0", "Cycles left out", "1"]
+    assert "Median cell cycle (min)" not in shown.texts
+
+
+def test_small_objects_in_a_wide_field_get_a_detail(report):
+    assert "detail" in report(discs([{1: (50, 50, 2)}])).values("alt")
+    assert "detail" not in report(discs([{1: (50, 50, 5)}])).values("alt")

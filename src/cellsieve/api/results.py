@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 from cellsieve.api.images import PathLike
 from cellsieve.engine.data.result import Result
@@ -11,6 +12,15 @@ from cellsieve.io.export.formats import EXPORTS, ExportName
 from cellsieve.io.joined_table import rejoin_tables
 from cellsieve.io.result_files import find_results
 from cellsieve.io.results import read_result, track_stored
+
+Results: TypeAlias = Result | PathLike | Sequence[Result | PathLike]
+
+
+class Opened(NamedTuple):
+    """A result, and its folder if it was read from one."""
+
+    result: Result
+    folder: Path | None
 
 
 def track(results: Result | PathLike) -> None:
@@ -49,8 +59,8 @@ def track(results: Result | PathLike) -> None:
         rejoin_tables(folders[0].absolute().parent)
 
 
-def report(results: Result | PathLike | Sequence[Result | PathLike], path: PathLike) -> None:
-    """Write one self-contained HTML page that sets the results side by side.
+def report(results: Results, path: PathLike, *, control: str | None = None) -> None:
+    """Write one self-contained HTML page about the results, which compares their conditions.
 
     Parameters
     ----------
@@ -58,6 +68,8 @@ def report(results: Result | PathLike | Sequence[Result | PathLike], path: PathL
         A result, a result folder or a folder of those; or a list of any of them.
     path
         The page to write.
+    control
+        The condition that the others are compared with, as for `summarise`.
 
     Returns
     -------
@@ -71,10 +83,9 @@ def report(results: Result | PathLike | Sequence[Result | PathLike], path: PathL
     """
     from cellsieve.reports.page import write_report
 
-    opened: list[Result] = []
-    for item in [results] if isinstance(results, Result | str | os.PathLike) else results:
-        opened += [item] if isinstance(item, Result) else map(read_result, stored_results(item))
-    write_report(opened, Path(path))
+    opened = opened_results(results)
+    names = [folder.absolute().name if folder else None for _, folder in opened]
+    write_report([result for result, _ in opened], Path(path), names=names, control=control)
 
 
 def export(result: Result | PathLike, format: ExportName, path: PathLike) -> None:
@@ -102,6 +113,19 @@ def export(result: Result | PathLike, format: ExportName, path: PathLike) -> Non
     if format not in EXPORTS:
         raise InputError(f"the format must be one of {', '.join(EXPORTS)}, not {format!r}")
     EXPORTS[format].write(result if isinstance(result, Result) else read_result(result), Path(path))
+
+
+def opened_results(results: Results) -> list[Opened]:
+    """Open each result once, however often it is named: twice would double its weight."""
+    opened: dict[object, Opened] = {}
+    for item in [results] if isinstance(results, Result | str | os.PathLike) else results:
+        if isinstance(item, Result):
+            opened[id(item)] = Opened(item, None)
+        else:
+            opened |= {f.resolve(): Opened(read_result(f), f) for f in stored_results(item)}
+    if not opened:
+        raise InputError("there are no results to work on")
+    return list(opened.values())
 
 
 def stored_results(folder: PathLike) -> list[Path]:

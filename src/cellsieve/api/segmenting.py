@@ -224,6 +224,9 @@ def run_batch(
     model: Model | PathLike | None = None,
     *,
     labels: PathLike | None = None,
+    samples: PathLike | None = None,
+    gate: str | PathLike | None = None,
+    region: PathLike | None = None,
     track: bool = False,
     frames: range | None = None,
     sequence: bool = False,
@@ -250,6 +253,10 @@ def run_batch(
         A model, or its file. AGITA needs one.
     labels
         For "measure": a label file, or a folder whose files match the images by name.
+    samples
+        A sample sheet with each image's condition and replicate. Without one, its folders say.
+    gate, region
+        Which objects count in summaries and plots, as for `set_gate`.
     track
         Link the objects over time.
     frames
@@ -291,6 +298,9 @@ def run_batch(
         settings,
         model,
         labels=None if labels is None else Path(labels),
+        samples=None if samples is None else Path(samples),
+        gate=gate if isinstance(gate, str | None) else Path(gate),
+        region=None if region is None else Path(region),
         track=track,
         frames=frames,
         overwrite=overwrite,

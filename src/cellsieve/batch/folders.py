@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
+from cellsieve.batch.design import designs, regroup
 from cellsieve.batch.executors import Workers, workers_for
 from cellsieve.batch.job import (
     UNFINISHED,
@@ -75,6 +76,9 @@ def run_images(
     model: Model | None = None,
     *,
     labels: Path | None = None,
+    samples: Path | None = None,
+    gate: str | Path | None = None,
+    region: Path | None = None,
     track: bool = False,
     frames: range | None = None,
     overwrite: bool = False,
@@ -98,18 +102,20 @@ def run_images(
     with _claimed(out), workers_for(workers, scheduler) as pool:
         model_file = _shared_model(model, out) if model else None
         fitted_runner(settings, model_file)  # A model that cannot be used fails once, here.
-        jobs = []
-        for source, folder in zip(sources, result_folders(sources, out), strict=True):
+        jobs, folders = [], result_folders(sources, out)
+        asked = designs(sources, folders, samples, gate, region)
+        for source, folder, design in zip(sources, folders, asked, strict=True):
             try:
                 made_of = recipe(source, given.get(source), settings, model_file, frames)
             except (InputError, OSError) as error:
                 yield Failed(source, str(error))
             else:
-                choices = frames, track, overwrite, drop_corrections
+                choices = frames, track, overwrite, drop_corrections, design
                 jobs.append(
                     Job(source, given.get(source), folder, settings, model_file, *choices, made_of)
                 )
         yield from _execute(jobs, pool)
+        regroup(out)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from cellsieve import __version__
+from cellsieve.batch.design import Design
 from cellsieve.batch.frames import chosen_frames
 from cellsieve.batch.label_files import labelled
 from cellsieve.batch.parts import part_path, read_part, read_part_labels, write_part
@@ -89,6 +90,7 @@ class Job:
     track: bool
     overwrite: bool
     drop_corrections: bool
+    design: Design
     recipe: tuple[tuple[str, str], ...]
 
     @property
@@ -121,6 +123,7 @@ class Job:
         elif self.track and "track_id" not in read_record(self.folder).columns:
             track_stored(self.folder, self.folder)
         shutil.rmtree(self.parts.parent, ignore_errors=True)
+        self.design.apply(self.folder)
         return Outcome(read_record(self.folder), carried, note)
 
     def _stack(self) -> Stack:
@@ -158,7 +161,7 @@ class Job:
 
     def _start(self, stack: Stack) -> Run:
         run = fitted_runner(self.settings, self.model).start(stack)
-        return run.model_copy(update={"recipe": dict(self.recipe)})
+        return self.design.start(run).model_copy(update={"recipe": dict(self.recipe)})
 
     def _run(self) -> Run:
         return Run.model_validate_json((self.parts / RECORD).read_bytes())

@@ -33,7 +33,7 @@ def labels_of(image: Source | None, labels: Path) -> Source:
     """Return the labels of one image, which is None for an array."""
     if image is None:
         return Source(path=str(labels))
-    return _Finder(labels.absolute()).labels_of(image, alone=True)
+    return LabelFinder(labels.absolute()).labels_of(image, alone=True)
 
 
 def match_labels(
@@ -43,7 +43,7 @@ def match_labels(
     labels = labels.absolute()
     if not (labels.exists() or is_sequence(labels)):
         raise InputError(f"{labels}: no such file or folder of labels")
-    images, finder = _without_masks(sources, labels), _Finder(labels)
+    images, finder = _without_masks(sources, labels), LabelFinder(labels)
     if not images:
         raise InputError(f"{labels.name} cannot be both the image and its labels")
     matches, unmatched = dict[Source, Source](), dict[Source, str]()
@@ -84,7 +84,7 @@ def _without_masks(sources: Sequence[Source], labels: Path) -> list[Source]:
     ]
 
 
-class _Finder:
+class LabelFinder:
     """Looks up labels under one path, listing each folder once."""
 
     def __init__(self, root: Path) -> None:

@@ -7,6 +7,7 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import UNRECORDED, Corrections, OtherImageError
 from cellsieve.engine.edit.marks import MARKS
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.experiment.groups import design_of
 from cellsieve.engine.settings import Settings
 from cellsieve.io.result_files import LABELS, holds_result_files, read_record
 from cellsieve.io.results import read_result
@@ -37,7 +38,7 @@ def _read(folder: Path, stack: Stack, settings: Settings, image_stamp: str) -> I
     record = read_record(folder)
     changed = record.changed_files(folder)
     if not (record.edited or changed or set(MARKS) & set(record.columns)):
-        return Inheritance()
+        return Inheritance(Corrections(design=design_of(record, stack.geometry)))
     if LABELS in changed and record.recipe.get("image", image_stamp) != image_stamp:
         # Such labels are measured again on opening, so their table would fit any image.
         raise OtherImageError(f"both its {LABELS} and its image have changed")

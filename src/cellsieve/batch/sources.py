@@ -1,20 +1,29 @@
 """From the paths that a user names to the images in them."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from natsort import natsorted
+
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
-from cellsieve.io.images import image_files, is_sequence, open_image, scene_count
+from cellsieve.io.images import find_images, image_files, is_sequence, open_image, scene_count
+from cellsieve.io.result_files import is_result
+
+# Subfolders whose images were made from others.
+_NOT_RAW = ("masks", "labels", "regions")
 
 
 def find_sources(
     paths: Iterable[Path], *, sequence: bool = False, track: bool = False, **reading: Any
 ) -> list[Source]:
     """List every image: each file of a folder, and each scene of a file unless one is chosen.
+
+    A folder with no images of its own stands for all the folders under it that have some.
 
     Parameters
     ----------
@@ -26,7 +35,7 @@ def find_sources(
         The fields of `Source` that override what the files say.
     """
     sources = []
-    for path in map(Path.absolute, paths):
+    for path in (inner for given in paths for inner in _image_folders(given.absolute())):
         separate = path.is_dir() and is_sequence(path) and not sequence
         files = image_files(path) if separate else [path]
         found = [validated(Source, {"path": str(file), **reading}) for file in files]
@@ -43,6 +52,18 @@ def find_sources(
             scenes = [source.model_copy(update={"scene": scene}) for scene in range(count)]
             sources += scenes if count > 1 else [source]
     return list(dict.fromkeys(sources))
+
+
+def _image_folders(path: Path) -> list[Path]:
+    if not (path.is_dir() and is_sequence(path)) or find_images(path):
+        return [path]
+    found = []
+    for folder, inner, _ in os.walk(path):
+        kept = (name for name in inner if not name.startswith(".") and name.lower() not in _NOT_RAW)
+        within = (Path(folder, name) for name in natsorted(kept))
+        inner[:] = [each.name for each in within if is_sequence(each) and not is_result(each)]
+        found += [Path(folder)] * bool(find_images(Path(folder)))
+    return found or [path]
 
 
 def _is_still(source: Source) -> bool:

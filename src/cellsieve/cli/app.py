@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from cellsieve import __version__
-from cellsieve.cli import images, results, training
+from cellsieve.cli import experiment, images, results, training
 from cellsieve.cli.segmenting import segment_command
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.given.declaration import GIVEN_NUCLEI
@@ -23,7 +23,11 @@ for method in (*METHODS.values(), GIVEN_NUCLEI):
     app.command(method.name, help=method.summary)(segment_command(method))
 app.command()(training.learn_shape)
 app.command()(results.track)
+for command in (experiment.conditions, experiment.gate, experiment.summarise):
+    app.command()(command)
 app.command()(results.report)
+app.command()(experiment.plot)
+app.command()(experiment.overlay)
 app.command()(results.export)
 app.command()(results.score)
 app.command()(images.view)

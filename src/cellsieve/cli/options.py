@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -11,6 +12,26 @@ from pydantic import BaseModel
 from cellsieve.engine.data.source import Source
 
 Command = TypeVar("Command", bound=Callable[..., None])
+
+Samples = Annotated[
+    Path | None,
+    typer.Option(metavar="SHEET.csv", help="A table of each image's condition and replicate."),
+]
+Gate = Annotated[
+    str | None,
+    typer.Option(
+        metavar="RULES",
+        help='Count only the objects that meet rules such as "area_um2 > 1, doubtful = no", '
+        "or those of a gate file or of another result.",
+    ),
+]
+Region = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="MASK",
+        help="Count only within a mask or ImageJ ROIs, or a folder of masks named as the images.",
+    ),
+]
 
 
 def numbers(text: str) -> tuple[float, ...]:

@@ -12,6 +12,11 @@ from cellsieve.io.export.formats import EXPORTS, ExportName
 
 _RESULTS_HELP = "One image's result folder, or a folder of them."
 Results = Annotated[Path, typer.Argument(help=_RESULTS_HELP)]
+ManyResults = Annotated[list[Path], typer.Argument(help=_RESULTS_HELP)]
+Control = Annotated[
+    str | None,
+    typer.Option(help="The condition to compare with.", show_default="such as WT, or the first"),
+]
 
 
 def track(results: Results) -> None:
@@ -23,17 +28,18 @@ def track(results: Results) -> None:
 
 
 def report(
-    results: Annotated[list[Path], typer.Argument(help=_RESULTS_HELP)],
+    results: ManyResults,
     out: Annotated[
         Path | None,
         typer.Option("--out", "-o", help="The page.", show_default="RESULTS/report.html"),
     ] = None,
+    control: Control = None,
 ) -> None:
     """Write one HTML page about one or more results."""
     page = out or results[0] / "report.html"
     with progress_bars() as bars:
         bars.add_task("Drawing", total=None)
-        cellsieve.report(results, page)
+        cellsieve.report(results, page, control=control)
     print(page)
 
 

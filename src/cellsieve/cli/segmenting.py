@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import cellsieve
-from cellsieve.cli.options import frame_range, with_options
+from cellsieve.cli.options import Gate, Region, Samples, frame_range, with_options
 from cellsieve.cli.terminal import progress_bars
 from cellsieve.engine.pipeline import Method
 from cellsieve.engine.settings import RUN_SETTINGS
@@ -39,6 +39,9 @@ def segment_command(method: Method) -> Callable[..., None]:
             ),
         ] = labels_default,
         model: Annotated[Path | None, typer.Option(help="A model file.")] = model_default,
+        samples: Samples = None,
+        gate: Gate = None,
+        region: Region = None,
         track: Annotated[bool, typer.Option("--track", help="Link objects over time.")] = False,
         frames: Annotated[
             range | None,
@@ -70,6 +73,9 @@ def segment_command(method: Method) -> Callable[..., None]:
                 out,
                 model,
                 labels=labels,
+                samples=samples,
+                gate=gate,
+                region=region,
                 track=track,
                 frames=frames,
                 sequence=sequence,

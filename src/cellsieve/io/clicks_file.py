@@ -1,9 +1,7 @@
 """The clicks table: ``image,t,z,y,x,class`` and an optional ``size``."""
 
-import csv
-import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.methods import is_rejection
 from cellsieve.engine.training.clicks import Click
 from cellsieve.io.tables import unescaped
+from cellsieve.io.typed_table import typed_rows
 
 REQUIRED = ("image", "y", "x", "class")
 
@@ -20,7 +19,7 @@ def read_clicks(path: Path, open_stack: Callable[[Path], Stack]) -> list[Click]:
     """Read a clicks file, opening each image that it names once."""
     open_once = cache(open_stack)
     clicks, spellings = [], dict[str, str]()
-    for line, row, delimiter in _rows(path):
+    for line, row, delimiter in typed_rows(path, set(REQUIRED).issubset, ", ".join(REQUIRED)):
         place = f"{path.name}, row {line}"
         try:
             if empty := [name for name in REQUIRED if not row.get(name)]:
@@ -41,37 +40,6 @@ def read_clicks(path: Path, open_stack: Callable[[Path], Stack]) -> list[Click]:
     if not clicks:
         raise InputError(f"{path.name} has no clicks under its header")
     return clicks
-
-
-def _rows(path: Path) -> Iterator[tuple[int, dict[str, str], str]]:
-    """Yield the line number, cells and delimiter of each filled row under the header."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise InputError(f'{path.name} is not UTF-8 text: save it as "CSV UTF-8"') from error
-    for delimiter in ",;\t":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-        except csv.Error as error:
-            raise InputError(f"{path.name}, row {reader.line_num}: {error}") from error
-        for start, (_, cells) in enumerate(rows):
-            header = [cell.casefold() for cell in cells]
-            if set(REQUIRED) <= set(header):
-                if twice := [name for name in header if name and header.count(name) > 1]:
-                    raise InputError(f"{path.name} has two columns named {twice[0]!r}")
-                for line, cells in rows[start + 1 :]:
-                    if any(cells[len(header) :]):
-                        raise InputError(f"{path.name}, row {line}: more cells than columns")
-                    if any(cells) and [cell.casefold() for cell in cells] != header:
-                        yield line, dict(zip(header, cells, strict=False)), delimiter
-                return
-    raise InputError(
-        f"{path.name} has no header row with the columns {', '.join(REQUIRED)}, "
-        "separated by commas, semicolons or tabs"
-    )
 
 
 def _number(row: dict[str, str], column: str, delimiter: str) -> float | None:

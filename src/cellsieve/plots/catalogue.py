@@ -82,7 +82,8 @@ class PlotKind(NamedTuple):
         module, name = self.function.split(".")
         plot = getattr(import_module(f"cellsieve.plots.{module}"), name)
         views = list(map(self.view, results))
-        options: dict[str, object] = {"stack": stack, "channel": channel} if self.image else {}
+        options: dict[str, object] = {"stack": stack} if self.image else {}
+        options |= {"channel": channel} if self.image and channel is not None else {}
         options |= {"control": control} if self.compares else {}
         return plot(ax, views if self.pooled else views[0], *columns, **options)
 
@@ -122,7 +123,7 @@ PLOTS = {
         lambda result: has_lineage(result) and has_rods(result),
         view=gated_families,
     ),
-    "demograph": PlotKind("demograph.plot_demograph", has_rods),
+    "demograph": PlotKind("demograph.plot_demograph", has_rods, image=True),
     TREE: PlotKind("tree.plot_lineage_tree", has_lineage, view=gated_families),
 }
 

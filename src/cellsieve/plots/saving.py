@@ -14,13 +14,20 @@ from cellsieve.io.atomic import atomic_path
 from cellsieve.io.tables import write_table
 from cellsieve.plots.data import plotted_data
 
-FORMATS = (".svg", ".pdf", ".png")
+SIGNATURE = "cellsieve figure"
+_METADATA: dict[str, dict[str, str | None]] = {
+    ".svg": {"Date": None},
+    ".pdf": {"CreationDate": None},
+    ".png": {"Software": SIGNATURE},
+}
+FORMATS = tuple(_METADATA)
 INCHES = (5.4, 3.6)
 # For PNG, and for the images within a plot: what journals ask of line art with shading.
 PRINT_DPI = 600
 # Text is stored as text, in a font that drawing programs can edit, and not as outlines. The salt
 # makes an SVG's element names, and so the whole file, the same each time.
 _EDITABLE = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "cellsieve"}
+_HEADER_BYTES = 4096
 # matplotlib's settings are shared by all threads.
 _saving = Lock()
 
@@ -30,12 +37,12 @@ def white_axes(inches: tuple[float, float]) -> Axes:
 
 
 def figure_bytes(ax: Axes, suffix: str, dpi: float = PRINT_DPI) -> bytes:
-    buffer, undated = BytesIO(), {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+    buffer = BytesIO()
     figure = ax.get_figure(root=True)
     assert figure is not None
     with _saving, rc_context(_EDITABLE):  # type: ignore[arg-type]
         figure.savefig(
-            buffer, format=suffix[1:], dpi=dpi, facecolor="auto", metadata=undated.get(suffix)
+            buffer, format=suffix[1:], dpi=dpi, facecolor="auto", metadata=_METADATA[suffix]
         )
     return buffer.getvalue()
 
@@ -45,12 +52,21 @@ def data_path(path: Path) -> Path:
     return path.with_name(f"{path.stem}.data.csv")
 
 
+def require_no_data_at(path: Path) -> None:
+    """Let a figure replace an earlier one, but not an image or labels of the same format."""
+    if path.suffix.lower() in (".tif", ".png") and path.is_file():
+        with path.open("rb") as file:
+            if SIGNATURE.encode() not in file.read(_HEADER_BYTES):
+                raise InputError(f"{path} exists and may be data: choose another name")
+
+
 def write_plot(
     draw: Callable[[Axes], object], path: Path, inches: tuple[float, float] = INCHES
 ) -> None:
     """Draw on white, and write the picture and its table. A plot of nothing is refused."""
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"a plot's name must end in {' or '.join(FORMATS)}: not {path.name}")
+    require_no_data_at(path)
     ax = white_axes(inches)
     draw(ax)
     if (table := plotted_data(ax)) is None:

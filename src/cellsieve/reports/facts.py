@@ -5,41 +5,47 @@ from importlib.metadata import version
 
 import numpy as np
 
+from cellsieve.engine.experiment.field import MITOTIC_INDEX
+from cellsieve.engine.experiment.gates import gate_in_words, is_gated
 from cellsieve.engine.lineage.columns import marked
 from cellsieve.engine.lineage.kinds import are_bacteria
-from cellsieve.engine.lineage.phase_order import INTERPHASE, phase_ranks
 from cellsieve.engine.methods import method_of
-from cellsieve.plots.counts import mitotic_index
-from cellsieve.plots.style import column_title
+from cellsieve.plots.style import column_title, number
 from cellsieve.reports.review import reasons
 from cellsieve.reports.subject import Subject
 
 
-def number(value: float) -> str:
-    """Write three significant digits, without an exponent for large numbers."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
 def summary(subject: Subject) -> dict[str, str]:
     """Return the headline figures that apply to a result, by title."""
-    objects, figures = subject.objects, {}
+    objects, run = subject.objects, subject.result.run
+    figures = {column_title(name): value for name, value in run.groups.items()}
     if subject.is_movie:
         counts = objects.groupby("t").size()
         figures["Frames with objects"] = f"{len(counts):,}"
         figures["Objects, first to last frame"] = f"{counts.iloc[0]:,} → {counts.iloc[-1]:,}"
     else:
         figures["Objects"] = f"{len(objects):,}"
-    if mitotic_index(subject.result) is not None:
-        ranks = phase_ranks(objects["class"])
-        share = int(np.sum(ranks > INTERPHASE)) / max(int(np.sum(ranks >= INTERPHASE)), 1)
-        figures["Mitotic index (%)"] = number(100 * share)
+    if is_gated(run):
+        figures["Outside the gate"] = f"{len(subject.result.objects) - len(objects):,}"
+    if MITOTIC_INDEX in subject.values:
+        figures["Mitotic index (%)"] = number(subject.values[MITOTIC_INDEX].mean())
     if subject.has_lineage:
-        figures["Divisions"] = f"{subject.cycles['parent_track'].nunique():,}"
+        figures["Divisions"] = f"{subject.tracks['parent_track'].nunique():,}"
+        figures["Sound cycles"] = f"{len(subject.cycles):,}"
+        figures["Cycles left out"] = f"{subject.cycles_left_out:,}"
     for column, values in subject.measures.items():
-        title = column_title(column)
+        title = column_title(column, run.channel_names)
         figures[f"Median {title[0].lower()}{title[1:]}"] = number(np.median(values))
     figures["To review"] = f"{len(reasons(objects)):,}"
     return figures
+
+
+def gates(subjects: Sequence[Subject]) -> str:
+    """Say which objects count, if not all do. Images that are gated differently get a warning."""
+    found = list(dict.fromkeys(gate_in_words(subject.result.run) for subject in subjects))
+    if len(found) > 1:
+        return "The images have different gates, so they may not be comparable: see Settings."
+    return f"Only the objects in the gate count: {found[0]}." if found[0] else ""
 
 
 def settings(subject: Subject) -> dict[str, str]:
@@ -64,6 +70,8 @@ def settings(subject: Subject) -> dict[str, str]:
             listed[field.title] = f"{text} {unit}".strip()
     listed |= {f"Learnt: {name.replace('_', ' ')}": number(v) for name, v in run.learnt.items()}
     listed["Classes"] = ", ".join(kind.name for kind in run.classes)
+    if is_gated(run):
+        listed["Gate"] = gate_in_words(run)
     listed["Corrected by a user"] = "yes" if _corrected(subject) else "no"
     return listed
 
@@ -99,11 +107,17 @@ def _paragraph(subject: Subject) -> str:
             )
         if any(name.startswith("growth_rate") for name in subject.measures):
             sentences.append("Growth rates are slopes of the logarithm of area over a cell cycle.")
+        sentences.append(
+            "Cycles that touched the border or held an object with a doubtful link were left out."
+        )
+    if is_gated(subject.result.run):
+        sentences.append(f"Objects were gated: {gate_in_words(subject.result.run)}.")
     if _corrected(subject):
         sentences.append("The results were corrected by hand.")
     return " ".join(sentences)
 
 
 def _corrected(subject: Subject) -> bool:
-    by_user = marked(subject.objects, "link_by_user") | marked(subject.objects, "class_by_user")
+    objects = subject.result.objects
+    by_user = marked(objects, "link_by_user") | marked(objects, "class_by_user")
     return subject.result.run.edited or bool(by_user.any())

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.methods import method_of
 from cellsieve.io.atomic import atomic_path
 from cellsieve.plots.style import class_colours
 from cellsieve.reports import facts, figures
+from cellsieve.reports.conditions import compare_conditions
+from cellsieve.reports.overlays import overlays
 from cellsieve.reports.review import review
 from cellsieve.reports.subject import Subject
 
@@ -24,28 +28,32 @@ def write_report(
     results: Sequence[Result],
     path: str | PathLike[str],
     stacks: Sequence[Stack | None] | None = None,
+    *,
+    names: Sequence[str | None] | None = None,
+    control: str | None = None,
 ) -> None:
-    """Write one HTML page that needs no other file and sets the results side by side.
+    """Write one HTML page that needs no other file, and compares the results' conditions.
 
     Parameters
     ----------
     stacks
         Each result's image, where it is in memory. Otherwise it is opened from the result's
         source; if that is gone, the objects are drawn without it.
+    names
+        What to call each result, if not by its image's name.
     """
     if not results:
         raise InputError("there are no results to report on")
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"the report is a web page, so its name must end in .html: not {path}")
-    given = stacks or [None] * len(results)
-    names = [result.run.name for result in results]
-    if len(set(names)) < len(names):
-        names = [f"{number}. {name}" for number, name in enumerate(names, 1)]
-    subjects = [Subject(*fields) for fields in zip(results, names, given, strict=True)]
-    pictured = subjects[:MOST_PICTURED]
+    experiment = Experiment(results, control, names)
+    pairs = zip(experiment.fields, stacks or [None] * len(results), strict=True)
+    subjects = [Subject(field.result, field.name, stack) for field, stack in pairs]
+    pictured = _pictured(subjects)
+    comparison = compare_conditions(experiment, subjects)
     sections = [
-        figures.overlays(pictured),
-        figures.comparison(subjects[:MOST_COMPARED]),
+        overlays(pictured),
+        *([] if comparison else [figures.comparison(subjects[:MOST_COMPARED])]),
         *figures.topics(pictured),
     ]
     templates = Environment(
@@ -56,9 +64,11 @@ def write_report(
         lstrip_blocks=True,
     )
     page = templates.get_template("page.html").render(
-        names=names,
+        names=[subject.name for subject in subjects],
+        comparison=comparison,
+        gates=facts.gates(subjects),
         pictured=len(pictured),
-        compared=min(len(subjects), MOST_COMPARED),
+        compared=len(subjects) if comparison else min(len(subjects), MOST_COMPARED),
         summaries=[facts.summary(subject) for subject in subjects],
         advice={s.name: s.result.run.advice for s in subjects if s.result.run.advice},
         colours=dict.fromkeys(pair for s in pictured for pair in class_colours(s.result).items()),
@@ -70,3 +80,12 @@ def write_report(
     )
     with atomic_path(Path(path)) as draft:
         draft.write_text(page, encoding="utf-8")
+
+
+def _pictured(subjects: Sequence[Subject]) -> list[Subject]:
+    """Take images from each condition and replicate in turn, so that all are shown alike."""
+    groups = pd.DataFrame([(subject.condition, subject.replicate) for subject in subjects])
+    groups["field"] = groups.groupby([0, 1]).cumcount()
+    groups["turn"] = groups.groupby([0, "field"]).cumcount()
+    chosen = groups.sort_values(["field", "turn"], kind="stable").index[:MOST_PICTURED]
+    return [subjects[place] for place in sorted(chosen)]

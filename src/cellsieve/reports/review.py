@@ -8,7 +8,7 @@ import pandas as pd
 from cellsieve.engine.data.arrays import Array, Box
 from cellsieve.engine.lineage.columns import marked, radii
 from cellsieve.plots.overlay import overlay_picture
-from cellsieve.reports.figures import embedded_photo
+from cellsieve.reports.pictures import embedded_photo
 from cellsieve.reports.subject import Subject
 
 SHOWN = 12

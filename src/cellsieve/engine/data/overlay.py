@@ -8,12 +8,16 @@ from cellsieve.engine.data.arrays import Array
 
 
 def overlay(
-    labels: Array, image: Array | None, size: int, colours_of: Callable[[Array], Array]
+    labels: Array,
+    image: Array | None,
+    size: int,
+    colours_of: Callable[[Array], Array],
+    limits: tuple[float, float] | None = None,
 ) -> Array:
     """Return an 8-bit RGB picture about `size` pixels across. A volume is seen from above.
 
     Objects are outlined on `image`, or filled if there is none. `colours_of` gives each label a
-    row of red, green and blue, from 0 to 1.
+    row of red, green and blue, from 0 to 1. `limits` are the image's black and white.
     """
     longest = max(labels.shape[-2:])
     stride, zoom = max(longest // (2 * size), 1), max(round(size / longest), 1)
@@ -32,11 +36,17 @@ def overlay(
     if image is None:
         picture, painted = np.full((*labels.shape, 3), 0.06), (labels > 0) & ~edge
     else:
-        low, high = np.percentile(image, (0.05, 99.95))
+        low, high = limits or grey_limits(image)
         grey = np.clip((image - low) / (high - low or 1), 0, 1).repeat(zoom, 0).repeat(zoom, 1)
         picture, painted = np.dstack([0.9 * grey] * 3), (labels > 0) & edge
     picture[painted] = colours_of(labels[painted])
     return np.asarray(picture * 255, np.uint8)
+
+
+def grey_limits(image: Array) -> tuple[float, float]:
+    """Return the brightness to draw as black and as white, in a picture or a volume from above."""
+    low, high = np.percentile(image.max(axis=0) if image.ndim == 3 else image, (0.05, 99.95))
+    return float(low), float(high)
 
 
 def rgb(colour: str) -> Array:

@@ -2,6 +2,7 @@
 
 import base64
 import zlib
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,6 +14,8 @@ from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.errors import InputError
 
 _PIXEL = np.dtype("<u2")
+# OpenCV takes corners as whole numbers, with this many bits after the point.
+_FRACTION_BITS = 4
 
 
 class Region(BaseModel):
@@ -49,8 +52,28 @@ class Region(BaseModel):
             raise InputError(f"a mask's values must be from 0 to {np.iinfo(_PIXEL).max}")
         if not mask.any():
             raise InputError("the mask is empty: no object could lie in it")
+        if mask.min(initial=mask.max(), where=mask > 0) == mask.max():
+            mask = mask > 0  # ImageJ's masks are 0 and 255.
         packed = base64.b64encode(zlib.compress(mask.astype(_PIXEL).tobytes())).decode()
         return cls(axes=shapes[mask.shape], shape=mask.shape, pixels=packed)
+
+    @classmethod
+    def within(cls, shapes: Sequence[Sequence[Array]], geometry: Geometry) -> "Region":
+        """Make a region of each shape, which holds in every slice and frame.
+
+        A shape is one or more rings of rows and columns; a ring within another is a hole.
+        """
+        import cv2
+
+        if not shapes:
+            raise InputError("there is no closed shape: draw a rectangle, an ellipse or a polygon")
+        mask = np.zeros(geometry.frame_shape[-2:], np.uint16)
+        for number, rings in enumerate(shapes, 1):
+            corners = [np.rint(r[:, ::-1] * 2**_FRACTION_BITS).astype(np.int32) for r in rings]
+            cv2.fillPoly(mask, corners, (number,), shift=_FRACTION_BITS)
+        if not mask.any():
+            raise InputError("the shapes lie outside the image")
+        return cls.of(mask, geometry)
 
     @property
     def mask(self) -> Array:

@@ -16,6 +16,7 @@ from cellsieve.engine.edit.marks import OBJECT_MARKS, count_corrections, kept_by
 from cellsieve.engine.edit.overlay import overlaid
 from cellsieve.engine.edit.same_image import other_layout, other_pixels
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.experiment.groups import design_of
 from cellsieve.engine.lineage.columns import is_tracked, marked
 from cellsieve.engine.lineage.links import rebuild_lineage
 from cellsieve.engine.lineage.phases import frame_classes
@@ -47,6 +48,8 @@ class Corrections:
         The parent that the user gave an object; None if the user cut it off.
     classes
         The classes that the user gave objects.
+    design
+        The fields of the run that hold the user's conditions, gate and region.
     """
 
     kept: dict[int, FrameResult] = field(default_factory=dict)
@@ -54,6 +57,7 @@ class Corrections:
     links: dict[Place, Place | None] = field(default_factory=dict)
     classes: tuple[ObjectClass, ...] = ()
     count: int = 0
+    design: dict[str, object] = field(default_factory=dict)
 
     @classmethod
     def of(cls, result: Result, stack: Stack, settings: Settings) -> "Corrections":
@@ -66,8 +70,9 @@ class Corrections:
         """
         run, rows = result.run, result.objects[kept_by_reruns(result.objects)]
         times = sorted({*rows["t"].tolist(), *(deletion.t for deletion in run.deleted)})
+        design = design_of(run, stack.geometry)
         if not times:
-            return cls()
+            return cls(design=design)
         if why := other_layout(run, stack, settings) or other_pixels(result, stack, times):
             raise OtherImageError(f"the corrections of {run.name} cannot be kept, since {why}")
         kept, places = {}, dict[int, Place]()
@@ -81,14 +86,15 @@ class Corrections:
         # Where there was one class only, the user chose nothing.
         chosen = set(rows["class"][marked(rows, "class_by_user") & (len(run.classes) > 1)])
         classes = tuple(kind for kind in run.classes if kind.name in chosen)
-        return cls(kept, run.deleted, links, classes, count_corrections(result))
+        return cls(kept, run.deleted, links, classes, count_corrections(result), design)
 
     def times(self, chosen: Iterable[int]) -> list[int]:
         """Return the frames to run: those `chosen`, and those that hold corrections."""
         return sorted({*chosen, *self.kept})
 
     def start(self, run: Run) -> Run:
-        """Return a new run with the deletions on record, and with the user's classes."""
+        """Return a new run with the deletions on record, and the user's classes and design."""
+        run = run.model_copy(update=self.design)
         if not self.kept:
             return run
         names = [kind.name for kind in run.classes]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cellsieve.engine.data.arrays import Mask
+from cellsieve.engine.data.region import Region
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.rules import parse_rules, rules_text
@@ -45,6 +46,13 @@ def with_gate(result: Result, rules: str) -> Run:
     run = result.run.model_copy(update={"gate": rules_text(parsed)})
     in_gate(result.objects, run)
     return run
+
+
+def with_region(result: Result, region: Region | None) -> Run:
+    """Return the result's run with another region, or with none."""
+    if region is not None and REGION in result.objects:
+        raise InputError(f"{result.run.name} already has a column “{REGION}”: rename that first")
+    return result.run.model_copy(update={"region": region})
 
 
 def gated(result: Result) -> Result:

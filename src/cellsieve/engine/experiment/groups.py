@@ -3,9 +3,11 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import PurePath
+from typing import Any
 
 from natsort import natsorted
 
+from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.errors import InputError
 
@@ -13,6 +15,9 @@ CONDITION, REPLICATE = "condition", "replicate"
 # Columns that cellsieve's own tables put beside the groups.
 _RESERVED = ("image", "region", "in_gate", "gate")
 
+# Strain, treatment, replicate and field. Files that lie farther apart than this are no one
+# experiment, and the names of their folders say nothing about it.
+MOST_LEVELS = 4
 # A folder is a replicate only if its name says so. Taking fields of view for replicates would
 # make every difference look certain.
 _REPLICATE = (
@@ -41,7 +46,10 @@ def telling_folders(paths: Sequence[str]) -> list[tuple[str, ...]]:
 def groups_from_folders(paths: Sequence[str]) -> list[dict[str, str]]:
     """Read each file's condition and replicate from its folders, as in ``WT/rep1/field1.tif``."""
     found = []
-    for folders in telling_folders(paths):
+    telling = telling_folders(paths)
+    if any(len(folders) > MOST_LEVELS for folders in telling):
+        return [{} for _ in paths]
+    for folders in telling:
         words: dict[str, list[str]] = {CONDITION: [], REPLICATE: []}
         for name in folders:
             if parts := _ENDS_IN_REPLICATE.fullmatch(name):
@@ -65,11 +73,21 @@ def regrouped(runs: Sequence[Run]) -> list[Run]:
     ]
 
 
-def with_groups(result: Result, groups: Mapping[str, object]) -> Run:
-    """Return the result's run with the groups that a user named, in place of its own."""
+def with_groups(result: Result, groups: Mapping[str, object], *, by_user: bool = True) -> Run:
+    """Return the result's run with these groups in place of its own. Blank ones are left out."""
     named = {name: text for name, value in groups.items() if (text := str(value).strip())}
     require_free(named, result.objects.columns)
-    return result.run.model_copy(update={"groups": named, "groups_by_user": True})
+    return result.run.model_copy(update={"groups": named, "groups_by_user": by_user})
+
+
+def design_of(earlier: Run, geometry: Geometry) -> dict[str, Any]:
+    """Return the fields that a new run of the same image takes over from an earlier one."""
+    fields: dict[str, Any] = {"gate": earlier.gate}
+    if earlier.groups_by_user:
+        fields |= {"groups": earlier.groups, "groups_by_user": True}
+    if earlier.region is not None and earlier.region.is_sound(geometry):
+        fields["region"] = earlier.region
+    return fields
 
 
 def require_free(names: Iterable[str], columns: Collection[str] = ()) -> None:
