@@ -32,7 +32,7 @@ def test_shares_cover_an_image_once_inside_aligned_windows(shape):
 def test_winding_objects_of_any_length_come_out_as_without_tiles(seed):
     noise = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(150, 170)), 2)
     image = np.digitize(noise, [-0.05, 0.05])  # two kinds of object, which touch each other
-    found = segment_tiles(image, tiles_of(image.shape, 40, 6), pieces)
+    found = segment_tiles(tiles_of(image.shape, 40, 6), lambda tile: pieces(image[tile.window]))
     assert same_objects(found.labels, pieces(image).labels)
     np.testing.assert_allclose(found.confidence, np.full(found.labels.max(), 0.75))
 
@@ -41,8 +41,11 @@ def test_a_sliver_that_only_one_tile_sees_is_dropped():
     image = np.zeros((20, 80), int)
     image[5:15, 38:50] = 1
     image[0, 79] = -1  # only the second tile holds this mark, and that tile sees nothing
-    found = segment_tiles(
-        image, tiles_of(image.shape, 40, 15), lambda w: pieces(w * (w.min() == 0))
-    )
+
+    def segment(tile):
+        window = image[tile.window]
+        return pieces(window * (window.min() == 0))
+
+    found = segment_tiles(tiles_of(image.shape, 40, 15), segment)
     assert not found.labels.any()
     assert not len(found.confidence)

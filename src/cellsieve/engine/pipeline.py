@@ -142,6 +142,9 @@ class Segmenter(Protocol):
     def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
         """Find the objects of a frame, given what `calibrate` learnt from its stack."""
 
+    def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[Segmentation]:
+        """Return the objects of a frame to be tracked, then each set of disjoint runners-up."""
+
     def classify(self, frame: Frame, labels: Labels, learnt: Mapping[str, float]) -> Array:
         """Return a row of class probabilities for each of the labels 1 to n, made elsewhere."""
 

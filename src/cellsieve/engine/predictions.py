@@ -10,6 +10,11 @@ from cellsieve.engine.data.arrays import Array, Labels
 
 # Probability: an object is also doubtful if its class is more likely wrong than right.
 SURE_CLASS = 0.5
+# Sets of disjoint runners-up that a frame keeps for tracking: enough for a cell's parts and for its
+# union with a neighbour.
+RUNNER_UP_LAYERS = 2
+# The confidence of 1 is kept for outlines that a user has set or taught.
+SUREST = 0.999
 
 
 class Segmentation(NamedTuple):

@@ -12,6 +12,7 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.memory import require_memory
 from cellsieve.engine.methods import method_of
+from cellsieve.engine.predictions import Segmentation
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
 
@@ -43,7 +44,16 @@ class Runner:
 
     def process(self, frame: Frame, learnt: Mapping[str, float]) -> FrameResult:
         """Segment, classify and measure one frame."""
-        labels, predictions = self.segmenter.segment(frame, learnt)
+        return self._measured(frame, self.segmenter.segment(frame, learnt))
+
+    def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[FrameResult]:
+        """Return what `process` does, and then each set of runners-up."""
+        return [
+            self._measured(frame, found) for found in self.segmenter.alternatives(frame, learnt)
+        ]
+
+    def _measured(self, frame: Frame, found: Segmentation) -> FrameResult:
+        labels, predictions = found
         measures = measure_objects(frame, labels, method_of(self.settings).measurements)
         position = list(measures.columns).index("x") + 1
         columns = [measures.iloc[:, :position], predictions, measures.iloc[:, position:]]

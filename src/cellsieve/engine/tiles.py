@@ -4,12 +4,14 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array, Box, Labels
 from cellsieve.engine.data.runs import run_bounds
+
+Found = TypeVar("Found")
 
 
 class Tile(NamedTuple):
@@ -51,21 +53,21 @@ def tiles_of(shape: tuple[int, ...], side: int, halo: int, step: int = 1) -> lis
     return [Tile((y[0], x[0]), (y[1], x[1])) for y, x in itertools.product(*spans)]
 
 
-def segment_tiles(image: Array, tiles: list[Tile], segment: Callable[[Array], Objects]) -> Objects:
+def segment_tiles(tiles: list[Tile], segment: Callable[[Tile], Objects]) -> Objects:
     """Segment each window, keep its share, and join the pieces that both sides call one object.
 
     An object may be of any length, since it is followed from seam to seam.
     """
     if len(tiles) == 1:
-        return segment(image)
+        return segment(tiles[0])
     from scipy.sparse import coo_array, csgraph
     from skimage.measure import label
 
-    labels, count = np.zeros(image.shape, np.uint32), 0
+    labels, count = np.zeros([side.stop for side in tiles[-1].share], np.uint32), 0
     pieces, links = [np.zeros((1, 3))], [np.empty((0, 2), int)]
     # For the seam that starts at a corner: the pixels before it whose object runs on across it.
     crossing: dict[tuple[int, ...], Array] = {}
-    for tile, (found, confidence) in zip(tiles, _two_at_a_time(image, tiles, segment), strict=True):
+    for tile, (found, confidence) in zip(tiles, two_at_a_time(tiles, segment), strict=True):
         own = found[tile.inner]
         numbered, new = label(own, connectivity=1, return_num=True)
         owners = np.zeros(new + 1, int)
@@ -97,12 +99,10 @@ def segment_tiles(image: Array, tiles: list[Tile], segment: Callable[[Array], Ob
     return Objects(labels, np.bincount(groups, area * confidence)[kept] / total[kept])
 
 
-def _two_at_a_time(
-    image: Array, tiles: list[Tile], segment: Callable[[Array], Objects]
-) -> Iterator[Objects]:
+def two_at_a_time(tiles: list[Tile], segment: Callable[[Tile], Found]) -> Iterator[Found]:
     """Segment the windows in order. More at once would take more memory than they save time."""
     with ThreadPoolExecutor(2) as pool:
-        yield from pool.map(lambda tile: segment(image[tile.window]), tiles)
+        yield from pool.map(segment, tiles)
 
 
 def _agreed(before: Array, after: Array) -> Array:

@@ -76,7 +76,8 @@ def outline(
     evidence = outline_evidence(shapes, scores, drawn.chosen, drawn.features, samples)
     sure = confidence(evidence) * (1 - drawn.rejected)
     rows = (dict(zip(evidence, row, strict=True)) for row in zip(*evidence.values(), strict=True))
-    return tuple(map(Nucleus, drawn.outlines, drawn.probabilities, sure, rows))
+    own_scores = scores[drawn.chosen]
+    return tuple(map(Nucleus, drawn.outlines, drawn.probabilities, sure, rows, own_scores))
 
 
 def _draw(

@@ -10,6 +10,7 @@ import numpy as np
 from cellsieve.engine.agita import constants as c
 from cellsieve.engine.agita.geometry.tracing import largest_filled
 from cellsieve.engine.agita.preprocess import frame_stats, preprocess
+from cellsieve.engine.agita.runners_up import runners_up
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.teach.classes import LearntClasses
 from cellsieve.engine.data.arrays import Array, Labels
@@ -36,12 +37,15 @@ class Nucleus(NamedTuple):
         The probability that the outline is right.
     evidence
         What `objectness` was computed from, by name, so that it can be fitted again.
+    score
+        That of its candidate.
     """
 
     outline: Outline
     probabilities: Array
     objectness: float
     evidence: Mapping[str, float] | None = None
+    score: float = 0.0
 
 
 def within_picture(nuclei: Sequence[Nucleus], frame: Frame) -> Sequence[Nucleus]:
@@ -114,7 +118,18 @@ class AgitaSegmenter:
     def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
         """Find and classify a frame's nuclei."""
         frame = self._like_samples(frame, learnt)
-        nuclei = within_picture(run_stages(self.stages, frame).objects, frame)
+        return self._painted(run_stages(self.stages, frame).objects, frame)
+
+    def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[Segmentation]:
+        """Return the objects of a frame to be tracked, then each set of runners-up."""
+        frame = self._like_samples(frame, learnt)
+        found = run_stages(self.stages, frame)
+        return [
+            self._painted(each, frame) for each in (found.objects, *runners_up(self.stages, found))
+        ]
+
+    def _painted(self, nuclei: Sequence[Nucleus], frame: Frame) -> Segmentation:
+        nuclei = within_picture(nuclei, frame)
         labels = painted(frame.shape, (nucleus.outline for nucleus in nuclei))
         votes = np.reshape([n.probabilities for n in nuclei], (-1, len(self.class_names)))
         objectness = np.array([nucleus.objectness for nucleus in nuclei])

@@ -44,6 +44,9 @@ class GivenSegmenter:
         table = prediction_table(votes, sure, self.class_names, MeasureSettings.doubtful_below)
         return Segmentation(labels, table.assign(**{GIVEN_LABEL: values}))
 
+    def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[Segmentation]:
+        return [self.segment(frame, learnt)]
+
     def classify(self, frame: Frame, labels: Labels, learnt: Mapping[str, float]) -> Array:
         if self.classifier is None or not labels.any():
             return np.ones((int(labels.max()), len(self.class_names)))

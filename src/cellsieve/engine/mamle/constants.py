@@ -53,11 +53,17 @@ LEAST_AREA_SPREAD = 0.25
 
 # The probability that a candidate must exceed to be kept. F1 is best near half of its own value.
 KEEP_ABOVE = 0.45
+# A candidate that lost is kept for tracking if it has this probability, unless it is a chosen cell
+# with only a fragment more or less: the smaller of the two has this share of the other's area.
+LEAST_RUNNER_UP, SAME_CELL = 0.02, 0.75
 # The probability that one cell of an image must reach, or the image counts as empty.
 SURE_CELL = 0.7
 # Log-odds that the division setting adds to "two cells", at 0, 0.5 and 1. People count real rods
 # as two a little sooner than the scorer learnt to.
 DIVISION_SHIFTS = 4.0, 0.7, -4.0
+# Added to the division setting in a movie that is tracked. A split there is never taken back, so it
+# waits until it is surer.
+TRACKED_DELAY = 0.15
 # It acts where the smaller part has this share of the area, across an edge of so many cell widths.
 DAUGHTER_SHARE, LONGEST_SEPTUM = 0.3, 1.7
 # Of the lower peak of depth: above this saddle, a cell shows no sign of dividing.

@@ -1,24 +1,33 @@
 """The default stages, and an image of any size taken through them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.mamle.constants import HALO, NATIVE_TILE, STRIDE, SURE_CELL, TILE
+from cellsieve.engine.data.runs import Runs
+from cellsieve.engine.mamle.constants import (
+    HALO,
+    NATIVE_TILE,
+    STRIDE,
+    SURE_CELL,
+    TILE,
+    TRACKED_DELAY,
+)
 from cellsieve.engine.mamle.features import Features, features
 from cellsieve.engine.mamle.outline import draw, outline
 from cellsieve.engine.mamle.preprocess.maps import Maps, preprocess
 from cellsieve.engine.mamle.preprocess.scale import zoom_for, zoomed
 from cellsieve.engine.mamle.propose.hierarchy import CandidateSet, propose
+from cellsieve.engine.mamle.runners_up import runners_up
 from cellsieve.engine.mamle.score import score
 from cellsieve.engine.mamle.select import select
 from cellsieve.engine.mamle.shape import ShapePrior
 from cellsieve.engine.pipeline import StageOutputs, Stages, run_stages
-from cellsieve.engine.tiles import Objects, Tile, segment_tiles, tiles_of
+from cellsieve.engine.tiles import Objects, Tile, segment_tiles, tiles_of, two_at_a_time
 
 Refine: TypeAlias = Callable[[Maps], Maps] | None
 Outputs: TypeAlias = StageOutputs[Maps, CandidateSet, Features, Objects]
@@ -76,7 +85,32 @@ def tiles_for(shape: tuple[int, ...], cell_width: float) -> list[Tile]:
 def find_cells(image: Array, given: Parameters) -> Objects:
     """Segment a 2D image."""
     tiles, bound = tiles_for(image.shape, given.cell_width), stages(given)
-    cells = segment_tiles(image, tiles, lambda window: run_stages(bound, window).objects)
+    return _if_real(segment_tiles(tiles, lambda t: run_stages(bound, image[t.window]).objects))
+
+
+def find_alternatives(image: Array, given: Parameters) -> list[Objects]:
+    """Return the cells of a frame that is to be tracked, and then each set of runners-up."""
+    given = replace(given, division=min(given.division + TRACKED_DELAY, 1))
+    tiles, bound = tiles_for(image.shape, given.cell_width), stages(given)
+
+    def packed_layers(tile: Tile) -> list[tuple[Runs, Array]]:
+        found = run_stages(bound, image[tile.window])
+        others = runners_up(found.candidates, found.scores, found.chosen)
+        drawn = (outline(found.prepared, found.candidates, found.scores, each) for each in others)
+        return [(Runs.pack(labels), confidence) for labels, confidence in (found.objects, *drawn)]
+
+    def layer(number: int, tile: Tile) -> Objects:
+        runs, confidence = packed[tiles.index(tile)][number]
+        return Objects(runs.unpack(image[tile.window].shape), confidence)
+
+    packed = list(two_at_a_time(tiles, packed_layers))
+    own, *others = (segment_tiles(tiles, partial(layer, n)) for n in range(len(packed[0])))
+    real = _if_real(own)
+    # A lone founder may be too unsure by itself, and yet be followed by sure cells.
+    return [own, *others] if real is own else [real, own, *others[:-1]]
+
+
+def _if_real(cells: Objects) -> Objects:
     # Haze and mottle give a few doubtful objects, and real cells give at least one sure one.
     if cells.confidence.max(initial=0) < SURE_CELL:
         return Objects(np.zeros_like(cells.labels), np.empty(0))

@@ -13,6 +13,7 @@ from cellsieve.engine.mamle.features import Features, feature_rows
 from cellsieve.engine.mamle.networks import run_network
 from cellsieve.engine.mamle.preprocess.maps import Maps
 from cellsieve.engine.mamle.propose.hierarchy import CandidateSet
+from cellsieve.engine.predictions import SUREST
 
 
 def score(maps: Maps, candidates: CandidateSet, features: Features, division: float = 0.5) -> Array:
@@ -31,4 +32,4 @@ def score(maps: Maps, candidates: CandidateSet, features: Features, division: fl
         scores[unions] -= moved
         scores[first] += moved
         scores[second] += moved
-    return np.asarray(np.clip(scores, 0, 1))
+    return np.asarray(np.clip(scores, 0, SUREST))

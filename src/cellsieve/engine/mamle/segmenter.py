@@ -1,6 +1,6 @@
 """MAMLE fitted to a model, or to none: either preset on each slice, then the classes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +22,7 @@ from cellsieve.engine.mamle.shape import ShapePrior
 from cellsieve.engine.mamle.teach.classify import CellClassifier
 from cellsieve.engine.mamle.teach.teaching import Teaching, teach
 from cellsieve.engine.pipeline import run_stages
-from cellsieve.engine.predictions import Segmentation, prediction_table
+from cellsieve.engine.predictions import RUNNER_UP_LAYERS, Segmentation, prediction_table
 from cellsieve.engine.tiles import Objects
 from cellsieve.engine.training.model import Model
 
@@ -45,21 +45,11 @@ class MamleSegmenter:
 
     def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
         """Find the cells of a frame, slice by slice."""
-        slices, tables, count = [], [], 0
-        for z, image in enumerate(planes(frame)):
-            # A stack that showed no cells where it was tried may have some elsewhere.
-            known = learnt or self._calibrated([image])
-            cells = self.find(image, known)
-            if frame.blank is not None:
-                cells = outside(cells, frame.blank.reshape(-1, *image.shape)[z])
-            labels, confidence = cells
-            votes = self.classifier.probabilities(image, labels, known)
-            names, doubt = self.classifier.names, self.settings.doubtful_below
-            tables.append(prediction_table(votes, confidence, names, doubt))
-            slices.append(np.add(labels, count, out=labels, where=labels > 0) if count else labels)
-            count += len(confidence)
-        labels = np.stack(slices) if frame.ndim == 3 else slices[0]
-        return Segmentation(labels, pd.concat(tables, ignore_index=True))
+        return self._layers(frame, learnt, lambda image, known: [self.find(image, known)])[0]
+
+    def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[Segmentation]:
+        """Return the objects of a frame to be tracked, then each set of runners-up."""
+        return self._layers(frame, learnt, self._find_alternatives)
 
     def classify(self, frame: Frame, labels: Labels, learnt: Mapping[str, float]) -> Array:
         """Classify given cells. One that spans slices is judged in them all, each by its area."""
@@ -100,6 +90,39 @@ class MamleSegmenter:
         shape = _usable(image, learnt) and self._published(image, learnt).candidates.shape
         return shape.entries(learnt["cell_width"]) if shape else {}
 
+    def _find_alternatives(self, image: Array, learnt: Mapping[str, float]) -> list[Objects]:
+        if not _usable(image, learnt):
+            return [self.find(image, learnt) for _ in range(1 + RUNNER_UP_LAYERS)]
+        return preset.find_alternatives(*self._cleaned(image, learnt))
+
+    def _layers(
+        self,
+        frame: Frame,
+        learnt: Mapping[str, float],
+        find: Callable[[Array, Mapping[str, float]], list[Objects]],
+    ) -> list[Segmentation]:
+        """Classify the sets of cells that `find` gives for each slice, and stack the slices."""
+        slices = []
+        for z, image in enumerate(planes(frame)):
+            # A stack that showed no cells where it was tried may have some elsewhere.
+            known = learnt or self._calibrated([image])
+            layers = find(image, known)
+            if frame.blank is not None:
+                layers = [outside(c, frame.blank.reshape(-1, *image.shape)[z]) for c in layers]
+            slices.append([self._classified(image, cells, known) for cells in layers])
+        return (
+            [_stacked(layer) for layer in zip(*slices, strict=True)]
+            if frame.ndim == 3
+            else slices[0]
+        )
+
+    def _classified(
+        self, image: Array, cells: Objects, learnt: Mapping[str, float]
+    ) -> Segmentation:
+        votes = self.classifier.probabilities(image, cells.labels, learnt)
+        names, doubt = self.classifier.names, self.settings.doubtful_below
+        return Segmentation(cells.labels, prediction_table(votes, cells.confidence, names, doubt))
+
     def _calibrated(self, images: Iterable[Array]) -> dict[str, float]:
         width = self.settings.cell_width or self.teaching.cell_width
         learnt = calibrate(images, width, self.teaching.pixels.model)
@@ -113,6 +136,14 @@ class MamleSegmenter:
 
     def _published(self, image: Array, learnt: Mapping[str, float]) -> paper.Outputs:
         return run_stages(paper.stages(self.settings, learnt, self.teaching.shape), image)
+
+
+def _stacked(slices: Sequence[Segmentation]) -> Segmentation:
+    labels, count = np.stack([part.labels for part in slices]), 0
+    for plane, part in zip(labels, slices, strict=True):
+        np.add(plane, count, out=plane, where=plane > 0)
+        count += len(part.predictions)
+    return Segmentation(labels, pd.concat([part.predictions for part in slices], ignore_index=True))
 
 
 def _usable(image: Array, learnt: Mapping[str, float]) -> bool:

@@ -44,19 +44,28 @@ class AsTaught:
 
     def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
         """Segment a frame, and put right whatever differs from the examples cut from it."""
-        found = self._segmenter.segment(frame, learnt)
+        return self._put_right([self._segmenter.segment(frame, learnt)], frame)[0]
+
+    def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[Segmentation]:
+        """Put a frame's objects right, and drop the runners-up that an example speaks against."""
+        return self._put_right(self._segmenter.alternatives(frame, learnt), frame)
+
+    def _put_right(self, layers: list[Segmentation], frame: Frame) -> list[Segmentation]:
         here = [footprint for footprint in self._footprints if footprint.is_in(frame)]
         if not here:
-            return found
+            return layers
         sliced = self._slice_by_slice and frame.ndim == 3
         theirs, names, taken = _taught_objects(here, frame.shape, sliced)
-        labels = found.labels.copy()
-        cleared = _like_rejections(labels, here)
-        left = give_way(labels, taken, cleared, frame.spacing, sliced)
-        rows = remaining_rows(found.predictions, *left)
+
+        def remaining(found: Segmentation) -> Segmentation:
+            labels = found.labels.copy()
+            left = give_way(labels, taken, _like_rejections(labels, here), frame.spacing, sliced)
+            return Segmentation(labels, remaining_rows(found.predictions, *left))
+
+        (labels, rows), *runners_up = map(remaining, layers)
         labels[theirs > 0] = theirs[theirs > 0] + np.uint32(len(rows))
         parts = [part for part in (rows, _certain_rows(names, rows)) if len(part)] or [rows]
-        return Segmentation(labels, pd.concat(parts, ignore_index=True))
+        return [Segmentation(labels, pd.concat(parts, ignore_index=True)), *runners_up]
 
 
 def _taught_objects(

@@ -1,0 +1,92 @@
+"""The outlines that one frame offers: what each gains, and which exclude each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import FrameResult
+from cellsieve.engine.lineage.columns import marked
+from cellsieve.engine.lineage.joint import constants as c
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """A frame's own objects, followed by its runners-up.
+
+    Attributes
+    ----------
+    layers
+        Sets of disjoint objects, the frame's own choice first.
+    gains
+        What choosing each object is worth, time aside.
+    exclusive
+        A row for each pair or trio of objects of which at most one may be chosen.
+    """
+
+    layers: Sequence[FrameResult]
+    gains: Array
+    exclusive: sparse.csr_array
+
+    @classmethod
+    def of(cls, layers: Sequence[FrameResult]) -> "Candidates":
+        overlaps = _overlaps(layers)
+        return cls(layers, _gains(layers, overlaps), _exclusive(overlaps))
+
+    @property
+    def own_count(self) -> int:
+        return len(self.layers[0].objects)
+
+    @property
+    def offsets(self) -> Array:
+        """The number of objects before each layer."""
+        return _offsets(self.layers)[:-1]
+
+
+def _offsets(layers: Sequence[FrameResult]) -> Array:
+    return np.cumsum([0, *(len(layer.objects) for layer in layers)])
+
+
+def _overlaps(layers: Sequence[FrameResult]) -> sparse.csr_array:
+    """Return the voxels that each two objects share. The diagonal holds their sizes."""
+    ends, offsets = [np.cumsum(layer.labels.lengths) for layer in layers], _offsets(layers)
+    cuts = np.unique(np.concatenate(ends))
+    labels = np.array(
+        [
+            layer.labels.values[np.searchsorted(own, cuts)]
+            for layer, own in zip(layers, ends, strict=True)
+        ]
+    )
+    layer, run = np.nonzero(labels)
+    places, shape = (offsets[layer] + labels[layer, run] - 1, run), (offsets[-1], len(cuts))
+    voxels = sparse.csr_array((np.diff(cuts, prepend=0.0)[run], places), shape)
+    return voxels @ sparse.csr_array((np.ones(len(run)), places), shape).T
+
+
+def _gains(layers: Sequence[FrameResult], overlaps: sparse.csr_array) -> Array:
+    objects = layers[0].objects
+    confidence = np.concatenate([layer.objects["confidence"].to_numpy(float) for layer in layers])
+    own, others = np.split(c.CONFIDENCE_WEIGHT * (confidence - c.EVEN_CONFIDENCE), [len(objects)])
+    own, count = np.maximum(own, c.OWN_LEAD), len(own)
+    # A runner-up is worth less than the parts of the frame's own objects that it would replace.
+    replaced = overlaps[count:, :count] @ (own / overlaps.diagonal()[:count])
+    by_user = confidence[:count] >= 1
+    for mark in "checked", "outline_by_user", "class_by_user":
+        by_user |= marked(objects, mark)
+    return np.append(np.where(by_user, c.USER_GAIN, own), np.minimum(others, replaced - c.OWN_LEAD))
+
+
+def _exclusive(overlaps: sparse.csr_array) -> sparse.csr_array:
+    sizes, pairs = overlaps.diagonal(), sparse.triu(overlaps, 1, format="coo")
+    clash = pairs.data > c.CONFLICT_SHARE * np.minimum(sizes[pairs.row], sizes[pairs.col])
+    one, other = pairs.row[clash], pairs.col[clash]
+    later = sparse.csr_array((np.ones(len(one)), (one, other)), overlaps.shape)
+    # With pairs alone, the linear relaxation would take half of each of three nested objects.
+    pair, third = (later[one] * later[other]).nonzero()
+    rows = np.append(np.tile(np.arange(len(one)), 2), np.tile(np.arange(len(pair)), 3) + len(one))
+    members = np.concatenate([one, other, one[pair], other[pair], third])
+    return sparse.csr_array(
+        (np.ones(len(rows)), (rows, members)), (len(one) + len(pair), len(sizes))
+    )

@@ -1,0 +1,27 @@
+"""The hand-set numbers of the joint decision. Gains and costs are in log odds."""
+
+# Frames that are decided at once, and later frames that are looked at to decide them.
+DECIDED_FRAMES, LOOKAHEAD_FRAMES = 6, 4
+
+# An outline's gain is this weight times what its confidence exceeds `EVEN_CONFIDENCE` by. The gain
+# is bounded, so that time can overrule a frame that is sure and wrong.
+CONFIDENCE_WEIGHT, EVEN_CONFIDENCE = 12.0, 0.45
+# What a frame's own choice gains at least, and what it leads any runner-up by. Where time has
+# nothing to say, that choice stands.
+OWN_LEAD = 0.5
+# The gain of an outline that a user set or taught, which nothing outweighs.
+USER_GAIN = 1000.0
+# Two outlines exclude each other if they share more than this part of the smaller.
+CONFLICT_SHARE = 0.3
+
+# The cost of a track's start or end: in the open, inside a colony, and at the border. A start and
+# an end together outweigh a sure outline, but neither does alone.
+OPEN_COST, COLONY_COST, BORDER_COST = 5.0, 6.0, 1.0
+# The cost of a frame in which an object is missed, and of a division.
+GAP_COST, DIVISION_COST = 6.0, 3.0
+# The weight of a link's log odds, less those of a typical link. The cues are not independent.
+LINK_WEIGHT = 0.7
+
+# The shares of the objects' mass that must be linked for time to count at all, and in full. Cells
+# that swim or are filmed rarely cannot be followed, and must not be dropped for that.
+LEAST_LINKED, WELL_LINKED = 0.5, 0.8

@@ -1,0 +1,142 @@
+"""The links that each frame's candidates may have to earlier ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import Result, Run
+from cellsieve.engine.lineage.cells import Cells
+from cellsieve.engine.lineage.describe import Describer, typical_radius
+from cellsieve.engine.lineage.hypotheses import NONE, Hypotheses, Matcher
+from cellsieve.engine.lineage.joint import constants as c
+from cellsieve.engine.lineage.joint.candidates import Candidates
+from cellsieve.engine.lineage.kinds import TargetFrame, are_bacteria
+from cellsieve.engine.lineage.linker import Linker, Step
+
+NO_LINKS = Hypotheses(np.empty((0, 2), int), np.empty((0, 2), int), np.empty(0))
+
+
+@dataclass(frozen=True, eq=False)
+class LinkedFrame:
+    """A frame's candidates, as nodes that are numbered on through the movie.
+
+    Attributes
+    ----------
+    first
+        The number of its first node.
+    start_costs, end_costs
+        What it costs if a node has no predecessor, or no successor.
+    links
+        The ways in which earlier nodes may become these, each with its gain.
+    linked_share
+        The share of its own objects' mass that could be linked.
+    """
+
+    candidates: Candidates
+    first: int
+    start_costs: Array
+    end_costs: Array
+    links: Hypotheses
+    linked_share: float
+
+
+class GraphBuilder:
+    """Takes a run's frames in order.
+
+    The frames' own objects are linked as by any tracking. That tells how the cells moved and how
+    much they vary, which is then applied to all candidates.
+    """
+
+    def __init__(self, run: Run, times: Array) -> None:
+        self._run, self._times, self._count = run, times, 0
+        self._follower: tuple[Describer, Linker] | None = None
+        self._latest: Cells | None = None
+
+    def add(self, candidates: Candidates) -> LinkedFrame:
+        """Take the next frame that has candidates. If it chose none, its runners-up stand in."""
+        own = next(layer.objects for layer in candidates.layers if len(layer.objects))
+        describer, linker = self._suited_to(own)
+        cells, frame = self._described(candidates, describer, typical_radius(describer.radii(own)))
+        is_own = np.arange(len(cells.row)) < len(own)
+        own_frame = frame._replace(labels=frame.labels[:1])
+        step = linker.add(cells.take(is_own), own_frame, np.zeros(len(own), bool), np.empty(0))
+        costs = np.select(
+            [cells.at_border, cells.in_colony], [c.BORDER_COST, c.COLONY_COST], c.OPEN_COST
+        )
+        first, latest = self._count, self._latest
+        self._count, self._latest = first + len(cells.row), cells
+        if step is None or latest is None:
+            return LinkedFrame(candidates, first, 0 * costs, costs, NO_LINKS, 1.0)
+        links = _links(_expected(latest, step), Matcher(linker.kind, cells, frame), step)
+        share = cells.size[step.children - first].sum() / cells.size[is_own].sum()
+        return LinkedFrame(candidates, first, costs, costs, links, share)
+
+    def _suited_to(self, own: pd.DataFrame) -> tuple[Describer, Linker]:
+        """Begin anew where round cells have become a colony, as a single coccus does."""
+        follower = self._follower
+        if follower is None or (
+            not follower[0].bacteria and are_bacteria(Result(self._run, objects=own))
+        ):
+            describer = Describer.of(self._run, self._times, own)
+            follower = self._follower = describer, Linker(describer.kind())
+        return follower
+
+    def _described(
+        self, candidates: Candidates, describer: Describer, radius: float
+    ) -> tuple[Cells, TargetFrame]:
+        parts, images = [], []
+        for layer, offset in zip(candidates.layers, candidates.offsets, strict=True):
+            if len(layer.objects):
+                cells = describer.cells(layer.objects)
+                cells = cells._replace(label=cells.label + np.uint32(offset))
+                if describer.bacteria:
+                    images.append(
+                        layer.labels.shifted(offset).unpack(self._run.geometry.frame_shape)
+                    )
+                    cells = cells.outlined(images[-1], describer.spacing)
+                parts.append(cells._replace(row=cells.row + offset + self._count))
+        cells = Cells(*map(np.concatenate, zip(*parts, strict=True)))
+        # A runner-up has no neighbours in its own layer, so it counts as the nearest object does.
+        nearest = KDTree(parts[0].place).query(cells.place)[1]
+        cells = cells._replace(in_colony=parts[0].in_colony[nearest] & ~cells.at_border)
+        return cells, TargetFrame(radius, tuple(images), describer.spacing)
+
+
+def _expected(latest: Cells, step: Step) -> Cells:
+    """Move and grow the last frame's candidates as the nearest of its own objects is expected to.
+
+    The objects that were missed since an earlier frame are added.
+    """
+    missed = step.sources.t < latest.t[0]
+    before, after = step.sources.take(~missed), step.expected.take(~missed)
+    nearest = KDTree(before.place).query(latest.place)[1]
+    moved = latest._replace(place=latest.place + (after.place - before.place)[nearest])
+    if moved.spread.size:
+        moved = moved.lengthened((after.size / before.size)[nearest])
+    return moved.joined(step.expected.take(missed))
+
+
+def _links(sources: Cells, matcher: Matcher, step: Step) -> Hypotheses:
+    """Return links and divisions between nodes. A typical link gains nothing.
+
+    If it gained, two halves of a cell would always beat the whole, by having two links.
+    """
+    targets, found = (
+        matcher.targets,
+        matcher.propose(sources, crowding=len(sources.row) / len(step.sources.row)),
+    )
+    found = found.take(~found.fuses)
+    odds = matcher.odds(sources, found)
+    source, target = sources.row[found.sources[:, 0]], targets.row[found.targets[:, 0]]
+    made = np.isin(source << 32 | target, step.parents << 32 | step.children) & ~found.divides
+    typical = np.median(odds[made]) if made.any() else 0.0
+    missed = targets.t[0] - sources.t[found.sources[:, 0]] - 1
+    gains = c.LINK_WEIGHT * (odds - typical) - c.GAP_COST * missed - c.DIVISION_COST * found.divides
+    return Hypotheses(
+        np.where(found.sources == NONE, NONE, sources.row[found.sources]),
+        np.where(found.targets == NONE, NONE, targets.row[found.targets]),
+        gains,
+    )
