@@ -1,4 +1,5 @@
 import errno
+import os
 import shutil
 import signal
 import subprocess
@@ -192,3 +193,18 @@ def test_a_cluster_that_loses_a_worker_gives_the_serial_result(tmp_path, rods, c
     assert (batch.failed, outcome.status) == ([], 0)
     for out in ("out", "cli"):
         assert contents(tmp_path / out / "a") == contents(tmp_path / "serial" / "a")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no process groups")
+@pytest.mark.parametrize("moment", ["*/*/run.json", "*/*/1.npz"], ids=["starting", "working"])
+def test_ctrl_c_stops_the_workers_without_a_traceback(tmp_path, rods, moment):
+    tifffile.imwrite(tmp_path / "a.tif", np.tile(rods, (50, 1, 1)), metadata={"axes": "TYX"})
+    words = ["-m", "cellsieve", "mamle", tmp_path / "a.tif", "-o", tmp_path / "out", "--workers=2"]
+    with subprocess.Popen(
+        [sys.executable, *words], stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        while process.poll() is None and not any(tmp_path.glob(f"out/.unfinished/{moment}")):
+            time.sleep(0.005)
+        os.killpg(process.pid, signal.SIGINT)
+        error = process.communicate(timeout=60)[1]
+    assert (process.returncode, error) == (130, "Stopped. The same command resumes.\n")

@@ -1,13 +1,15 @@
 """What can be done with a result, in memory or in its folder."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from cellsieve.api.images import PathLike
 from cellsieve.engine.data.result import Result
-from cellsieve.engine.errors import InputError
+from cellsieve.engine.errors import InputError, InputWarning
+from cellsieve.engine.lineage.columns import require_time_points
 from cellsieve.io.export.formats import EXPORTS, ExportName
 from cellsieve.io.joined_table import rejoin_tables
 from cellsieve.io.result_files import find_results
@@ -50,13 +52,20 @@ def track(results: Result | PathLike) -> None:
     if isinstance(results, Result):
         from cellsieve.engine.lineage.track import track as add_lineages
 
-        return add_lineages(results)
-    folders = stored_results(results)
-    try:
-        for folder in folders:
-            track_stored(folder, folder)
-    finally:
-        rejoin_tables(folders[0].absolute().parent)
+        require_time_points(results.run.geometry, results.run.name)
+        add_lineages(results)
+        return
+    folders, failures = stored_results(results), []
+    for folder in folders:
+        try:
+            if mended := track_stored(folder, folder):
+                warnings.warn(f"{folder}: {mended}", InputWarning, stacklevel=2)
+        except (InputError, OSError) as error:
+            failures.append(str(error))
+    rejoin_tables(folders[0].absolute().parent)
+    if failures:
+        count = f"{len(failures)} of {len(folders)} results were not tracked:"
+        raise InputError("\n  ".join([count] * (len(folders) > 1) + failures))
 
 
 def report(results: Results, path: PathLike, *, control: str | None = None) -> None:

@@ -11,13 +11,16 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.score import Score
 from cellsieve.engine.score import score as score_frame
 from cellsieve.io.images import UnknownAxesError
-from cellsieve.io.result_files import LABELS, is_result
+from cellsieve.io.result_files import LABELS, is_result, read_record
+from cellsieve.io.results import read_result
 
 
 def score(
     truth: Image | Result, found: Image | Result, *, iou: float = 0.5, axes: str | None = None
 ) -> Score:
     """Compare two sets of labels, frame by frame, and add the counts up.
+
+    Of a result, only the frames that were run are judged.
 
     Parameters
     ----------
@@ -51,7 +54,9 @@ def score(
         raise InputError(f"the truth has the sizes {first.sizes}, and the labels {second.sizes}")
     if first.channel_count > 1:
         raise InputError("labels must be one number per pixel, not colours or channels")
-    frames = range(first.geometry.frame_count)
+    frames = sorted(_frames_run(truth, first) & _frames_run(found, first))
+    if not frames:
+        raise InputError("the two results have no frame in common")
     pairs = ((first.frame(t).channels[0], second.frame(t).channels[0]) for t in frames)
     return sum((score_frame(*pair, iou) for pair in pairs), Score())
 
@@ -62,6 +67,17 @@ def _label_image(side: Image | Result) -> Image:
     if isinstance(side, str | os.PathLike) and is_result(Path(side)):
         return Path(side) / LABELS
     return side
+
+
+def _frames_run(side: Image | Result, stack: Stack) -> set[int]:
+    """Return the frames that a result was run on or was corrected in; all for other labels."""
+    if isinstance(side, str | os.PathLike):
+        folder = Path(side).parent if Path(side).name == LABELS else Path(side)
+        if is_result(folder) and read_record(folder).run(folder).frames is not None:
+            side = read_result(folder)
+    if isinstance(side, Result) and side.run.frames is not None:
+        return {*side.run.frames, *side.objects["t"].tolist()}
+    return set(range(stack.geometry.frame_count))
 
 
 def _declared_axes(sides: list[Image]) -> str | None:

@@ -20,6 +20,7 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import UNRECORDED, Corrections
 from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.engine.given.stack import LabelledStack, with_measurements
+from cellsieve.engine.lineage.columns import require_time_points
 from cellsieve.engine.mamle.settings import Denoiser, Modality
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.runner import Runner
@@ -333,10 +334,12 @@ def _segment(
     if not method_of(settings).finds_objects:
         stack = _labelled(stack, labels, classify=model is not None)
         settings = with_measurements(settings, [stack])
+    if track:
+        require_time_points(stack.geometry, stack.name)
     corrections = _corrections(earlier, stack, settings)
     times = corrections.times(chosen_frames(stack, frames))
     runner = Runner(settings, model)
-    result = Result(start_run(runner, stack, model, corrections))
+    result = Result(start_run(runner, stack, model, corrections, times))
     if advice := result.run.advice:
         warnings.warn(f"{stack.name}: {advice}", InputWarning, stacklevel=3)
     for done, frame in enumerate(process_frames(runner, stack, result.run, times, corrections), 1):

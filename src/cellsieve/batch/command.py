@@ -1,8 +1,8 @@
 """The command line that repeats a run."""
 
 import os
+import re
 import shlex
-import subprocess
 from pathlib import Path
 
 from cellsieve.engine.data.source import Source
@@ -46,4 +46,12 @@ def command_line(
             words.append(option_name(name if value else f"no_{name}"))
         elif value is not None:
             words += [option_name(name), str(value)]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return " ".join(map(_windows_word, words)) if os.name == "nt" else shlex.join(words)
+
+
+def _windows_word(word: str) -> str:
+    """Quote a word for the Command Prompt and PowerShell, which act on & ( ) ^ , ; and more."""
+    if re.fullmatch(r"[\w.:\\/+-]+", word):
+        return word
+    # Backslashes before a quote would escape it.
+    return '"' + re.sub(r'(\\*)("|$)', lambda m: m[1] * 2 + m[2] * 2, word) + '"'

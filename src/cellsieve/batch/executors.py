@@ -2,9 +2,11 @@
 
 import multiprocessing
 import os
+import signal
+import sys
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from threading import Thread
 from typing import Any, NamedTuple
 
@@ -15,6 +17,8 @@ from cellsieve.engine.extras import from_extra
 # Steps handed to a scheduler at a time: enough to occupy workers that join later.
 CLUSTER_SLOTS = 1024
 SCHEDULER_TIMEOUT_S = 15
+# Windows can wait for no more processes than this at once.
+MOST_WINDOWS_PROCESSES = 61
 
 
 class Workers(NamedTuple):
@@ -39,8 +43,9 @@ def workers_for(count: int | None, scheduler: Any) -> Iterator[Workers]:
             )
             workers = Workers(client.get_executor(pure=False), CLUSTER_SLOTS, local=False)
         elif count is not None and count > 1:
-            spawn = multiprocessing.get_context("spawn")
-            workers = Workers(ProcessPoolExecutor(count, spawn, _exit_with_parent), count)
+            count = min(count, MOST_WINDOWS_PROCESSES) if sys.platform == "win32" else count
+            yield Workers(stack.enter_context(_processes(count)), count)
+            return
         else:
             workers = Workers(ThreadPoolExecutor(count or THREADS), count or THREADS)
         stack.callback(workers.executor.shutdown, wait=workers.local)
@@ -55,12 +60,33 @@ def _connect(address: str) -> Any:
         raise InputError(f"no dask scheduler answers at {address}: {error}") from error
 
 
-def _exit_with_parent() -> None:
-    """Leave no idle worker behind when the run is killed."""
+@contextmanager
+def _processes(count: int) -> Iterator[Executor]:
+    """Start processes that leave Ctrl-C to this one, and end at once if it stops or is killed."""
+    spawn = multiprocessing.get_context("spawn")
+    lifeline, held = spawn.Pipe(duplex=False)
+    with _ProcessPool(count, spawn, _exit_when_closed, (lifeline,)) as pool, lifeline, held:
+        yield pool
+        pool.shutdown()
 
+
+class _ProcessPool(ProcessPoolExecutor):
+    def submit(self, *step: Any, **keywords: Any) -> Future[Any]:
+        """Submit a step with Ctrl-C held back, which a process that starts now inherits."""
+        if sys.platform == "win32":
+            return super().submit(*step, **keywords)
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            return super().submit(*step, **keywords)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _exit_when_closed(lifeline: Any) -> None:
     def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=watch, daemon=True).start()

@@ -3,7 +3,7 @@
 import shutil
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -30,6 +30,7 @@ from cellsieve.engine.given.stack import with_measurements
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
+from cellsieve.io.fingerprint import CONTENT, file_stamp
 from cellsieve.io.joined_table import join_tables
 from cellsieve.io.model_file import model_fingerprint, write_model
 from cellsieve.io.result_files import is_result
@@ -102,18 +103,21 @@ def run_images(
     with _claimed(out), workers_for(workers, scheduler) as pool:
         model_file = _shared_model(model, out) if model else None
         fitted_runner(settings, model_file)  # A model that cannot be used fails once, here.
-        jobs, folders = [], result_folders(sources, out)
-        asked = designs(sources, folders, samples, gate, region)
-        for source, folder, design in zip(sources, folders, asked, strict=True):
+        recipes, stamps = {}, {}
+        for source in sources:
             try:
-                made_of = recipe(source, given.get(source), settings, model_file, frames)
+                stamps[source] = file_stamp(source)
+                recipes[source] = recipe(source, given.get(source), settings, model_file, frames)
             except (InputError, OSError) as error:
                 yield Failed(source, str(error))
-            else:
-                choices = frames, track, overwrite, drop_corrections, design
-                jobs.append(
-                    Job(source, given.get(source), folder, settings, model_file, *choices, made_of)
-                )
+        sources = list(recipes)
+        folders = result_folders({s: dict(recipes[s])[CONTENT] for s in sources}, out)
+        asked = designs(sources, [folders[s] for s in sources], samples, gate, region)
+        choices = settings, model_file, frames, track, overwrite, drop_corrections
+        jobs = [
+            Job(s, given.get(s), folders[s], *choices, design, recipes[s], stamps[s])
+            for s, design in zip(sources, asked, strict=True)
+        ]
         yield from _execute(jobs, pool)
         regroup(out)
 
@@ -171,6 +175,17 @@ class _Image:
         return Progress(job.source, done, self.plan.total), steps if self.left else [job.finish]
 
 
+def _reason(error: BaseException) -> str:
+    if isinstance(error, BrokenExecutor):
+        return (
+            "a worker was ended, most likely for lack of memory: run the same command with fewer "
+            "--workers, and it resumes"
+        )
+    if isinstance(error, MemoryError):
+        return "the memory ran out: close other programs, or pass --workers 1"
+    return str(error) if isinstance(error, InputError | OSError) else repr(error)
+
+
 def _execute(jobs: Sequence[Job], workers: Workers) -> Iterator[Event]:
     ready: deque[tuple[_Image, Callable[[], Any]]] = deque((_Image(j), j.plan) for j in jobs)
     running: dict[Future[Any], _Image] = {}
@@ -183,15 +198,17 @@ def _execute(jobs: Sequence[Job], workers: Workers) -> Iterator[Event]:
         while ready and has_room(ready[0][0]):
             image, step = ready.popleft()
             if not image.failed:
-                running[workers.executor.submit(step)] = image
+                try:
+                    running[workers.executor.submit(step)] = image
+                except BrokenExecutor as broken:
+                    raise InputError(_reason(broken)) from broken
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             image = running.pop(future)
             if image.failed:
                 continue
             if error := future.exception():
                 image.failed = True
-                plain = isinstance(error, InputError | OSError)
-                yield Failed(image.job.source, str(error) if plain else repr(error))
+                yield Failed(image.job.source, _reason(error))
             else:
                 event, steps = image.advance(future.result())
                 # Started images go first, so that results appear one after another.

@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 
 from cellsieve.engine.data.result import FrameResult, Run
 from cellsieve.engine.data.stack import Stack
@@ -12,6 +13,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.memory import frames_that_fit
 from cellsieve.engine.runner import Runner
 from cellsieve.engine.training.model import Model
+from cellsieve.io.fingerprint import CONTENT, fingerprint
 from cellsieve.io.model_file import model_fingerprint
 
 # Each thread holds a frame: three of 31x512x512 stay under 1 GB, and more mostly wait for the GIL.
@@ -29,10 +31,19 @@ def chosen_frames(stack: Stack, frames: range | None) -> range:
     return frames or range(count)
 
 
-def start_run(runner: Runner, stack: Stack, model: Model | None, corrections: Corrections) -> Run:
-    """Begin a run in memory, with its model on record."""
-    run = corrections.start(runner.start(stack))
-    return run.model_copy(update={"recipe": {"model": model_fingerprint(model)}})
+def start_run(
+    runner: Runner,
+    stack: Stack,
+    model: Model | None,
+    corrections: Corrections,
+    times: Sequence[int],
+) -> Run:
+    """Begin a run in memory on the frames `times`, with its model and its image on record."""
+    recipe = {"model": model_fingerprint(model)}
+    with suppress(InputError, OSError):  # An open image may outlive its file.
+        recipe |= {CONTENT: fingerprint(stack.source)} if stack.source else {}
+    run = corrections.start(runner.start(stack)).on_frames(times)
+    return run.model_copy(update={"recipe": recipe})
 
 
 def process_frames(

@@ -28,25 +28,30 @@ from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import Corrections
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.lineage.columns import require_time_points
 from cellsieve.engine.memory import frames_that_fit
 from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import Settings
 from cellsieve.io.atomic import atomic_path
-from cellsieve.io.images import image_files, open_image
+from cellsieve.io.fingerprint import ALL_BYTES, CONTENT, all_bytes, fingerprint, is_sampled
+from cellsieve.io.images import open_image
 from cellsieve.io.model_file import read_model
+from cellsieve.io.outdated import set_aside
 from cellsieve.io.result_files import (
     LABELS,
-    OBJECTS,
     RECORD,
     Record,
     holds_result_files,
     keep_result,
     read_record,
+    relocate,
     replacing_files,
 )
-from cellsieve.io.results import track_stored, write_files
+from cellsieve.io.results import amend_stored, open_stored, track_stored, write_files
+from cellsieve.io.versioned import Format
 
 UNFINISHED = ".unfinished"
+_STARTED = Format("cellsieve run", 1)
 _fitting = Lock()
 
 
@@ -79,7 +84,10 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """An image and what to do with it. `model` is a file named after its content."""
+    """An image and what to do with it. `model` is a file named after its content.
+
+    `stamp` is the `file_stamp` of the image when the run began.
+    """
 
     source: Source
     labels: Source | None
@@ -92,17 +100,20 @@ class Job:
     drop_corrections: bool
     design: Design
     recipe: tuple[tuple[str, str], ...]
+    stamp: str
 
     @property
     def parts(self) -> Path:
-        # Named by recipe, so that frames made with other settings are never mixed in.
-        name = digest(repr((self.source.path, self.recipe)))
+        # Named by recipe, so that frames of other settings or pixels are never mixed in.
+        name = digest(repr((self.stamp, self.recipe)))
         return self.folder.parent / UNFINISHED / self.folder.name / name
 
     def plan(self) -> Plan:
         if self._is_done():
             return Plan([], 0, 0)
         stack = self._stack()
+        if self.track:
+            require_time_points(stack.geometry, stack.name)
         times = self._inheritance(stack).corrections.times(chosen_frames(stack, self.frames))
         at_once = frames_that_fit(stack, self.settings)
         if len(times) == 1:
@@ -117,12 +128,11 @@ class Job:
 
     def finish(self) -> Outcome:
         """Join the frames into the result folder."""
-        carried, note = 0, ""
-        if not self._is_done():
+        if self._is_done():
+            carried, note = 0, self._keep()
+        else:
             carried, note = self._write(self._stack())
-        elif self.track and "track_id" not in read_record(self.folder).columns:
-            track_stored(self.folder, self.folder)
-        shutil.rmtree(self.parts.parent, ignore_errors=True)
+        shutil.rmtree(self.folder.parent / UNFINISHED / self.folder.name, ignore_errors=True)
         self.design.apply(self.folder)
         return Outcome(read_record(self.folder), carried, note)
 
@@ -146,25 +156,44 @@ class Job:
                 note = f"the earlier result is kept in {keep_result(self.folder)}: {incomplete}"
         return corrections.count, note
 
+    def _keep(self) -> str:
+        """Check the result that is there, and add what it lacks. Say what had to be erased."""
+        folder, note = self.folder, ""
+        record = read_record(folder)
+        changed = record.changed_files(folder)
+        if changed:
+            try:
+                _, note = open_stored(folder)
+            except InputError as error:
+                raise InputError(f"{error}. Mend it, or pass --overwrite") from error
+            set_aside(folder, older_than=max((folder / name).stat().st_mtime for name in changed))
+        if self.track and "track_id" not in record.columns:
+            note = track_stored(folder, folder)
+        elif note or LABELS in changed:
+            note = amend_stored(folder, folder, lambda result: None)
+        return note and f"{folder}: {note}"
+
     def _inheritance(self, stack: Stack) -> Inheritance:
-        if self.drop_corrections:
-            return Inheritance()
-        return inheritance(self.folder, stack, self.settings, dict(self.recipe)["image"])
+        return inheritance(self.folder, stack, self.settings, drop=self.drop_corrections)
 
     def _missing_parts(self, stack: Stack, times: list[int]) -> list[int]:
         """Begin the run on disk, if it has not begun, and list the frames that it lacks."""
         if not (self.parts / RECORD).exists():
             run = self._start(stack)
             with atomic_path(self.parts / RECORD) as draft:
-                draft.write_text(run.model_dump_json(), encoding="utf-8")
+                draft.write_text(_STARTED.dumps(run), encoding="utf-8")
         return [t for t in times if not part_path(self.parts, t).exists()]
 
     def _start(self, stack: Stack) -> Run:
-        run = fitted_runner(self.settings, self.model).start(stack)
-        return self.design.start(run).model_copy(update={"recipe": dict(self.recipe)})
+        run, recipe = fitted_runner(self.settings, self.model).start(stack), dict(self.recipe)
+        if self.frames is None and is_sampled(self.source):
+            recipe[ALL_BYTES] = all_bytes(self.source)
+        return self.design.start(run).model_copy(update={"recipe": recipe})
 
     def _run(self) -> Run:
-        return Run.model_validate_json((self.parts / RECORD).read_bytes())
+        """Return the run as it began, with its image where that is now."""
+        run, stack = _STARTED.read(self.parts / RECORD, Run), self._stack()
+        return run.model_copy(update={"source": stack.source, "name": stack.name})
 
     def _is_done(self) -> bool:
         """Tell whether this job's result is there. Raise if one in its place must be kept."""
@@ -172,11 +201,13 @@ class Job:
             return False
         try:
             record = read_record(self.folder)
-            if not all((self.folder / name).exists() for name in (LABELS, OBJECTS)):
-                raise InputError(f"{self.folder} holds only part of a result")
-            if other := [key for key, value in self.recipe if record.recipe.get(key) != value]:
-                by_batch = "image" in record.recipe
-                made = f"differs in its {' and '.join(other)}" if by_batch else "was saved"
+            if same_image := record.is_of(self.source):
+                relocate(self.folder, record, self.source)
+            changed = record.changed_files(self.folder)
+            found = record.recipe | ({} if same_image else {CONTENT: ""})
+            if other := [key for key, value in self.recipe if found.get(key) != value]:
+                known = " and ".join(key for key in other if key in record.recipe)
+                made = f"differs in its {known}" if "settings" in record.recipe else "was saved"
                 raise InputError(f"{self.folder} already holds a result that {made}")
         except InputError as error:
             if self.overwrite:
@@ -184,10 +215,10 @@ class Job:
             raise InputError(f"{error}: choose another folder, or pass --overwrite") from error
         if self.drop_corrections and record.edited:
             return False
-        return not (self.overwrite and record.changed_files(self.folder))
+        return not (self.overwrite and changed)
 
     def _write_single(self, draft: Path, stack: Stack, t: int, corrections: Corrections) -> None:
-        run = corrections.start(self._start(stack))
+        run = corrections.start(self._start(stack)).on_frames([t])
         result, runner = Result(run), fitted_runner(self.settings, self.model)
         result.add(corrections.lay_over(runner.process(stack.frame(t), run.learnt), stack, run))
         write_files(draft, self.folder, run, result.movie.frame, [result.objects])
@@ -195,7 +226,7 @@ class Job:
     def _assemble(
         self, draft: Path, stack: Stack, times: list[int], corrections: Corrections
     ) -> None:
-        run = corrections.start(self._run())
+        run = corrections.start(self._run()).on_frames(times)
         offsets: dict[int, int] = {}
         corrected: dict[int, Runs] = {}
 
@@ -228,20 +259,14 @@ def recipe(
 ) -> tuple[tuple[str, str], ...]:
     """Fingerprint everything that decides a result."""
     return (
-        ("image", _stamp(source)),
-        *([("labels", _stamp(labels))] if labels else []),
-        ("image options", digest(source.model_dump_json(exclude={"path", "scene"}))),
+        (CONTENT, fingerprint(source)),
+        *([("labels", fingerprint(labels, whole=True))] if labels else []),
+        ("image options", digest(repr(source.model_dump(exclude={"path", "scene"})))),
         ("settings", digest(settings.model_dump_json())),
         ("model", model.stem if model else ""),
         ("frames", f"{frames.start}:{frames.stop}:{frames.step}" if frames else ""),
         ("cellsieve version", __version__),
     )
-
-
-def _stamp(source: Source) -> str:
-    roots = image_files(Path(source.path))
-    files = sorted(file for root in roots for file in (root, *root.rglob("*")) if file.is_file())
-    return digest(repr([(stat.st_size, int(stat.st_mtime)) for stat in map(Path.stat, files)]))
 
 
 def digest(text: str) -> str:

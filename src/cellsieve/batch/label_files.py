@@ -22,17 +22,15 @@ _IMAGES_JUDGED = 8
 
 
 def labelled(stack: Stack, labels: Source, *, classify: bool) -> LabelledStack:
-    """Open an image's labels, or those of a result folder. They take the image's axes."""
-    path = Path(labels.path)
-    file = labels.model_copy(update={"path": str(path / LABELS)}) if is_result(path) else labels
-    data = open_image(file, guess_axes=True).data
-    return LabelledStack.of(stack, data, path.name, classify=classify)
+    """Open an image's labels, which take its axes."""
+    data = open_image(labels, guess_axes=True).data
+    return LabelledStack.of(stack, data, Path(labels.path).name, classify=classify)
 
 
 def labels_of(image: Source | None, labels: Path) -> Source:
     """Return the labels of one image, which is None for an array."""
     if image is None:
-        return Source(path=str(labels))
+        return _label_source(labels, None)
     return LabelFinder(labels.absolute()).labels_of(image, alone=True)
 
 
@@ -93,7 +91,7 @@ class LabelFinder:
     def labels_of(self, image: Source, *, alone: bool) -> Source:
         root, path = self._root, Path(image.path)
         if not (root.is_dir() and is_sequence(root)) or is_result(root):
-            return _same_scene(root, image)
+            return _label_source(root, image.scene)
         name = _name(path)
         for stem in [f"{name}_scene{image.scene}"] * (image.scene is not None) + [name]:
             for folder in self._folders(path):
@@ -104,7 +102,7 @@ class LabelFinder:
                     if len(found) > 1:
                         raise InputError(f"{found[0]} and {found[1].name} both fit: keep one")
                     if found:
-                        return _same_scene(found[0], image)
+                        return _label_source(found[0], image.scene)
         if alone and is_sequence(path) and root != path:
             return Source(path=str(root))  # A file for each time point, as the image has.
         stem = image_name(path)
@@ -134,8 +132,11 @@ def _name(path: Path) -> str:
     return image_name(path).casefold().replace(".ome", "")
 
 
-def _same_scene(file: Path, image: Source) -> Source:
+def _label_source(file: Path, scene: int | None) -> Source:
+    """Return a result folder's labels, or a file's: those of `scene` if it has several."""
+    if is_result(file):
+        return Source(path=str(file / LABELS))
     with suppress(InputError):  # A file that cannot be opened is reported when it is run.
-        if image.scene is not None and scene_count(file) > 1:
-            return Source(path=str(file), scene=image.scene)
+        if scene is not None and scene_count(file) > 1:
+            return Source(path=str(file), scene=scene)
     return Source(path=str(file))

@@ -10,22 +10,22 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.groups import design_of
 from cellsieve.engine.settings import Settings
 from cellsieve.io.result_files import LABELS, holds_result_files, read_record
-from cellsieve.io.results import read_result
+from cellsieve.io.results import open_stored
 
 
 class Inheritance(NamedTuple):
-    """The corrections to keep and, if they may not be all of the user's work, the reason."""
+    """The corrections to keep and, if there may be more to the old result, the reason."""
 
     corrections: Corrections = Corrections()
     incomplete: str = ""
 
 
-def inheritance(folder: Path, stack: Stack, settings: Settings, image_stamp: str) -> Inheritance:
-    """Read the corrections in `folder`, if it holds a result. Refuse those of another image."""
+def inheritance(folder: Path, stack: Stack, settings: Settings, *, drop: bool) -> Inheritance:
+    """Read the corrections in `folder`, unless told to `drop` them. Refuse another image's."""
     if not holds_result_files(folder):
         return Inheritance()
     try:
-        return _read(folder, stack, settings, image_stamp)
+        return _read(folder, stack, settings, drop)
     except OtherImageError as error:
         raise InputError(
             f"{folder}: {error}. Choose another folder, or pass --drop-corrections"
@@ -34,16 +34,20 @@ def inheritance(folder: Path, stack: Stack, settings: Settings, image_stamp: str
         return Inheritance(incomplete=f"no correction could be read from it ({error})")
 
 
-def _read(folder: Path, stack: Stack, settings: Settings, image_stamp: str) -> Inheritance:
+def _read(folder: Path, stack: Stack, settings: Settings, drop: bool) -> Inheritance:
     record = read_record(folder)
-    changed = record.changed_files(folder)
-    if not (record.edited or changed or set(MARKS) & set(record.columns)):
-        return Inheritance(Corrections(design=design_of(record, stack.geometry)))
-    if LABELS in changed and record.recipe.get("image", image_stamp) != image_stamp:
-        # Such labels are measured again on opening, so their table would fit any image.
-        raise OtherImageError(f"both its {LABELS} and its image have changed")
-    result = read_result(folder)
-    corrections = Corrections.of(result, stack, settings)
-    if result.run.unrecorded_deletions:
-        return Inheritance(corrections, UNRECORDED)
-    return Inheritance(corrections, f"another program changed its {changed[0]}" if changed else "")
+    changed, same = record.changed_files(folder), record.is_of(stack.source)
+    reasons = ["it may be of another image"] * (not same)
+    reasons += [f"it has the added column {name}" for name in record.added_columns]
+    corrections = Corrections() if drop else Corrections(design=design_of(record, stack.geometry))
+    if not drop and (record.edited or changed or set(MARKS) & set(record.columns)):
+        if LABELS in changed and same is False:
+            # Such labels are measured again on opening, so their table would fit any image.
+            raise OtherImageError(f"both its {LABELS} and its image have changed")
+        result, mended = open_stored(folder)
+        corrections = Corrections.of(result, stack, settings)
+        edits = [
+            f"another program changed its {name}" + f"; {mended}" * bool(mended) for name in changed
+        ]
+        reasons = [UNRECORDED] * result.run.unrecorded_deletions + edits + reasons
+    return Inheritance(corrections, reasons[0] if reasons else "")

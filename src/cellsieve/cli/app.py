@@ -12,6 +12,7 @@ import typer
 from cellsieve import __version__
 from cellsieve.cli import experiment, images, results, training
 from cellsieve.cli.segmenting import segment_command
+from cellsieve.cli.terminal import printed_warnings
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.given.declaration import GIVEN_NUCLEI
 from cellsieve.engine.methods import METHODS
@@ -57,7 +58,12 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        # Windows leaves patterns to each program, and here one stands for a movie.
+        with printed_warnings():
+            app(windows_expand_args=False)
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)
+    except MemoryError:
+        print("error: the memory ran out: close other programs, or use less data", file=sys.stderr)
         sys.exit(1)

@@ -1,13 +1,14 @@
 """The commands that work on results: track, report, export and score."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import cellsieve
-from cellsieve.cli.terminal import progress_bars
+from cellsieve.cli.terminal import printed_warnings, progress_bars
 from cellsieve.io.export.formats import EXPORTS, ExportName
 
 _RESULTS_HELP = "One image's result folder, or a folder of them."
@@ -21,7 +22,7 @@ Control = Annotated[
 
 def track(results: Results) -> None:
     """Link the objects of existing results over time."""
-    with progress_bars() as bars:
+    with printed_warnings(sys.stdout), progress_bars() as bars:
         bars.add_task("Tracking", total=None)
         cellsieve.track(results)
     print(f"Lineages are in {results}")

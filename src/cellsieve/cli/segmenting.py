@@ -1,7 +1,8 @@
 """The commands that make results: agita, mamle and measure."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -66,7 +67,7 @@ def segment_command(method: Method) -> Callable[..., None]:
         ] = None,
         **options: Any,
     ) -> None:
-        with progress_bars() as bars:
+        with _resumable(), progress_bars() as bars:
             batch = cellsieve.run_batch(
                 method.name,
                 images,
@@ -95,6 +96,15 @@ def segment_command(method: Method) -> Callable[..., None]:
             raise typer.Exit(1)
 
     return command
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("Stopped. The same command resumes.", file=sys.stderr)
+        raise
 
 
 def _narrator(bars: "Progress") -> Callable[["Event"], None]:

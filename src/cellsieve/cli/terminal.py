@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from cellsieve.engine.errors import InputWarning
 
@@ -37,11 +37,11 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
 
 
 @contextmanager
-def printed_warnings() -> Iterator[None]:
-    """Show each warning as one plain line on standard error, without Python's file and line."""
+def printed_warnings(stream: TextIO | None = None) -> Iterator[None]:
+    """Show each warning as one plain line on `stream` or standard error, without its source."""
 
     def show(message: object, *_: object, **__: object) -> None:
-        print(f"warning: {message}", file=sys.stderr)
+        print(f"warning: {message}", file=stream or sys.stderr)
 
     with warnings.catch_warnings(action="always", category=InputWarning):
         warnings.showwarning = show

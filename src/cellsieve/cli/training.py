@@ -7,7 +7,7 @@ import typer
 
 import cellsieve
 from cellsieve.cli.options import numbers, with_options
-from cellsieve.cli.terminal import printed_warnings, progress_bar
+from cellsieve.cli.terminal import progress_bar
 from cellsieve.engine.settings import SETTINGS, MethodName, validated
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def train(
 ) -> None:
     """Learn a model from a table of clicks, or from images with masks."""
     classes = _class_rules(size_range or [], may_not_contain or [])
-    with printed_warnings(), progress_bar("Reading examples") as progress:
+    with progress_bar("Reading examples") as progress:
         model = cellsieve.train(examples, method, classes=classes, progress=progress, **options)
     _save(model, out)
     if model.boxes:

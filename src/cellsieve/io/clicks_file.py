@@ -9,8 +9,8 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.methods import is_rejection
 from cellsieve.engine.training.clicks import Click
+from cellsieve.io.cells import read_cells
 from cellsieve.io.tables import unescaped
-from cellsieve.io.typed_table import typed_rows
 
 REQUIRED = ("image", "y", "x", "class")
 
@@ -19,7 +19,9 @@ def read_clicks(path: Path, open_stack: Callable[[Path], Stack]) -> list[Click]:
     """Read a clicks file, opening each image that it names once."""
     open_once = cache(open_stack)
     clicks, spellings = [], dict[str, str]()
-    for line, row, delimiter in typed_rows(path, set(REQUIRED).issubset, ", ".join(REQUIRED)):
+    cells = read_cells(path, set(REQUIRED).issubset, f"the columns {', '.join(REQUIRED)}")
+    delimiter = cells.delimiter
+    for line, row in cells.records():
         place = f"{path.name}, row {line}"
         try:
             if empty := [name for name in REQUIRED if not row.get(name)]:

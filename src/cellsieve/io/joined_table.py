@@ -1,13 +1,18 @@
 """``OUT/objects.csv``: the tables of all results in a folder, one under the other."""
 
 import csv
-from collections.abc import Iterator
-from contextlib import contextmanager
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import TextIO
 
-from cellsieve.io.atomic import atomic_path, keep_copy
-from cellsieve.io.result_files import OBJECTS, checksum, find_results
-from cellsieve.io.tables import escaped
+from cellsieve.engine.errors import InputError, InputWarning
+from cellsieve.io.atomic import atomic_path, keep_copy, require_closed
+from cellsieve.io.outdated import set_aside
+from cellsieve.io.result_files import OBJECTS, checksum, find_results, read_record
+from cellsieve.io.tables import csv_text, escaped
 
 # Holds the joined table's checksum, to tell our own file from one that a user has changed.
 _STAMP = ".objects.sha256"
@@ -15,25 +20,30 @@ _STAMP = ".objects.sha256"
 
 def join_tables(out: Path) -> None:
     """Write the joined table. A table that a user has changed is kept under another name."""
-    tables = [folder / OBJECTS for folder in find_results(out) if (folder / OBJECTS).is_file()]
-    if not tables:
+    joined, stamp, tables = out / OBJECTS, out / _STAMP, dict(_tables(out))
+    if not (tables or stamp.exists()):
         return
     columns = {"image": None}
-    for table in tables:
-        with _rows(table) as rows:
-            columns |= dict.fromkeys(rows.fieldnames or ())
-    joined, stamp = out / OBJECTS, out / _STAMP
+    for opened in tables.values():
+        with opened() as table:
+            columns |= dict.fromkeys(next(csv.reader(table), ()))
+    earlier = stamp.read_text() if stamp.exists() else ""
     with atomic_path(joined) as draft:
-        with draft.open("w", encoding="utf-8", newline="") as file:
+        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             writer = csv.DictWriter(file, list(columns), extrasaction="ignore", lineterminator="\n")
             writer.writeheader()
-            for table in tables:
-                image = {"image": escaped(table.parent.name)}
-                with _rows(table) as rows:
-                    writer.writerows(row | image for row in rows)
+            for folder, opened in tables.items():
+                image = {"image": escaped(folder.name)}
+                with opened() as table:
+                    writer.writerows(row | image for row in csv.DictReader(table))
         written = checksum(draft)
-        ours = {written, stamp.read_text() if stamp.exists() else ""}
-        if joined.exists() and checksum(joined) not in ours:
+        if written != earlier:
+            set_aside(out)
+        try:
+            require_closed([joined])
+        except InputError as error:
+            raise InputError(f"the results are saved, but not joined: {error}") from error
+        if joined.exists() and checksum(joined) not in (written, earlier):
             keep_copy(joined)
     stamp.write_text(written)
 
@@ -44,7 +54,17 @@ def rejoin_tables(out: Path) -> None:
         join_tables(out)
 
 
-@contextmanager
-def _rows(table: Path) -> Iterator["csv.DictReader[str]"]:
-    with table.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        yield csv.DictReader(file)
+def _tables(out: Path) -> Iterator[tuple[Path, Callable[[], TextIO]]]:
+    """Yield each result with a way to open its table as cellsieve writes it, whoever saved it."""
+    for folder in find_results(out):
+        path = folder / OBJECTS
+        try:
+            record = read_record(folder)
+            if checksum(path) == record.checksums.get(OBJECTS):
+                yield folder, partial(path.open, encoding="utf-8", newline="")
+            else:
+                table, added = record.touched_table(folder)
+                yield folder, partial(io.StringIO, csv_text(table, verbatim=added), "")
+        except (InputError, OSError) as error:
+            note = f"{folder.name} is left out of {out / OBJECTS}: {error}"
+            warnings.warn(note, InputWarning, stacklevel=1)

@@ -3,21 +3,30 @@
 import hashlib
 import itertools
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pandas as pd
 from natsort import natsorted
 
 from cellsieve import __version__
 from cellsieve.engine.data.result import Run
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
-from cellsieve.io.atomic import atomic_path
+from cellsieve.io.atomic import atomic_path, keep_copy, require_closed
+from cellsieve.io.fingerprint import ALL_BYTES, CONTENT, has_bytes, has_content
+from cellsieve.io.images import image_name
+from cellsieve.io.outdated import set_aside
 from cellsieve.io.tables import Written
+from cellsieve.io.touched_table import read_touched
 from cellsieve.io.versioned import Format
 
 LABELS, OBJECTS, RECORD, CYCLES = "labels.tif", "objects.csv", "run.json", "cycles.csv"
+# The tables that follow from the others. One that a user has changed is copied before it goes.
+DERIVED = (CYCLES,)
 RESULT_FORMAT = Format("cellsieve result", 2)
 _SAVED = ".saved"
 
@@ -44,17 +53,13 @@ class Record(Run):
     @classmethod
     def of(cls, run: Run, folder: Path, table: Written, labels_checksum: str) -> "Record":
         """Describe files that were just written for `folder`."""
-        relative = None
-        if run.source is not None:
-            with suppress(ValueError):  # Windows has no relative path between drives.
-                relative = Path(os.path.relpath(run.source.path, folder)).as_posix()
         return cls(
             **dict(run),
             cellsieve_version=__version__,
             object_count=table.rows,
             columns=table.types,
             checksums={LABELS: labels_checksum, OBJECTS: checksum(table.path)},
-            relative_source=relative,
+            relative_source=_relative(run.source, folder),
         )
 
     @property
@@ -66,18 +71,78 @@ class Record(Run):
         """Return the run, with its image wherever that is now."""
         fields = {name: getattr(self, name) for name in Run.model_fields}
         fields["unrecorded_deletions"] |= self.is_edited_version_1
-        if self.source and self.relative_source and not Path(self.source.path).exists():
-            moved = os.path.normpath(folder.absolute() / self.relative_source)
-            if Path(moved).exists():
-                fields["source"] = self.source.model_copy(update={"path": moved})
+        if self.frames is None and re.fullmatch(r"\d+:\d+:[1-9]\d*", self.recipe.get("frames", "")):
+            # Format version 1 has the frames of a batch run only here.
+            span = range(*map(int, self.recipe["frames"].split(":")))
+            fields["frames"] = tuple(span[: self.geometry.frame_count])
+        if self.source and self.relative_source:
+            # In a copy of a project, the image is the copy's own and not the original's.
+            path = os.path.normpath(folder.absolute() / self.relative_source)
+            beside = self.source.model_copy(update={"path": path})
+            if beside != self.source and (
+                has_content(beside, self.recipe.get(CONTENT, ""))
+                or (has_content(beside, "") and not has_content(self.source, ""))
+            ):
+                fields["source"] = beside
         return Run(**fields)
+
+    def is_of(self, image: Source | None) -> bool | None:
+        """Tell whether it was made from the content of `image`; None if that is not known."""
+        if image is None or CONTENT not in self.recipe:
+            return None
+        recorded = self.recipe.get(ALL_BYTES)
+        same = has_content(image, self.recipe[CONTENT])
+        return same and (recorded is None or has_bytes(image, recorded))
+
+    def touched_table(self, folder: Path) -> tuple[pd.DataFrame, tuple[str, ...]]:
+        """Read an object table that another program has saved, and name its added columns."""
+        own = {name: kind for name, kind in self.columns.items() if name not in self.added_columns}
+        table = read_touched(folder / OBJECTS, own, ["label", "t"])
+        if missing := [name for name in own if name not in table]:
+            raise InputError(f"{OBJECTS} lacks the column {missing[0]!r}")
+        # "Anaphase " is the class anaphase, and not a new one.
+        spelt = {kind.name.casefold(): kind.name for kind in self.classes}
+        typed = set(table["class"]) - {kind.name for kind in self.classes}
+        meant = {name: spelt.get(name.strip().casefold(), name.strip()) for name in typed}
+        table["class"] = table["class"].replace(meant)
+        added = tuple(str(name) for name in table if name not in own)
+        return table.sort_values("label", ignore_index=True), added
 
     def changed_files(self, folder: Path) -> list[str]:
         """Name the files that another program has changed."""
+        if lost := [name for name in (LABELS, OBJECTS) if not (folder / name).is_file()]:
+            raise InputError(f"{folder} holds only part of a result: it has no {lost[0]}")
         return [n for n in (LABELS, OBJECTS) if checksum(folder / n) != self.checksums.get(n)]
 
     def write(self, folder: Path) -> None:
         (folder / RECORD).write_text(RESULT_FORMAT.dumps(self), encoding="utf-8")
+
+
+def _relative(source: Source | None, folder: Path) -> str | None:
+    with suppress(ValueError):  # Windows has no relative path between drives.
+        return Path(os.path.relpath(source.path, folder)).as_posix() if source else None
+    return None
+
+
+def relocate(folder: Path, record: Record, image: Source) -> None:
+    """Record where a result's image is now, and what it is called."""
+    relative = _relative(image, folder)
+    if record.source and (record.source.path, record.relative_source) != (image.path, relative):
+        source = record.source.model_copy(update={"path": image.path})
+        moved = {
+            "source": source,
+            "relative_source": relative,
+            "name": image_name(Path(image.path)),
+        }
+        with replacing_files(folder) as draft:
+            record.model_copy(update=moved).write(draft)
+
+
+def vouch_for(draft: Path, name: str) -> None:
+    """Record that one of the `DERIVED` tables holds nothing of a user's, and may be replaced."""
+    record = read_record(draft)
+    checksums = record.checksums | {name: checksum(draft / name)}
+    record.model_copy(update={"checksums": checksums}).write(draft)
 
 
 def checksum(path: Path) -> str:
@@ -112,10 +177,11 @@ def keep_result(folder: Path) -> Path:
     """Copy a result that is about to be replaced into its subfolder ``old1``, or the next one."""
     names = (folder / f"old{number}" for number in itertools.count(1))
     copy = next(name for name in names if not name.exists())
+    files = (LABELS, OBJECTS, RECORD, *DERIVED)
     with atomic_path(copy) as draft:
         draft.mkdir()
-        for file in filter(Path.is_file, (folder / name for name in (LABELS, OBJECTS, RECORD))):
-            shutil.copy2(file, draft)
+        for file in filter(Path.is_file, (folder / name for name in files)):
+            shutil.copyfile(file, draft / file.name)
     return copy
 
 
@@ -129,15 +195,41 @@ def replacing_files(folder: Path, drafts: Path | None = None) -> Iterator[Path]:
     with atomic_path(folder / _SAVED if folder.exists() else folder, drafts) as draft:
         draft.mkdir()
         yield draft
-        if not (draft / CYCLES).exists():
-            (folder / CYCLES).unlink(missing_ok=True)  # It describes lineages that are gone.
+        if folder.exists():
+            _make_way(folder, draft)
     _finish_replacing(folder)
+
+
+def _make_way(folder: Path, draft: Path) -> None:
+    """Check that the draft's files can go into `folder`, and clear away what they outdate."""
+    new, derived = [file.name for file in draft.iterdir()], DERIVED * (draft / OBJECTS).exists()
+    require_closed(folder / name for name in (*new, *derived))
+    differ = {name for name in (*new, *derived) if not _same_bytes(folder / name, draft / name)}
+    for file in filter(Path.exists, (folder / name for name in derived if name in differ)):
+        if not is_ours(file):
+            keep_copy(file)
+        if file.name not in new:
+            file.unlink()
+    if differ - {RECORD}:
+        set_aside(folder)
+
+
+def _same_bytes(first: Path, second: Path) -> bool:
+    return first.is_file() and second.is_file() and checksum(first) == checksum(second)
+
+
+def is_ours(file: Path) -> bool:
+    """Tell whether a file of a result is as cellsieve wrote it, with nothing of a user's."""
+    with suppress(InputError, OSError):
+        return read_record(file.parent).checksums.get(file.name) == checksum(file)
+    return False
 
 
 def _finish_replacing(folder: Path) -> None:
     """Move a complete set of new files into place; after a crash the next reader does it."""
     saved = folder / _SAVED
     if saved.is_dir():
+        require_closed(folder / file.name for file in saved.iterdir())
         for file in sorted(saved.iterdir()):
             file.replace(folder / file.name)
         saved.rmdir()

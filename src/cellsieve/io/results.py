@@ -10,11 +10,12 @@ import pandas as pd
 from cellsieve.engine.data.arrays import Labels
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.edit.marks import has_mark, with_version_1_marks
-from cellsieve.engine.errors import InputError
+from cellsieve.engine.edit.reconcile import agreeing, reconcile
+from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.engine.experiment.stored_columns import opened_objects, stored_cycles, stored_objects
-from cellsieve.engine.lineage.columns import is_tracked
-from cellsieve.io.atomic import keep_copy
-from cellsieve.io.images import open_image
+from cellsieve.engine.lineage.columns import is_tracked, require_time_points
+from cellsieve.io.atomic import keep_copy, require_closed
+from cellsieve.io.cycles_file import earlier_notes
 from cellsieve.io.joined_table import rejoin_tables
 from cellsieve.io.label_tiff import read_labels, write_labels
 from cellsieve.io.result_files import (
@@ -24,17 +25,21 @@ from cellsieve.io.result_files import (
     Record,
     checksum,
     holds_result_files,
+    is_ours,
     keep_result,
     read_record,
     replacing_files,
+    vouch_for,
 )
-from cellsieve.io.tables import read_table, write_tables
+from cellsieve.io.source_image import source_image
+from cellsieve.io.tables import Written, read_table, write_tables
 
 
 def read_result(folder: str | PathLike[str]) -> Result:
     """Open a result folder. Labels are read a frame at a time, when they are used.
 
-    Where another program has changed the labels or the table, the two are made to agree.
+    Where another program has changed the labels or the table, the two are made to agree. A
+    warning says what was erased for that.
 
     Parameters
     ----------
@@ -54,30 +59,42 @@ def read_result(folder: str | PathLike[str]) -> Result:
     >>> len(cellsieve.read_result("results/colony").objects)
     8
     """
-    folder = Path(folder)
-    record = read_record(folder)
-    return _opened(folder, record, record.changed_files(folder))
-
-
-def _opened(folder: Path, record: Record, changed: list[str]) -> Result:
-    movie = read_labels(folder / LABELS, record.geometry)
-    objects, run = opened_objects(read_table(folder / OBJECTS, record.columns), record.run(folder))
-    result = Result(run, movie, objects)
-    if record.is_edited_version_1:
-        result.objects = with_version_1_marks(result.objects)
-    if changed:
-        from cellsieve.engine.edit.reconcile import reconcile
-
-        source, redrawn = result.run.source, LABELS in changed
-        try:
-            reconcile(result, open_image(source) if source and redrawn else None, redrawn)
-        except InputError as error:
-            raise InputError(f"{folder / changed[0]} was changed, and {error}") from error
+    result, mended = open_stored(Path(folder))
+    if mended:
+        warnings.warn(f"{folder}: {mended}", InputWarning, stacklevel=2)
     return result
+
+
+def open_stored(folder: Path) -> tuple[Result, str]:
+    """Open a result, and say what had to be erased from it to make its files agree."""
+    record = read_record(folder)
+    changed, run = record.changed_files(folder), record.run(folder)
+    try:
+        if OBJECTS in changed:
+            table, added = record.touched_table(folder)
+            run = run.model_copy(update={"added_columns": added})
+        else:
+            table = read_table(folder / OBJECTS, record.columns, run.added_columns)
+        objects, run = opened_objects(table, run)
+        result = Result(run, read_labels(folder / LABELS, record.geometry), objects)
+        if record.is_edited_version_1:
+            result.objects = with_version_1_marks(result.objects)
+        if not changed:
+            return result, ""
+        redrawn = LABELS in changed
+        image = source_image(result, redrawn=True) if redrawn and run.source else None
+        return result, reconcile(result, image, redrawn)
+    except InputError as error:
+        if not changed:
+            raise
+        files = " and ".join(changed)
+        raise InputError(f"{folder} cannot be used since its {files} changed: {error}") from error
 
 
 def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
     """Save ``labels.tif``, ``objects.csv``, ``run.json``, and ``cycles.csv`` if tracked.
+
+    Objects whose rows were taken out of the table are left out of the saved labels, with a warning.
 
     Parameters
     ----------
@@ -100,72 +117,102 @@ def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool
     >>> cellsieve.write_result(result, "results/colony")
     """
     folder = Path(folder)
-    run = result.run
-    if has_mark(result.objects).any():  # A script may set links without an editor.
-        run = run.model_copy(update={"edited": True})
     if holds_result_files(folder):
         if not overwrite:
             raise InputError(f"{folder} already holds a result: choose another folder")
-        result.movie.detach()
-        if _would_lose_corrections(folder, run):
+        require_closed([folder / OBJECTS])
+        if _would_lose_work(folder, result):
             warnings.warn(
-                f"{folder} held corrections that this result lacks; they are kept in "
+                f"{folder} held corrections that this result may lack; they are kept in "
                 f"{keep_result(folder)}. To carry corrections into a run, pass corrections=",
                 stacklevel=2,
             )
+        result.movie.detach()
+    _save(agreeing(result), folder)
+    try:
+        rejoin_tables(folder.absolute().parent)
+    except InputError as error:
+        warnings.warn(str(error), InputWarning, stacklevel=2)
+
+
+def _save(result: Result, folder: Path) -> None:
+    run = result.run.model_copy(update={"edited": _is_edited(result)})
     with replacing_files(folder) as draft:
         write_files(draft, folder, run, result.movie.frame, [result.objects])
-        _write_cycles(result, draft)
-    rejoin_tables(folder.absolute().parent)
+        _write_cycles(result, draft, folder)
 
 
-def _would_lose_corrections(folder: Path, run: Run) -> bool:
+def _is_edited(result: Result) -> bool:
+    # A script may set links without an editor.
+    return result.run.edited or bool(has_mark(result.objects).any())
+
+
+def _would_lose_work(folder: Path, result: Result) -> bool:
     try:
         record = read_record(folder)
-        return not run.edited and (record.edited or bool(record.changed_files(folder)))
+        columns = set(record.added_columns) - set(result.objects.columns)
+        corrected = record.edited and not _is_edited(result)
+        return corrected or bool(columns or record.changed_files(folder))
     except (InputError, OSError):
         return False
 
 
 def track_stored(
     folder: Path, home: Path, prepare: Callable[[Result], object] | None = None
-) -> None:
+) -> str:
     """Add lineages to the result in `folder`. `home` is its final path, if it is a draft.
 
-    `prepare` may change the result's table first.
+    `prepare` may change the result's table first. Returns what `amend_stored` does.
     """
     from cellsieve.engine.lineage.track import track
 
     def add_lineages(result: Result) -> None:
+        require_time_points(result.run.geometry, result.run.name)
         if prepare is not None:
             prepare(result)
         track(result)
 
-    amend_stored(folder, home, add_lineages)
+    return amend_stored(folder, home, add_lineages)
 
 
-def amend_stored(folder: Path, home: Path, change: Callable[[Result], object]) -> None:
-    """Let `change` alter the table or the run, but not the labels, of the result in `folder`."""
+def amend_stored(folder: Path, home: Path, change: Callable[[Result], object]) -> str:
+    """Let `change` alter the table or the run, but not the labels, of the result in `folder`.
+
+    Returns what was erased to make its files agree, if another program had changed them.
+    """
     record = read_record(folder)
     changed = record.changed_files(folder)
-    result = _opened(folder, record, changed)
+    result, mended = open_stored(folder)
     change(result)
-    if changed:
-        # Opening it may have changed the labels, as by erasing objects whose rows were deleted.
-        keep_copy(folder / LABELS)
-        write_result(result, folder, overwrite=True)
-        return
+    require_closed([folder / OBJECTS])
+    if OBJECTS in changed or mended:
+        keep_copy(folder / OBJECTS)
+    if LABELS in changed or mended:
+        kept = keep_copy(folder / LABELS)
+        result.movie.detach()
+        _save(result, folder)
+        return mended and f"{mended}. The labels as they were are in {kept.name}"
     with replacing_files(folder) as draft:
-        table = write_tables([stored_objects(result.objects, result.run)], draft / OBJECTS)
+        table = _write_objects(draft, result.run, [result.objects])
         Record.of(result.run, home, table, record.checksums[LABELS]).write(draft)
-        _write_cycles(result, draft)
+        _write_cycles(result, draft, home)
+    return ""
 
 
-def _write_cycles(result: Result, draft: Path) -> None:
+def _write_objects(draft: Path, run: Run, tables: Iterable[pd.DataFrame]) -> Written:
+    stored = (stored_objects(objects, run) for objects in tables)
+    return write_tables(stored, draft / OBJECTS, run.added_columns)
+
+
+def _write_cycles(result: Result, draft: Path, folder: Path) -> None:
     if is_tracked(result.objects):
         from cellsieve.engine.lineage.cycles import cell_cycles
 
-        write_tables([stored_cycles(cell_cycles(result), result)], draft / CYCLES)
+        cycles = stored_cycles(cell_cycles(result), result)
+        notes = cycles[[]] if is_ours(folder / CYCLES) else earlier_notes(folder / CYCLES, cycles)
+        write_tables([cycles.join(notes)], draft / CYCLES, list(notes.columns))
+        if notes.columns.empty:
+            vouch_for(draft, CYCLES)
 
 
 def write_files(
@@ -176,6 +223,6 @@ def write_files(
     tables: Iterable[pd.DataFrame],
 ) -> None:
     """Write the three files into `draft` for `folder`: all `tables` first, then each frame."""
-    table = write_tables((stored_objects(objects, run) for objects in tables), draft / OBJECTS)
+    table = _write_objects(draft, run, tables)
     write_labels(draft / LABELS, run.geometry, frame)
     Record.of(run, folder, table, checksum(draft / LABELS)).write(draft)

@@ -13,7 +13,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.groups import CONDITION, REPLICATE, require_free
 from cellsieve.io.images import IMAGE_SUFFIXES
 from cellsieve.io.tables import unescaped
-from cellsieve.io.typed_table import typed_rows
+from cellsieve.io.cells import read_cells
 
 # What people call each column, the likeliest first.
 _IMAGE = ("image", "file", "filename", "file_name", "image_name", "image_file", "path", "folder")
@@ -102,8 +102,8 @@ def _names(sample: Sample) -> tuple[list[str], list[str]]:
 
 def _rows(path: Path) -> Iterator[_Row]:
     spellings = dict[tuple[str, str], str]()
-    wanted = f"image, and {CONDITION} or {REPLICATE}"
-    for line, typed, _ in typed_rows(path, _is_header, wanted):
+    wanted = f"the columns image, and {CONDITION} or {REPLICATE}"
+    for line, typed in read_cells(path, _is_header, wanted).records():
         cells = {_column(name): " ".join(unescaped(text).split()) for name, text in typed.items()}
         cells.pop("", None)
         try:
@@ -125,7 +125,7 @@ def _column(name: str) -> str:
     return re.sub(r"\W+", "_", name.casefold()).strip("_")
 
 
-def _is_header(cells: Sequence[str]) -> bool:
+def _is_header(cells: set[str]) -> bool:
     names = set(map(_column, cells))
     return bool(names & set(_IMAGE)) and bool(names & {CONDITION, *_FACTORS, *_REPLICATE})
 

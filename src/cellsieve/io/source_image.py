@@ -1,15 +1,30 @@
-"""The image that a result was made from."""
+"""Opening the image that a result was made from, and no other that has taken its place."""
 
-from cellsieve.engine.data.result import Run
+from dataclasses import replace
+
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.edit.same_image import other_pixels
 from cellsieve.engine.errors import InputError
+from cellsieve.io.fingerprint import CONTENT, fingerprint
 from cellsieve.io.images import open_image
 
 
-def source_image(run: Run) -> Stack | None:
-    """Open a run's image; None if it came from no file, is gone, or another now has its name."""
-    try:
-        stack = open_image(run.source) if run.source else None
-    except (InputError, OSError):
-        return None
-    return stack if stack and stack.geometry.shape == run.geometry.shape else None
+def source_image(result: Result, *, redrawn: bool = False) -> Stack:
+    """Open a result's image.
+
+    A file that was saved again, as to set its pixel size, is still the image if it gives the
+    result's intensities. That cannot be asked of labels that another program has `redrawn`.
+    """
+    run = result.run
+    if run.source is None:
+        raise InputError(f"the image of {run.name} did not come from a file")
+    stack = replace(open_image(run.source), name=run.name)
+    if stack.geometry.shape != run.geometry.shape:
+        raise InputError(f"{run.source.path} has changed its shape")
+    recorded = run.recipe.get(CONTENT)
+    if recorded != fingerprint(run.source):
+        times = sorted(set(result.objects["t"]))
+        if recorded if redrawn else other_pixels(result, stack, {*times[:1], *times[-1:]}):
+            raise InputError(f"{run.source.path} is no longer the image that was measured")
+    return stack

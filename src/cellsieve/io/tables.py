@@ -1,6 +1,6 @@
 """CSV tables in which a user's text stays text, also in a spreadsheet."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,8 +30,9 @@ def unescaped(text: str) -> str:
     return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
 
 
-def csv_text(table: pd.DataFrame, *, header: bool = True) -> str:
-    safe = table.assign(**{name: _recoded(table[name], True) for name in _text_columns(table)})
+def csv_text(table: pd.DataFrame, *, header: bool = True, verbatim: Collection[str] = ()) -> str:
+    """Write a table. The `verbatim` columns are those that a user typed into this very file."""
+    safe = _recoded(table, escaped, verbatim)
     return safe.rename(columns=escaped).to_csv(index=False, header=header, lineterminator="\n")
 
 
@@ -40,12 +41,14 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         write_tables([table], draft)
 
 
-def write_tables(tables: Iterable[pd.DataFrame], path: Path) -> Written:
+def write_tables(
+    tables: Iterable[pd.DataFrame], path: Path, verbatim: Collection[str] = ()
+) -> Written:
     """Write tables with the same columns one under the other."""
     rows, types = 0, dict[str, str]()
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         for table in tables:
-            file.write(csv_text(table, header=not types))
+            file.write(csv_text(table, header=not types, verbatim=verbatim))
             rows += len(table)
             if len(table) or not types:
                 text = _text_columns(table)
@@ -56,8 +59,10 @@ def write_tables(tables: Iterable[pd.DataFrame], path: Path) -> Written:
     return Written(path, rows, types)
 
 
-def read_table(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
-    """Read back a table whose columns have `types`, with any that a user has added."""
+def read_table(
+    path: Path, types: Mapping[str, str], verbatim: Collection[str] = ()
+) -> pd.DataFrame:
+    """Read back a table as it was written, whose columns have `types`."""
     try:
         table = pd.read_csv(
             path,
@@ -67,16 +72,18 @@ def read_table(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
         ).rename(columns=unescaped)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"{path} cannot be read as a UTF-8 table: {error}") from error
-    if missing := [name for name in types if name not in table]:
-        raise InputError(f"{path} lacks the column {missing[0]!r}, or is not separated by commas")
-    return table.assign(**{name: _recoded(table[name], False) for name in _text_columns(table)})
+    return _recoded(table, unescaped, verbatim)
 
 
 def _text_columns(table: pd.DataFrame) -> list[str]:
     return [str(name) for name, dtype in table.dtypes.items() if dtype.kind in "OU"]
 
 
-def _recoded(column: "pd.Series[str]", escape: bool) -> "pd.Series[str]":
-    recode = escaped if escape else unescaped
-    changes = {v: recode(v) for v in column.unique() if isinstance(v, str) and recode(v) != v}
-    return column.astype(str).replace(changes) if changes else column
+def _recoded(
+    table: pd.DataFrame, recode: Callable[[str], str], verbatim: Collection[str]
+) -> pd.DataFrame:
+    for name in _text_columns(table):
+        texts = [] if name in verbatim else table[name].unique()
+        if changes := {v: recode(v) for v in texts if isinstance(v, str) and recode(v) != v}:
+            table = table.assign(**{name: table[name].astype(str).replace(changes)})
+    return table

@@ -9,6 +9,8 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.experiment.field import Field
 from cellsieve.engine.lineage.columns import size_column
+from contextlib import suppress
+from cellsieve.engine.errors import InputError
 from cellsieve.io.source_image import source_image
 from cellsieve.plots.catalogue import has_lineage, has_rods
 
@@ -26,7 +28,9 @@ class Subject(Field):
 
     @cached_property
     def stack(self) -> Stack | None:
-        return self.given_stack or source_image(self.result.run)
+        with suppress(InputError, OSError):
+            return self.given_stack or source_image(self.result)
+        return None
 
     def image(self, t: int) -> Array | None:
         return None if self.stack is None else self.stack.frame(t).image

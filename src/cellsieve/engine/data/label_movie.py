@@ -39,6 +39,11 @@ class LabelMovie:
                 self._latest = t, labels
             return self._latest[1]
 
+    def labels_in(self, t: int) -> Labels:
+        """Return the labels that frame `t` holds, ascending."""
+        values = (self._packed.get(t) or Runs.pack(self.frame(t))).values
+        return np.unique(values[values > 0])
+
     def set_frame(self, t: int, labels: Array | Runs) -> None:
         with self._lock:
             self._packed[t] = labels if isinstance(labels, Runs) else Runs.pack(labels)

@@ -1,6 +1,7 @@
 """Labels, their object table, and the record of how they were made."""
 
 import copy
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +45,12 @@ class Run(BaseModel):
     unrecorded_deletions
         The result was corrected in format version 1, so `deleted` may not be complete.
     recipe
-        Fingerprints of the model and, in a batch run, of all else that went into the result, by
-        which a later run knows its own work.
+        Fingerprints of the image and the model and, in a batch run, of all else that went into
+        the result, by which a later run knows its own work.
+    frames
+        The time points that were run; None for all.
+    added_columns
+        The columns that a user typed into the table's file, which are written back as they were.
     groups
         The image's ``condition`` and ``replicate``, and any other columns of a sample sheet.
     groups_by_user
@@ -68,6 +73,8 @@ class Run(BaseModel):
     deleted: tuple[Deletion, ...] = ()
     unrecorded_deletions: bool = False
     recipe: dict[str, str] = {}
+    frames: tuple[int, ...] | None = None
+    added_columns: tuple[str, ...] = ()
     groups: dict[str, str] = {}
     groups_by_user: bool = False
     gate: str = ""
@@ -80,6 +87,11 @@ class Run(BaseModel):
         if self.region is not None and not self.region.is_sound(self.geometry):
             raise ValueError("the region cannot be read, or does not fit the image")
         return self
+
+    def on_frames(self, times: Sequence[int]) -> "Run":
+        """Return this run as one of the time points `times` only."""
+        some = len(times) < self.geometry.frame_count - len(self.geometry.missing)
+        return self.model_copy(update={"frames": tuple(times) if some else None})
 
     @property
     def advice(self) -> str:

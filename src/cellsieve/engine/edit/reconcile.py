@@ -1,5 +1,6 @@
 """Making labels and table agree again after another program has changed one of them."""
 
+import warnings
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,13 +11,15 @@ from cellsieve.engine.data.classes import PALETTE, ObjectClass
 from cellsieve.engine.data.deletion import Deletion
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.geometry import Geometry
+from cellsieve.engine.data.label_movie import LabelMovie
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit import rows
 from cellsieve.engine.edit.history import with_rows
+from cellsieve.engine.edit.marks import has_mark
 from cellsieve.engine.edit.masks import box_around, label_pieces, outlines
 from cellsieve.engine.edit.source_image import as_measured
-from cellsieve.engine.errors import InputError
+from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.engine.lineage.columns import marked, radii, rows_by_frame, size_column
 from cellsieve.engine.lineage.links import rebuild_lineage, with_typed_links
 from cellsieve.engine.lineage.phase_order import phases_among
@@ -33,16 +36,22 @@ _PART_REACH = 3.0
 _SAME_PLACE = 0.3
 
 
-def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> None:
+def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> str:
     """Fix `result` in place. Rows without voxels go, and classes typed in the table are added.
 
     If only the table changed, objects without a row are erased. If the labels changed, every
     object is measured again on `stack`, and each piece that is new gets a label and a row.
     What was changed is recorded as the user's, as the editor would have.
+
+    Returns
+    -------
+    str
+        What was erased, in a sentence; empty if nothing was.
     """
-    _check_table(result.objects)
+    _check_table(result)
     if labels_changed and stack is None:
         raise InputError("its image is needed to measure the labels again")
+    listed, deleted = result.objects["label"], len(result.run.deleted)
     table = with_typed_links(_with_typed_classes(result))
     if stack is not None and labels_changed:
         table = _follow_labels(result, table, as_measured(stack, result))
@@ -51,13 +60,47 @@ def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> None
     if "checked" in table:
         table = table.assign(doubtful=marked(table, "doubtful") & ~marked(table, "checked"))
     result.objects = rebuild_lineage(table, result.run.geometry)
-    result.run = result.run.model_copy(update={"edited": True})
+    erased = _erased(result, listed, deleted)
+    if erased or labels_changed or has_mark(table).any():
+        result.run = result.run.model_copy(update={"edited": True})
+    return erased
 
 
-def _check_table(table: pd.DataFrame) -> None:
-    for name in ("label", "t", "class"):
-        if name not in table or table[name].isna().any():
+def agreeing(result: Result) -> Result:
+    """Return `result` or, if a script took out rows or objects, a copy that lacks the rest too."""
+    objects = result.objects
+    _check_table(result)
+    listed, by_frame = objects["label"].to_numpy(), rows_by_frame(objects)
+    frames = range(result.run.geometry.frame_count)
+    if all(np.array_equal(result.movie.labels_in(t), listed[by_frame.get(t, [])]) for t in frames):
+        return result
+    run = result.run.model_copy(update={"edited": True})
+    copy = Result(run, LabelMovie(run.geometry, result.movie.frame))
+    copy.objects = rebuild_lineage(
+        _follow_table(copy, objects.reset_index(drop=True)), run.geometry
+    )
+    erased = _erased(copy, objects["label"], len(run.deleted))
+    warnings.warn(f"{run.name}: in the files, {erased}", InputWarning, stacklevel=3)
+    return copy
+
+
+def _erased(result: Result, listed: "pd.Series[int]", deleted_before: int) -> str:
+    """Say what went, given the labels that had rows and the number of deletions before."""
+    objects = sum(each.kind == "object" for each in result.run.deleted[deleted_before:])
+    lost = np.count_nonzero(~listed.isin(result.objects["label"]))
+    parts = [f"objects without a row were erased from the labels ({objects:,})"] * bool(objects)
+    parts += [f"rows without an object were erased from the table ({lost:,})"] * bool(lost)
+    return ", and ".join(parts)
+
+
+def _check_table(result: Result) -> None:
+    table, geometry = result.objects, result.run.geometry
+    measures = table.columns.intersection(["z", "y", "x", size_column(geometry, table)])
+    for name in ("label", "t", "class", *measures):
+        if name not in table or (table[name].isna() | table[name].isin(["", np.inf, -np.inf])).any():
             raise InputError(f"every row of the object table needs a value for {name!r}")
+    if len(outside := table["t"][~table["t"].between(0, geometry.frame_count - 1)]):
+        raise InputError(f"the object table has frame {outside.iloc[0]}, which the image lacks")
     if len(repeated := table["label"][table["label"].duplicated()]):
         raise InputError(f"the object table lists the label {repeated.iloc[0]} twice")
 
@@ -68,8 +111,10 @@ def _with_typed_classes(result: Result) -> pd.DataFrame:
     typed = table["class"][~table["class"].isin([each.name for each in run.classes])].unique()
     _add_classes(result, typed)
     retyped = table[table["class"].isin(typed) | (table["class"] != _own_classes(table, run))]
+    if retyped.empty:
+        return table
     chosen = [rows.classified(group, str(name)) for name, group in retyped.groupby("class")]
-    return with_rows(table, pd.concat(chosen or [table[:0]]), np.array([]))
+    return with_rows(table, pd.concat(chosen), np.array([]))
 
 
 def _add_classes(result: Result, names: Iterable[str]) -> None:
@@ -97,10 +142,10 @@ def _follow_table(result: Result, table: pd.DataFrame) -> pd.DataFrame:
     geometry, listed = result.run.geometry, table["label"].to_numpy()
     by_frame, present = rows_by_frame(table), np.zeros(len(table), bool)
     for t in range(geometry.frame_count):
-        labels, here = result.movie.frame(t), by_frame.get(t, np.array([], int))
-        drawn = Spans.of(labels).labels
+        drawn, here = result.movie.labels_in(t), by_frame.get(t, np.array([], int))
         present[here] = np.isin(listed[here], drawn)
         if len(unlisted := np.setdiff1d(drawn, listed[here])):
+            labels = result.movie.frame(t)
             gone = [outline for _, outline in outlines(labels, unlisted)]
             _record(result, [Deletion.of(t, "object", each.box, each.mask) for each in gone])
             labels = np.where(np.isin(labels, unlisted), np.uint32(0), labels)

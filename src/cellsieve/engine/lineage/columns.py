@@ -17,6 +17,18 @@ def require_lineage(objects: pd.DataFrame) -> None:
         raise InputError("these results have no lineage yet: track them first")
 
 
+def require_time_points(geometry: Geometry, name: str) -> None:
+    """Refuse to track a still image, which is often a movie whose frames pass for slices."""
+    if geometry.frame_count == 1:
+        remedy = "For a movie with a file per time point, pass its folder with --sequence"
+        if geometry.size("Z") > 1:
+            remedy = f"If its {geometry.size('Z')} slices are time points, say so"
+        raise InputError(
+            f"{name} has the axes {geometry.axes} and one time point, so there is nothing to "
+            f"track. {remedy}; --axes (axes= in Python) names the axes, as in --axes TYX"
+        )
+
+
 def marked(objects: pd.DataFrame, column: str) -> Mask:
     """Return a yes-or-no column; no where the column or a value is missing."""
     if column not in objects:

@@ -23,8 +23,10 @@ class Export(NamedTuple):
         """Export to a path that does not exist yet."""
         if path.exists():
             raise InputError(f"{path} already exists: remove it or choose another name")
+        from cellsieve.engine.edit.reconcile import agreeing
+
         module = import_module(f"cellsieve.io.export.{self.module}")
-        getattr(module, f"write_{self.module}")(result, path)
+        getattr(module, f"write_{self.module}")(agreeing(result), path)
 
 
 EXPORTS: dict[ExportName, Export] = {

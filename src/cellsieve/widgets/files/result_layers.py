@@ -7,7 +7,6 @@ from napari.layers import Image, Layer
 from napari.utils.notifications import show_warning
 
 from cellsieve.engine.errors import InputError
-from cellsieve.io.images import open_image
 from cellsieve.widgets.files.image_layers import image_layers
 from cellsieve.widgets.layers.axis_layout import AxisLayout, calibration
 from cellsieve.widgets.layers.channels import image_with_channel
@@ -16,6 +15,7 @@ from cellsieve.widgets.layers.channels import image_with_channel
 def result_layers(folder: Path) -> list[Layer]:
     """Return the layers of a result's image, if its file still exists, then the result's own."""
     from cellsieve.io.results import read_result
+    from cellsieve.io.source_image import source_image
     from cellsieve.widgets.result_view.view import ResultView
     from cellsieve.widgets.state.document import Document
 
@@ -23,9 +23,7 @@ def result_layers(folder: Path) -> list[Layer]:
     run, images, stack = result.run, list[Image](), None
     if run.source is not None:
         try:
-            stack = replace(open_image(run.source), name=run.name)
-            if stack.geometry.shape != run.geometry.shape:
-                raise InputError(f"{run.source.path} has changed its shape")
+            stack = source_image(result)
             images += image_layers(run.source)
         except InputError as error:
             stack = None

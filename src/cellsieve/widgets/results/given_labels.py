@@ -113,7 +113,7 @@ class LabelsMeasurer:
 
 def _measured(stack: "LabelledStack", model: Model | None) -> "Generator[int | Result, None, None]":
     """Yield the number of frames done after each, and then the result."""
-    from cellsieve.batch.frames import process_frames, start_run
+    from cellsieve.batch.frames import chosen_frames, process_frames, start_run
     from cellsieve.engine.data.result import Result
     from cellsieve.engine.edit.corrections import Corrections
     from cellsieve.engine.given.settings import MeasureSettings
@@ -121,8 +121,8 @@ def _measured(stack: "LabelledStack", model: Model | None) -> "Generator[int | R
     from cellsieve.engine.runner import Runner
 
     runner = Runner(with_measurements(MeasureSettings(), [stack]), model)
-    result = Result(start_run(runner, stack, model, Corrections()))
-    times = range(stack.geometry.frame_count)
+    times = chosen_frames(stack, None)
+    result = Result(start_run(runner, stack, model, Corrections(), times))
     for frame in process_frames(runner, stack, result.run, times, Corrections()):
         result.add(frame)
         yield frame.t + 1

@@ -68,7 +68,7 @@ def segment_frames(
     import_module("cellsieve.widgets.result_view.open_views")
     runner = Runner(settings, model)
     corrections, note = earlier.result() if earlier else (Corrections(), "")
-    run = start_run(runner, stack, model, corrections)
+    run = start_run(runner, stack, model, corrections, corrections.times(times))
     yield Started(run, corrections.times(times), corrections, note)
     yield from process_frames(runner, stack, run, corrections.times(times), corrections)
 

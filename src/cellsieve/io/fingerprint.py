@@ -1,0 +1,79 @@
+"""Knowing an image by its content, wherever it lies and whatever it is called."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from cellsieve.engine.data.source import Source
+from cellsieve.engine.errors import InputError
+from cellsieve.io.images import image_files
+
+# The keys in a run's recipe of an image's `fingerprint` and, if that is sampled, its `all_bytes`.
+CONTENT, ALL_BYTES = "image content", "image bytes"
+# A larger image is known by this many evenly spread blocks of this many bytes: 16 MB in all.
+_BLOCKS, _BLOCK_BYTES = 256, 2**16
+
+
+def fingerprint(source: Source, *, whole: bool = False) -> str:
+    """Digest the scene, and the sizes and bytes of the files: all bytes if few, or if `whole`."""
+    sizes = {file: file.stat().st_size for file in _files(source)}
+    digest = hashlib.sha256(repr((source.scene or 0, *sizes.values())).encode())
+    stride = _BLOCK_BYTES if whole else max(sum(sizes.values()) // _BLOCKS, _BLOCK_BYTES)
+    for block in _blocks(sizes, stride):
+        digest.update(block)
+    return digest.hexdigest()[:16]
+
+
+def has_content(source: Source, content: str) -> bool:
+    """Tell whether an image is there and, unless `content` is empty, has that fingerprint."""
+    try:
+        return fingerprint(source) == content if content else bool(_files(source))
+    except (InputError, OSError):
+        return False
+
+
+def has_bytes(source: Source, recorded: str) -> bool:
+    """Tell whether an image is as `all_bytes` found it. It is read only if it has other dates."""
+    stamp, _, whole = recorded.partition(":")
+    return stamp == file_stamp(source) or whole == fingerprint(source, whole=True)
+
+
+def all_bytes(source: Source) -> str:
+    """Read an image to its end, so that `has_bytes` can tell later of any change to it."""
+    return f"{file_stamp(source)}:{fingerprint(source, whole=True)}"
+
+
+def is_sampled(source: Source) -> bool:
+    """Tell whether an image is so large that its `fingerprint` may miss a small change."""
+    return sum(file.stat().st_size for file in _files(source)) > _BLOCKS * _BLOCK_BYTES
+
+
+def file_stamp(source: Source) -> str:
+    """Digest the files' sizes and times. While it stays the same, nobody has written to them."""
+    stamps = [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, _files(source))]
+    return hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
+
+
+def _files(source: Source) -> list[Path]:
+    """List the image's files in order, without those that a file manager leaves in a folder."""
+    files = []
+    for root in image_files(Path(source.path)):
+        inner = sorted(root.rglob("*"), key=Path.as_posix) if root.is_dir() else [root]
+        files += [
+            file
+            for file in inner
+            if file.is_file() and not file.name.startswith(("._", ".DS_Store", "Thumbs.db"))
+        ]
+    return files
+
+
+def _blocks(sizes: dict[Path, int], stride: int) -> Iterator[bytes]:
+    """Read the files as one, a block every `stride` bytes; every byte if the blocks abut."""
+    start = 0
+    for file, size in sizes.items():
+        if places := range(0 if stride == _BLOCK_BYTES else -start % stride, size, stride):
+            with file.open("rb") as handle:
+                for place in places:
+                    handle.seek(place)
+                    yield handle.read(_BLOCK_BYTES)
+        start += size

@@ -1,0 +1,180 @@
+"""Results follow their images, and none passes for what it is not."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+
+import cellsieve
+from cellsieve.io import fingerprint
+from cellsieve.io.source_image import source_image
+
+
+@pytest.fixture
+def project(tmp_path, rods):
+    """Two images with different numbers of cells, and their results."""
+    (images := tmp_path / "project" / "images").mkdir(parents=True)
+    tifffile.imwrite(images / "a.tif", rods[0])
+    tifffile.imwrite(images / "b.tif", rods[-1])
+    run(images)
+    return images.parent
+
+
+def run(images, **options):
+    return cellsieve.run_batch("mamle", images, images.parent / "out", **options)
+
+
+def counts(project):
+    return pd.read_csv(project / "out" / "objects.csv").groupby("image").size().to_dict()
+
+
+def image_of(folder):
+    return Path(cellsieve.read_result(folder).run.source.path)
+
+
+@pytest.mark.parametrize("move", [shutil.copytree, shutil.move])
+@pytest.mark.parametrize("whole", [True, False])
+def test_moved_or_copied_images_are_counted_once(project, move, whole):
+    before = counts(project)
+    if whole:
+        project = Path(move(project, project.with_name("other")))
+        images = project / "images"
+        assert image_of(project / "out" / "a") == images / "a.tif"
+    else:
+        images = Path(move(project / "images", project / "raw"))
+    os.utime(images / "a.tif", (0, 0))
+    assert [done.kept for done in run(images).finished] == [True, True]
+    assert counts(project) == before
+    assert image_of(project / "out" / "a") == images / "a.tif"
+
+
+def test_results_take_their_images_new_names_even_if_swapped(project):
+    before, images = counts(project), project / "images"
+    for old, new in ["ac", "ba", "cb"]:
+        (images / f"{old}.tif").rename(images / f"{new}.tif")
+    assert [done.kept for done in run(images).finished] == [True, True]
+    assert counts(project) == {"a": before["b"], "b": before["a"]} != before
+    assert cellsieve.read_result(project / "out" / "a").run.name == "a"
+
+
+def test_a_copy_under_another_name_is_an_image_of_its_own(project):
+    shutil.copy(project / "images" / "a.tif", project / "images" / "0.tif")
+    assert {f.folder.name: f.kept for f in run(project / "images").finished} == {
+        "0": False,
+        "a": True,
+        "b": True,
+    }
+
+
+def test_one_scene_and_then_all_counts_each_once(tmp_path, rods):
+    with tifffile.TiffWriter(plate := tmp_path / "plate.tif", ome=True) as file:
+        file.write(rods[0])
+        file.write(rods[5])
+    for scene in (1, None, 0):
+        assert not run(plate, scene=scene).failed
+    assert list(counts(tmp_path)) == ["plate_scene0", "plate_scene1"]
+
+
+@pytest.mark.parametrize("drop", [False, True])
+def test_another_image_of_the_same_size_and_date_never_loses_the_first_result(project, rods, drop):
+    before, image = counts(project), project / "images" / "a.tif"
+    dates = image.stat()
+    tifffile.imwrite(image, rods[-1, ::-1])
+    os.utime(image, ns=(dates.st_atime_ns, dates.st_mtime_ns))
+    assert "differs in its image" in run(project / "images").failed[0].reason
+    run(project / "images", overwrite=True, drop_corrections=drop)
+    assert len(cellsieve.read_result(project / "out" / "a" / "old1").objects) == before["a"]
+    assert counts(project)["a"] == before["b"]
+
+
+def test_one_changed_pixel_of_a_large_image_is_noticed(tmp_path, rods, monkeypatch):
+    monkeypatch.setattr(fingerprint, "_BLOCKS", 2)
+    monkeypatch.setattr(fingerprint, "_BLOCK_BYTES", 64)
+    tifffile.imwrite(image := tmp_path / "a.tif", rods[0])
+    run(image)
+    os.utime(image, (0, 0))
+    assert run(image).finished[0].kept
+    tifffile.memmap(image)[100, 100] += 1
+    assert "differs in its image" in run(image).failed[0].reason
+
+
+def test_nothing_is_measured_on_an_image_that_took_the_place_of_another(project, rods):
+    folder, image = project / "out" / "a", project / "images" / "a.tif"
+    tifffile.imwrite(image, rods[0], compression="zlib")
+    assert source_image(cellsieve.read_result(folder)).name == "a"
+    tifffile.imwrite(image, rods[-1])
+    with pytest.raises(cellsieve.InputError, match="no longer the image"):
+        source_image(cellsieve.read_result(folder))
+    tifffile.imwrite(folder / "labels.tif", tifffile.imread(folder / "labels.tif"))
+    with pytest.raises(cellsieve.InputError, match="no longer the image"):
+        cellsieve.read_result(folder)
+
+
+@pytest.mark.parametrize("name", ["labels.tif", "objects.csv", "run.json"])
+@pytest.mark.parametrize("share", [None, 0, 0.7])
+def test_a_damaged_result_is_never_kept(project, cli, name, share):
+    before, file = counts(project), project / "out" / "a" / name
+    whole = file.read_bytes()
+    file.unlink()
+    if share is not None:
+        file.write_bytes(whole[: int(share * len(whole))])
+    words = ["mamle", project / "images", "-o", project / "out"]
+    outcome = cli(*words)
+    assert (outcome.status, outcome.out.count("kept from")) == (1, 1)
+    assert name in outcome.err
+    assert "--overwrite" in outcome.err
+    assert cli(*words, "--overwrite").status == 0
+    assert counts(project) == before
+
+
+def test_exports_and_reports_are_set_aside_when_their_result_changes(project, cli):
+    out = project / "out"
+    cli("export", out, "--format", "imagej")
+    for folder in (out, out / "a"):
+        (folder / "report.html").write_text("the page")
+    outputs = [out / "report.html", out / "a" / "report.html", out / "a" / "RoiSet.zip"]
+    run(project / "images")
+    assert all(map(Path.exists, outputs))
+    result = cellsieve.read_result(out / "a")
+    cellsieve.Editor(result, source_image(result)).delete([1])
+    cellsieve.write_result(result, out / "a", overwrite=True)
+    assert not any(map(Path.exists, outputs))
+    assert (out / "report.old1.html").read_text() == "the page"
+    assert (out / "b" / "RoiSet.zip").exists()
+
+
+def test_score_judges_the_frames_that_were_run(tmp_path, rods_file):
+    whole = cellsieve.mamle(rods_file, frames=range(3))
+    truth = np.where(np.arange(6)[:, None, None] < 3, whole.labels, 1)
+    cellsieve.run_batch("mamle", rods_file, tmp_path / "out", frames=range(1, 3))
+    for found in (whole, tmp_path / "out" / "rods", tmp_path / "out" / "rods" / "labels.tif"):
+        assert cellsieve.score(truth, found).f1 == 1
+
+
+def test_tracking_one_time_point_is_refused(tmp_path, rods, cli):
+    tifffile.imwrite(image := tmp_path / "a.tif", rods[:2], imagej=True, metadata={"axes": "ZYX"})
+    words = ["mamle", image, "-o", tmp_path / "out"]
+    assert "2 slices are time points" in cli(*words, "--track").err
+    assert not (tmp_path / "out" / "a").exists()
+    with pytest.raises(cellsieve.InputError, match="--axes"):
+        cellsieve.mamle(image, track=True)
+    cli(*words)
+    for result in (tmp_path / "out", cellsieve.read_result(tmp_path / "out" / "a")):
+        with pytest.raises(cellsieve.InputError, match="--axes"):
+            cellsieve.track(result)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode names")
+def test_names_that_are_not_unicode_work_throughout(tmp_path, rods_file, cli):
+    (images := tmp_path / os.fsdecode(b"10\xb5M")).mkdir()
+    image = rods_file.rename(images / os.fsdecode(b"5\xb5m.tif"))
+    words = ["mamle", images, "-o", tmp_path / "out", "--frames", "0-1", "--track"]
+    assert cli(*words).status == cli("report", tmp_path / "out").status == 0
+    assert "kept from" in cli(*words).out
+    (name,) = counts(tmp_path)
+    assert image_of(tmp_path / "out" / name) == image
