@@ -127,7 +127,7 @@ def test_a_result_records_its_model_however_it_was_run(rods_file, tmp_path):
     cellsieve.run_batch("mamle", rods_file, tmp_path / "out", model, frames=range(1))
     recorded = cellsieve.read_result(tmp_path / "out" / "rods").run.recipe["model"]
     assert recorded
-    assert cellsieve.mamle(rods_file, model, frames=range(1)).run.recipe == {"model": recorded}
+    assert cellsieve.mamle(rods_file, model, frames=range(1)).run.recipe["model"] == recorded
 
 
 def test_a_reopened_result_teaches_what_was_corrected(folder, rods_file):

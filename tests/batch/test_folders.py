@@ -64,9 +64,10 @@ def test_a_messy_folder_finishes_and_lists_its_failures(tmp_path, rods, cli):
     assert set(joined["image"]) == {"puits é 1", "twin", "twin_3"}
 
 
-def test_a_later_image_of_the_same_name_joins_the_earlier_one(tmp_path, rods_file):
+def test_a_later_image_of_the_same_name_joins_the_earlier_one(tmp_path, rods_file, rods):
     (tmp_path / "day 2").mkdir()
-    for image in (rods_file, shutil.copy(rods_file, tmp_path / "day 2"), rods_file):
+    tifffile.imwrite(later := tmp_path / "day 2" / "rods.tif", rods[-1])
+    for image in (rods_file, later, rods_file):
         assert not cellsieve.run_batch("mamle", image, tmp_path / "out", frames=range(1)).failed
     assert set(pd.read_csv(tmp_path / "out" / "objects.csv")["image"]) == {"rods", "day 2_rods"}
 

@@ -1,6 +1,7 @@
 """Plots, pictures and movies as files."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -122,7 +123,9 @@ def save_overlay(
 def _image(result: Result, image: Image | None) -> Stack | None:
     run = result.run
     if image is None:
-        return source_image(run)
+        with suppress(InputError, OSError):
+            return source_image(result)
+        return None
     reading = run.source.model_dump(exclude={"path"}) if run.source else {}
     stack = image if isinstance(image, Stack) else open_image(image, **reading)
     if stack.geometry.shape != run.geometry.shape:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from cellsieve.engine.data.names import legible
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.groups import MOST_LEVELS, telling_folders
@@ -71,7 +72,7 @@ def _stems(sources: list[Source], others: list[Source]) -> dict[Source, str]:
     """Name each of the `sources`, telling them apart from the `others` too."""
     scenes, every = Counter(source.path for source in sources), [*sources, *others]
     paths = [os.path.realpath(source.path) for source in every]
-    names = [image_name(Path(source.path)) for source in every]
+    names = [legible(image_name(Path(source.path))) for source in every]
     places = {(name.casefold(), Path(path).parent) for name, path in zip(names, paths, strict=True)}
     if len(places) > len({name for name, _ in places}):
         above = (folders[-MOST_LEVELS:] for folders in telling_folders(paths))

@@ -11,9 +11,9 @@ from cellsieve.engine.data.result import Run
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.groups import CONDITION, REPLICATE, require_free
+from cellsieve.io.cells import read_cells
 from cellsieve.io.images import IMAGE_SUFFIXES
 from cellsieve.io.tables import unescaped
-from cellsieve.io.cells import read_cells
 
 # What people call each column, the likeliest first.
 _IMAGE = ("image", "file", "filename", "file_name", "image_name", "image_file", "path", "folder")

@@ -1,5 +1,6 @@
 """One result, with the values that the page shows of it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,10 +8,9 @@ import pandas as pd
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.field import Field
 from cellsieve.engine.lineage.columns import size_column
-from contextlib import suppress
-from cellsieve.engine.errors import InputError
 from cellsieve.io.source_image import source_image
 from cellsieve.plots.catalogue import has_lineage, has_rods
 

@@ -2,17 +2,18 @@
 
 import copy
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
 from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.data.deletion import Deletion
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.label_movie import LabelMovie
+from cellsieve.engine.data.names import legible
 from cellsieve.engine.data.overlay import overlay, rgb
 from cellsieve.engine.data.region import Region
 from cellsieve.engine.data.runs import Runs
@@ -61,7 +62,7 @@ class Run(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    name: str
+    name: Annotated[str, AfterValidator(legible)]
     settings: Settings
     geometry: Geometry
     classes: tuple[ObjectClass, ...]

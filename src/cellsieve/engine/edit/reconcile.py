@@ -97,7 +97,10 @@ def _check_table(result: Result) -> None:
     table, geometry = result.objects, result.run.geometry
     measures = table.columns.intersection(["z", "y", "x", size_column(geometry, table)])
     for name in ("label", "t", "class", *measures):
-        if name not in table or (table[name].isna() | table[name].isin(["", np.inf, -np.inf])).any():
+        if (
+            name not in table
+            or (table[name].isna() | table[name].isin(["", np.inf, -np.inf])).any()
+        ):
             raise InputError(f"every row of the object table needs a value for {name!r}")
     if len(outside := table["t"][~table["t"].between(0, geometry.frame_count - 1)]):
         raise InputError(f"the object table has frame {outside.iloc[0]}, which the image lacks")

@@ -8,6 +8,7 @@ from typing import Any
 from natsort import natsorted
 
 from cellsieve.engine.data.geometry import Geometry
+from cellsieve.engine.data.names import legible
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.errors import InputError
 
@@ -34,7 +35,7 @@ _CONTROL = re.compile(
 
 def telling_folders(paths: Sequence[str]) -> list[tuple[str, ...]]:
     """Return, for each file, those of the folders above it that not all the files share."""
-    folders = [PurePath(path).parent.parts for path in paths]
+    folders = [PurePath(legible(path)).parent.parts for path in paths]
     while folders and all(folders) and len({parts[0] for parts in folders}) == 1:
         folders = [parts[1:] for parts in folders]
     shared = set.intersection(*map(set, folders)) if folders else set()
