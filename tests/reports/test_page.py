@@ -12,6 +12,7 @@ from PIL import Image
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.gates import with_gate
 from cellsieve.engine.lineage.track import track
 from cellsieve.reports import page, pictures
@@ -44,7 +45,7 @@ def report(tmp_path, monkeypatch):
     monkeypatch.setattr(pictures, "DPI", 40)
 
     def write(*results, stacks=None):
-        page.write_report(results, tmp_path / "report.html", stacks)
+        page.write_report(Experiment(results), tmp_path / "report.html", stacks)
         return Page((tmp_path / "report.html").read_text(encoding="utf-8"))
 
     return write
@@ -135,7 +136,7 @@ def test_users_text_stays_text(report):
 
 def test_a_slip_in_the_name_overwrites_no_data(tmp_path):
     with pytest.raises(InputError, match=r"must end in \.html"):
-        page.write_report([family()], tmp_path / "objects.csv")
+        page.write_report(Experiment([family()]), tmp_path / "objects.csv")
 
 
 def test_conditions_are_compared_by_their_replicates(report, monkeypatch):
@@ -159,7 +160,7 @@ def test_the_page_obeys_the_gate_and_says_so(report):
     shown = report(result)
     assert shown.after("Objects", 5) == ["1", "Outside the gate", "1", "Median area (px²)", "113"]
     assert "Only the objects in the gate count: area_px2 > 50." in shown.texts
-    assert "different gates" in report(result, discs([{1: (20, 20, 3)}])).html
+    assert "own gate" in report(result, discs([{1: (20, 20, 3)}])).html
     result.run = with_gate(result, "area_px2 > 500")
     assert "No objects are in the gate." in report(result).html
 

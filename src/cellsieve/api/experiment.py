@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from cellsieve.api.images import PathLike
-from cellsieve.api.results import Opened, Results, opened_results
+from cellsieve.api.results import Opened, Results, experiment_of, opened_results
 from cellsieve.batch.design import region_sources
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.region import Region
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.gates import in_gate, with_gate, with_region
 from cellsieve.engine.experiment.groups import groups_from_folders, with_groups
 from cellsieve.engine.experiment.summaries import Summaries, summaries
@@ -70,7 +69,7 @@ def set_conditions(
         with_groups(result, {**own, **groups}, by_user=bool(samples or groups))
         for (result, _), own in zip(opened, found, strict=True)
     ]
-    _keep(opened, runs)
+    keep_runs(opened, runs)
     return pd.DataFrame({"image": s.name} | run.groups for s, run in zip(named, runs, strict=True))
 
 
@@ -116,7 +115,7 @@ def set_gate(
         runs.append(with_gate(within, result.run.gate if text is None else text))
         passed = in_gate(result.objects, runs[-1])
         counts.append({"image": sample.name, "objects": len(passed), "in_gate": passed.sum()})
-    _keep(opened, runs)
+    keep_runs(opened, runs)
     return pd.DataFrame(counts)
 
 
@@ -174,9 +173,7 @@ def summarise(
     >>> int(conditions.loc["length_um", "replicates"])
     3
     """
-    opened = opened_results(results)
-    names = [Sample.of(result.run, folder).name for result, folder in opened]
-    tables = summaries(Experiment([result for result, _ in opened], control, names))
+    tables = summaries(experiment_of(results, control))
     if out is not None:
         write_summaries(tables, Path(out))
     return tables
@@ -196,7 +193,7 @@ def _regions(
     return [read_region(file, run.geometry) for file, run in zip(files, runs, strict=True)]
 
 
-def _keep(opened: Sequence[Opened], runs: Sequence[Run]) -> None:
+def keep_runs(opened: Sequence[Opened], runs: Sequence[Run]) -> None:
     """Give each result its new run. All were checked first, so that a slip changes none."""
     changed = set()
     try:

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from cellsieve.api.images import PathLike
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError, InputWarning
+from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.lineage.columns import require_time_points
 from cellsieve.io.export.formats import EXPORTS, ExportName
 from cellsieve.io.joined_table import rejoin_tables
@@ -92,9 +93,7 @@ def report(results: Results, path: PathLike, *, control: str | None = None) -> N
     """
     from cellsieve.reports.page import write_report
 
-    opened = opened_results(results)
-    names = [folder.absolute().name if folder else None for _, folder in opened]
-    write_report([result for result, _ in opened], Path(path), names=names, control=control)
+    write_report(experiment_of(results, control), Path(path))
 
 
 def export(result: Result | PathLike, format: ExportName, path: PathLike) -> None:
@@ -122,6 +121,12 @@ def export(result: Result | PathLike, format: ExportName, path: PathLike) -> Non
     if format not in EXPORTS:
         raise InputError(f"the format must be one of {', '.join(EXPORTS)}, not {format!r}")
     EXPORTS[format].write(result if isinstance(result, Result) else read_result(result), Path(path))
+
+
+def experiment_of(results: Results, control: str | None) -> Experiment:
+    opened = opened_results(results)
+    names = [folder.absolute().name if folder else None for _, folder in opened]
+    return Experiment([result for result, _ in opened], control, names)
 
 
 def opened_results(results: Results) -> list[Opened]:

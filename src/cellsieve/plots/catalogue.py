@@ -45,6 +45,8 @@ class PlotKind(NamedTuple):
         How many names of columns follow the result.
     advice
         What the mouse does in it, or how to read it.
+    optional
+        How many more may follow them.
     view
         What the plot gets of a result: by default, the objects in the gate.
     pooled
@@ -59,6 +61,7 @@ class PlotKind(NamedTuple):
     suits: Callable[[Result], bool] = lambda _: True
     columns: int = 0
     advice: str = ""
+    optional: int = 0
     view: Callable[[Result], Result] = gated
     pooled: bool = False
     image: bool = False
@@ -77,7 +80,7 @@ class PlotKind(NamedTuple):
         """Draw the plot, and return what its function does. `stack` is the first result's."""
         if len(results) > 1 and not self.pooled:
             raise InputError(f"this plot shows one result, not {len(results)}: name its folder")
-        if len(columns) != self.columns:
+        if not 0 <= len(columns) - self.columns <= self.optional:
             raise InputError(f"this plot takes {self.columns} column names, not {len(columns)}")
         module, name = self.function.split(".")
         plot = getattr(import_module(f"cellsieve.plots.{module}"), name)
@@ -104,7 +107,7 @@ PLOTS = {
     COMPARISON: PlotKind(
         "comparison.plot_comparison",
         columns=1,
-        advice="All open results, by condition. Large dots are the means of replicates.",
+        advice="The results under Experiment, by condition. Large dots are replicates' means.",
         view=lambda result: result,
         pooled=True,
         compares=True,
@@ -124,7 +127,7 @@ PLOTS = {
         view=gated_families,
     ),
     "demograph": PlotKind("demograph.plot_demograph", has_rods, image=True),
-    TREE: PlotKind("tree.plot_lineage_tree", has_lineage, view=gated_families),
+    TREE: PlotKind("tree.plot_lineage_tree", has_lineage, optional=1, view=gated_families),
 }
 
 

@@ -22,6 +22,8 @@ from cellsieve.plots.style import FONT_SIZE, column_title, dress, ink, legend, n
 
 # Small dots drawn for a condition. The means always describe all values.
 MOST_DOTS = 450
+# In points. A handful of dots, such as one for each image, can be larger.
+DOT_SIZE, FEW_DOTS_SIZE, MEAN_SIZE = 2.5, 4.5, 8
 # Half the width of a condition's cloud of dots, where conditions stand 1 apart.
 SPREAD = 0.26
 # Shapes as well as colours tell the replicates apart, for print in grey.
@@ -46,6 +48,7 @@ def plot_comparison(
     looks = dict(zip(names, itertools.cycle(zip(PALETTE, _MARKERS, strict=True))))
     # A share is a mean of zeros and hundreds, which would show nothing as dots.
     dotted = not any(measure in field.shares for field in experiment.fields)
+    size = FEW_DOTS_SIZE if sum(map(len, values.values())) < 60 else DOT_SIZE
     jitter, rows = np.random.default_rng(0), []
     for place, condition in enumerate(experiment.conditions):
         own = {name: found for (owner, name), found in values.items() if owner == condition}
@@ -55,13 +58,18 @@ def plot_comparison(
             if dotted:
                 shown = jitter.permutation(found)[: max(MOST_DOTS // len(own), 1)]
                 across = place + jitter.triangular(-SPREAD, 0, SPREAD, len(shown))
-                ax.plot(across, shown, "o", color=colour, ms=2.5, mew=0, alpha=0.45)
+                ax.plot(across, shown, "o", color=colour, ms=size, mew=0, alpha=0.45)
                 rows.append(pd.DataFrame(key | {"mark": "value", measure: found}))
-            ax.plot(place + offset, found.mean(), marker, c=colour, ms=8, mec=ink(ax), zorder=4)
+            centre = place + offset, found.mean()
+            ax.plot(*centre, marker, color=colour, ms=MEAN_SIZE, mec=ink(ax), zorder=4)
             rows.append(pd.DataFrame(key | {"mark": "replicate mean", measure: [found.mean()]}))
     _draw_estimates(ax, compared)
     title = column_title(measure, experiment.fields[0].result.run.channel_names)
-    dress(ax, "", title + _leave_out_strays(ax))
+    dress(
+        ax,
+        "The images have different gates" * experiment.gates_differ,
+        title + _leave_out_strays(ax),
+    )
     if len(names) <= len(PALETTE):
         legend(ax, {name: looks[name][0] for name in names if name}, beside=True)
     means = compared.drop(columns="measure").rename(columns={"mean": measure})
@@ -96,7 +104,10 @@ def _draw_estimates(ax: Axes, compared: pd.DataFrame) -> None:
 
 def _leave_out_strays(ax: Axes) -> str:
     """Keep a few far dots from squeezing the rest, and return words that say so."""
-    lines = [(line.get_markersize() < 5, np.asarray(line.get_ydata(), float)) for line in ax.lines]
+    lines = [
+        (line.get_markersize() < MEAN_SIZE, np.asarray(line.get_ydata(), float))
+        for line in ax.lines
+    ]
     dots = np.concatenate([[], *(heights for small, heights in lines if small)])
     if len(dots) == 0:
         return ""

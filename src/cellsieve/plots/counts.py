@@ -8,8 +8,9 @@ from cellsieve.engine.data.result import Result
 from cellsieve.engine.experiment.field import MITOTIC_INDEX, has_mitotic_index
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.phase_order import INTERPHASE, phase_ranks
+from cellsieve.plots.colouring import class_colours
 from cellsieve.plots.data import attach_data
-from cellsieve.plots.style import class_colours, dress, ink, legend, note
+from cellsieve.plots.style import dress, ink, legend, note
 
 
 def class_counts(result: Result) -> pd.DataFrame:

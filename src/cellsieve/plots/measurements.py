@@ -8,9 +8,10 @@ from matplotlib.ticker import MaxNLocator
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError
+from cellsieve.plots.colouring import class_colours
 from cellsieve.plots.data import attach_data
 from cellsieve.plots.picker import Picker, no_picks
-from cellsieve.plots.style import class_colours, column_title, dress, legend, note
+from cellsieve.plots.style import column_title, dress, legend, note
 
 
 def bin_edges(values: Array) -> Array:

@@ -3,13 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
-
-from cellsieve.engine.data.classes import PALETTE
-from cellsieve.engine.data.result import Result
 
 FONT_SIZE = 9
 _UNITS = {
@@ -79,15 +75,6 @@ def legend(ax: Axes, colours: Mapping[str, str], *, beside: bool = False) -> Non
     )
     for text in key.get_texts():
         text.set_parse_math(False)
-
-
-def class_colours(result: Result) -> dict[str, str]:
-    """Return the colour of each class that has objects, in the run's order."""
-    present = set(pd.unique(result.objects["class"]))
-    colours = {kind.name: kind.colour for kind in result.run.classes}
-    for name in sorted(present - set(colours), key=str):
-        colours[name] = PALETTE[len(colours) % len(PALETTE)]
-    return {name: colour for name, colour in colours.items() if name in present}
 
 
 def number(value: float, *, signed: bool = False) -> str:

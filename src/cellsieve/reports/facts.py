@@ -40,11 +40,20 @@ def summary(subject: Subject) -> dict[str, str]:
     return figures
 
 
+def advice(subjects: Sequence[Subject]) -> dict[str, list[str]]:
+    """Return each reason to distrust a run, with the names of the images that it holds for."""
+    found: dict[str, list[str]] = {}
+    for subject in subjects:
+        if words := subject.result.run.advice:
+            found.setdefault(words, []).append(subject.name)
+    return found
+
+
 def gates(subjects: Sequence[Subject]) -> str:
-    """Say which objects count, if not all do. Images that are gated differently get a warning."""
+    """Say which objects count, if not all do."""
     found = list(dict.fromkeys(gate_in_words(subject.result.run) for subject in subjects))
     if len(found) > 1:
-        return "The images have different gates, so they may not be comparable: see Settings."
+        return "Only the objects in each image's own gate or region count: see Settings."
     return f"Only the objects in the gate count: {found[0]}." if found[0] else ""
 
 

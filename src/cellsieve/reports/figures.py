@@ -49,7 +49,7 @@ def comparison(subjects: Sequence[Subject]) -> Section:
     return Section("Comparison", explanation, pictures)
 
 
-def topics(subjects: Sequence[Subject]) -> list[Section]:
+def topics(subjects: Sequence[Subject], *, sizes: bool) -> list[Section]:
     """Draw each topic for the images that have something to show on it."""
     filled, alone = [subject for subject in subjects if len(subject.objects)], len(subjects) == 1
 
@@ -80,7 +80,7 @@ def topics(subjects: Sequence[Subject]) -> list[Section]:
             partial(_suiting, captions={TREE: "Lineage tree"}),
             wide=alone,
         ),
-        section("Size", "", partial(_sizes, peers=filled)),
+        *([section("Size", "", partial(_sizes, peers=filled))] if sizes else []),
     ]
 
 

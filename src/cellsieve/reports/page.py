@@ -1,19 +1,17 @@
 """Putting the page together."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.methods import method_of
 from cellsieve.io.atomic import atomic_path
-from cellsieve.plots.style import class_colours
+from cellsieve.plots.colouring import class_colours
 from cellsieve.reports import facts, figures
 from cellsieve.reports.conditions import compare_conditions
 from cellsieve.reports.overlays import overlays
@@ -25,28 +23,19 @@ MOST_PICTURED, MOST_COMPARED = 12, 96
 
 
 def write_report(
-    results: Sequence[Result],
-    path: str | PathLike[str],
-    stacks: Sequence[Stack | None] | None = None,
-    *,
-    names: Sequence[str | None] | None = None,
-    control: str | None = None,
+    experiment: Experiment, path: Path, stacks: Sequence[Stack | None] | None = None
 ) -> None:
-    """Write one HTML page that needs no other file, and compares the results' conditions.
+    """Write one HTML page that needs no other file, and compares the conditions.
 
     Parameters
     ----------
     stacks
         Each result's image, where it is in memory. Otherwise it is opened from the result's
         source; if that is gone, the objects are drawn without it.
-    names
-        What to call each result, if not by its image's name.
     """
-    if not results:
-        raise InputError("there are no results to report on")
-    if Path(path).suffix.lower() not in (".html", ".htm"):
+    if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"the report is a web page, so its name must end in .html: not {path}")
-    experiment = Experiment(results, control, names)
+    results = [field.result for field in experiment.fields]
     pairs = zip(experiment.fields, stacks or [None] * len(results), strict=True)
     subjects = [Subject(field.result, field.name, stack) for field, stack in pairs]
     pictured = _pictured(subjects)
@@ -54,7 +43,7 @@ def write_report(
     sections = [
         overlays(pictured),
         *([] if comparison else [figures.comparison(subjects[:MOST_COMPARED])]),
-        *figures.topics(pictured),
+        *figures.topics(pictured, sizes=comparison is None),
     ]
     templates = Environment(
         loader=PackageLoader("cellsieve.reports", ""),
@@ -70,7 +59,7 @@ def write_report(
         pictured=len(pictured),
         compared=len(subjects) if comparison else min(len(subjects), MOST_COMPARED),
         summaries=[facts.summary(subject) for subject in subjects],
-        advice={s.name: s.result.run.advice for s in subjects if s.result.run.advice},
+        advice=facts.advice(subjects),
         colours=dict.fromkeys(pair for s in pictured for pair in class_colours(s.result).items()),
         sections=[section for section in sections if section.pictures],
         reviews=[review(subject) for subject in pictured if len(subject.objects)],
@@ -78,7 +67,7 @@ def write_report(
         methods=facts.methods(subjects),
         references=sorted({method_of(result.run.settings).citation for result in results} - {""}),
     )
-    with atomic_path(Path(path)) as draft:
+    with atomic_path(path) as draft:
         draft.write_text(page, encoding="utf-8")
 
 

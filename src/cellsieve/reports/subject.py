@@ -53,5 +53,5 @@ class Subject(Field):
     def measures(self) -> dict[str, Array]:
         """The measurements that head the page: sizes, what was measured on request, and timing."""
         asked_for = ("nc_ratio_", "foci_", "cell_cycle_", "growth_rate_")
-        names = [*self.size_columns, *(n for n in self.measurements if n.startswith(asked_for))]
+        names = [*(n for n in self.measurements if n.startswith(asked_for)), *self.size_columns]
         return {name: self.values[name] for name in names if name in self.values}

@@ -48,7 +48,13 @@ def test_fields_are_pooled_and_are_no_replicates():
     assert compared.filter(regex="_low|_high").isna().all(axis=None)
     assert "WT has 1, ko has 1" in experiment.caveat
     assert "No replicate is named" in experiment.caveat
-    assert Experiment(two_strains()).caveat == ""
+
+
+def test_gates_that_differ_are_pointed_out():
+    results = two_strains()
+    assert Experiment(results).caveat == ""
+    results[0].run = results[0].run.model_copy(update={"gate": "signal > 0"})
+    assert "different gates" in Experiment(results).caveat
 
 
 def test_the_tables_go_from_objects_to_conditions():

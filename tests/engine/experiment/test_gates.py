@@ -5,6 +5,7 @@ from drawn_experiments import field
 from drawn_movies import discs, family
 from hypothesis import given
 from hypothesis import strategies as st
+from skimage.draw import polygon2mask
 
 from cellsieve.engine.data.region import Region
 from cellsieve.engine.errors import InputError
@@ -126,3 +127,12 @@ def test_a_cycle_is_in_the_gate_if_most_of_it_is_and_its_family_stays_whole(tmp_
     assert len(gated_families(result).objects) == len(result.objects)
     result.run = with_gate(result, "x < 0")
     assert gated_families(result).objects.empty
+
+
+def test_a_shape_holds_the_pixels_whose_centres_it_covers_less_its_holes():
+    rng, geometry = np.random.default_rng(0), in_two_regions().run.geometry
+    for ring in rng.uniform(-20, 120, (5, 7, 2)):
+        expected = polygon2mask((100, 100), ring)
+        np.testing.assert_array_equal(Region.within([[ring]], geometry).mask, expected)
+    square = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
+    assert Region.within([[10 * square + 4.5, 2 * square + 6.5]], geometry).mask.sum() == 96

@@ -9,13 +9,11 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.errors import InputError
 
 _PIXEL = np.dtype("<u2")
-# OpenCV takes corners as whole numbers, with this many bits after the point.
-_FRACTION_BITS = 4
 
 
 class Region(BaseModel):
@@ -63,14 +61,11 @@ class Region(BaseModel):
 
         A shape is one or more rings of rows and columns; a ring within another is a hole.
         """
-        import cv2
-
         if not shapes:
             raise InputError("there is no closed shape: draw a rectangle, an ellipse or a polygon")
         mask = np.zeros(geometry.frame_shape[-2:], np.uint16)
         for number, rings in enumerate(shapes, 1):
-            corners = [np.rint(r[:, ::-1] * 2**_FRACTION_BITS).astype(np.int32) for r in rings]
-            cv2.fillPoly(mask, corners, (number,), shift=_FRACTION_BITS)
+            mask[_filled(rings, mask.shape)] = number
         if not mask.any():
             raise InputError("the shapes lie outside the image")
         return cls.of(mask, geometry)
@@ -95,6 +90,20 @@ class Region(BaseModel):
         places = objects.reindex(columns=list(self.axes.lower())).to_numpy(float)
         voxels = np.clip(np.rint(places).astype(np.intp), 0, np.subtract(self.shape, 1))
         return np.asarray(self.mask[tuple(voxels.T)], np.int64)
+
+
+def _filled(rings: Sequence[Array], shape: tuple[int, ...]) -> Mask:
+    """Return the pixels whose centres have an odd number of the rings' edges to their left.
+
+    OpenCV would add every pixel that an edge touches, and scikit-image takes seconds.
+    """
+    crossings = np.zeros((shape[0], shape[1] + 1), bool)
+    for ring in rings:
+        for (y0, x0), (y1, x1) in zip(ring, np.roll(ring, 1, axis=0), strict=True):
+            rows = np.arange(*np.ceil(np.clip(sorted((y0, y1)), 0, shape[0])).astype(int))
+            across = np.ceil(x0 + (rows - y0) / ((y1 - y0) or 1) * (x1 - x0))
+            crossings[rows, np.clip(across, 0, shape[1]).astype(int)] ^= True
+    return np.asarray(np.logical_xor.accumulate(crossings, axis=1)[:, :-1])
 
 
 @lru_cache(maxsize=4)

@@ -14,7 +14,7 @@ from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment import effects
 from cellsieve.engine.experiment.field import Field
-from cellsieve.engine.experiment.groups import CONDITION, REPLICATE, control_first, regrouped
+from cellsieve.engine.experiment.groups import CONDITION, REPLICATE, completed_groups, control_first
 
 
 class Experiment:
@@ -36,9 +36,7 @@ class Experiment:
     ) -> None:
         if not results:
             raise InputError("there are no results to work on")
-        runs = [result.run for result in results]
-        if not all(CONDITION in run.groups for run in runs):
-            runs = regrouped(runs)
+        runs = completed_groups([result.run for result in results])
         self.fields = [
             Field(result.view(run=run), name)
             for result, run, name in zip(results, runs, _distinct(runs, names), strict=True)
@@ -88,8 +86,16 @@ class Experiment:
         return pd.DataFrame(rows, columns=_COMPARED)
 
     @property
+    def gates_differ(self) -> bool:
+        return len({field.result.run.gate for field in self.fields}) > 1
+
+    @property
     def caveat(self) -> str:
-        """Say which conditions have too few replicates for an interval; empty if none has."""
+        """Say why the conditions cannot be compared with confidence; empty if they can."""
+        unlike = "The images have different gates, so they may not be comparable."
+        return " ".join(filter(None, [unlike * self.gates_differ, self._too_few()]))
+
+    def _too_few(self) -> str:
         counts = Counter(condition for condition, _ in self.replicates)
         few = [f"{name} has {n}" for name, n in counts.items() if n < effects.FEWEST_REPLICATES]
         if len(counts) < 2 or not few:

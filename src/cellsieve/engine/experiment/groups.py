@@ -13,6 +13,8 @@ from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.errors import InputError
 
 CONDITION, REPLICATE = "condition", "replicate"
+# The fields of a run that say how its objects enter an experiment.
+DESIGN = ("groups", "groups_by_user", "gate", "region")
 # Columns that cellsieve's own tables put beside the groups.
 _RESERVED = ("image", "region", "in_gate", "gate")
 
@@ -72,6 +74,11 @@ def regrouped(runs: Sequence[Run]) -> list[Run]:
         else run
         for run in runs
     ]
+
+
+def completed_groups(runs: Sequence[Run]) -> list[Run]:
+    """Return runs that are looked at together; if any lacks a condition, their folders say."""
+    return list(runs) if all(CONDITION in run.groups for run in runs) else regrouped(runs)
 
 
 def with_groups(result: Result, groups: Mapping[str, object], *, by_user: bool = True) -> Run:

@@ -29,7 +29,7 @@ class Summaries(NamedTuple):
     prism
         The replicates' means with a row per measure, and a column per condition and replicate.
     caveat
-        Which conditions have too few replicates for an interval; empty if none has.
+        Empty, or a warning of too few replicates or of gates that differ.
     """
 
     objects: pd.DataFrame

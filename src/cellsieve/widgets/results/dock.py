@@ -22,8 +22,10 @@ from cellsieve.widgets.result_view.edits import KIND, is_recovery_copy
 from cellsieve.widgets.result_view.open_views import titles_of, views_in
 from cellsieve.widgets.result_view.view import ResultView
 from cellsieve.widgets.results.corrections import CorrectionTools
+from cellsieve.widgets.results.experiment import ExperimentTab
 from cellsieve.widgets.results.given_labels import LabelsMeasurer
 from cellsieve.widgets.results.lineage import LineageTab
+from cellsieve.widgets.results.members import Members
 from cellsieve.widgets.results.outputs import OutputButtons
 from cellsieve.widgets.results.plots import PlotTab
 from cellsieve.widgets.results.table import ObjectTable
@@ -50,12 +52,15 @@ class ResultsDock(Dock):
         self.results = combo("The result to work on.")
         self.open = button("Open…", "Open a result folder.", self.open_folder)
         self.measurer = LabelsMeasurer(self)
-        self.table, self.plots, self.lineage = ObjectTable(), PlotTab(self), LineageTab(self)
-        self.corrections, self.outputs = CorrectionTools(self), OutputButtons(self)
+        self.members = members = Members(self)
+        self.table, self.lineage = ObjectTable(), LineageTab(self)
+        self.plots, self.experiment = PlotTab(self, members), ExperimentTab(self, members)
+        self.corrections, self.outputs = CorrectionTools(self), OutputButtons(self, members)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.table, "Table")
         self.tabs.addTab(self.plots, "Plots")
         self.tabs.addTab(self.lineage, "Lineage")
+        self.tabs.addTab(self.experiment, "Experiment")
         body = column(self.offer, titled("Result", self.results, self.open), self.hint)
         body.addWidget(self.measurer.button)
         body.addWidget(self.corrections)
@@ -66,6 +71,7 @@ class ResultsDock(Dock):
         self.results.activated.connect(lambda place: self._switch_to(self._views[place]))
         self.table.failed.connect(self.hint.fail)
         self.plots.frame_chosen.connect(self._go_to_frame)
+        self.plots.gated.connect(self.experiment.gate.narrow)
         for part in (self.table, self.plots.figure, self.lineage.figure):
             part.visited.connect(self._visit)
         listen(self.cleanup, self.state.result_requested, self._on_request)
@@ -150,6 +156,7 @@ class ResultsDock(Dock):
     def _bind(self, view: ResultView | None) -> None:
         self._view_links.close()
         self.view = self.corrections.view = self.outputs.view = self.lineage.view = view
+        self.members.view = view
         document = self.plots.figure.document = view.document if view else None
         if view is not None:
             listen(self._view_links, view.document.changed, self._on_change)
@@ -162,6 +169,7 @@ class ResultsDock(Dock):
         self.lineage.refresh(keep_zoom=False)
         self.corrections.refresh()
         self.outputs.refresh()
+        self.experiment.refresh()
         self.tabs.setEnabled(view is not None)
         self.hint.say(self._advice())
 
@@ -172,6 +180,7 @@ class ResultsDock(Dock):
         self.hint.say(self._advice())
         for part in (self.table, self.plots, self.lineage, self.corrections, self.outputs):
             part.refresh()
+        self.experiment.refresh()
 
     def _on_selection(self) -> None:
         self.table.show_selection()

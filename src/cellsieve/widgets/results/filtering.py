@@ -5,7 +5,6 @@ import pandas as pd
 
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.experiment.rules import rule_in, terms
-from cellsieve.engine.lineage.columns import marked
 
 
 def matching(objects: pd.DataFrame, text: str) -> Mask:
@@ -19,12 +18,6 @@ def matching(objects: pd.DataFrame, text: str) -> Mask:
         rule = rule_in(f"label = {term}" if term.isdecimal() else term)
         met &= rule.completed(objects.columns).met_by(objects) if rule else _named(objects, term)
     return met
-
-
-def to_check(objects: pd.DataFrame) -> Mask:
-    """Return the rows that are doubtful, or that tracking has flagged."""
-    flagged = objects["flag"].fillna("").ne("").to_numpy() if "flag" in objects else False
-    return marked(objects, "doubtful") | flagged
 
 
 def ordered(values: pd.Series, rows: Array, *, descending: bool) -> Array:

@@ -8,6 +8,7 @@ from qtpy.QtWidgets import QWidget
 
 from cellsieve.engine.lineage import links
 from cellsieve.engine.lineage.columns import is_tracked
+from cellsieve.plots.catalogue import TREE
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, tooltip
 from cellsieve.widgets.controls.layouts import column, row
@@ -58,7 +59,7 @@ class LineageTab(QWidget):
         self.track.setText("Track again" if tracked else "Track")
         for needed, action in enumerate((self.unlink, self.link, self.divide), 1):
             action.setEnabled(chosen == needed)
-        self.figure.draw("tree.plot_lineage_tree", keep_zoom=keep_zoom)
+        self.figure.draw(TREE, keep_zoom=keep_zoom)
 
     def _track(self) -> None:
         def track(editor: "Editor") -> None:

@@ -1,20 +1,14 @@
 """A plot of a result in which a click selects an object."""
 
-from collections.abc import Callable
 from functools import partial
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QApplication
 
-from cellsieve.engine.data.result import Result
+from cellsieve.plots.catalogue import PLOTS
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.figure import FigureView
 from cellsieve.widgets.state.document import Document
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # At most this many selected objects are marked. More would hide the plot and draw slowly.
 MOST_MARKS = 2000
@@ -30,15 +24,20 @@ class ObjectFigure(FigureView):
         self.document: Document | None = None
         self.clicked.connect(self._pick)
 
-    def draw(self, function: str, *columns: str, keep_zoom: bool = True) -> None:
-        """Show ``cellsieve.plots.<function>``. matplotlib is imported only when it is drawn."""
+    def draw(
+        self, name: str, *columns: str, channel: int | None = None, keep_zoom: bool = True
+    ) -> None:
+        """Show a plot of the catalogue. matplotlib is imported only when it is drawn."""
         if (document := self.document) is None:
             self.plot(None)
             return
         # A shallow copy, so that an edit cannot replace the table while the worker draws it.
-        result = Result(document.result.run, document.result.movie, document.objects)
+        results, stack = [document.result.view(document.objects)], document.stack
+        draw = partial(
+            PLOTS[name].draw, results=results, columns=columns, stack=stack, channel=channel
+        )
         marked = document.selection[:MOST_MARKS]
-        self.plot(partial(_draw, function, result, columns, marked), keep_zoom=keep_zoom)
+        self.plot(draw, keep_zoom=keep_zoom, mark=lambda picker: picker and picker.mark(marked))
 
     def _pick(self, x: float, y: float) -> None:
         picker = self.picture and self.picture.outcome
@@ -46,13 +45,3 @@ class ObjectFigure(FigureView):
             adding = QApplication.keyboardModifiers() != Qt.KeyboardModifier.NoModifier
             self.document.toggle(label) if adding else self.document.select([label])
             self.visited.emit(label)
-
-
-def _draw(
-    function: str, result: Result, columns: tuple[str, ...], marked: tuple[int, ...], axes: "Axes"
-) -> Any:
-    module, name = function.split(".")
-    plot: Callable[..., Any] = getattr(import_module(f"cellsieve.plots.{module}"), name)
-    if picker := plot(axes, result, *columns):
-        picker.mark(marked)
-    return picker

@@ -24,19 +24,23 @@ from cellsieve.widgets.controls.layouts import column, row
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.layers.canvas import current_frame
 from cellsieve.widgets.layers.channels import choose_channel
-from cellsieve.widgets.result_view.edits import is_recovery_copy
-from cellsieve.widgets.result_view.open_views import views_in
 from cellsieve.widgets.result_view.view import ResultView
+from cellsieve.widgets.results.members import Members, saved_folder
+from cellsieve.widgets.wording import count
 
 if TYPE_CHECKING:
     from cellsieve.engine.edit.editor import Editor
+
+PICTURE_FILES = "PNG (*.png);;SVG (*.svg);;PDF (*.pdf)"
+MOVIE_FILES = "MPEG-4 (*.mp4);;TIFF stack (*.tif)"
 
 
 class OutputButtons(QWidget):
     """Each button acts on `view`, after any correction that is still running."""
 
-    def __init__(self, dock: Dock) -> None:
+    def __init__(self, dock: Dock, members: Members) -> None:
         super().__init__()
+        self._members = members
         self._viewer, self._state, self._hint = dock.viewer, dock.state, dock.hint
         self.view: ResultView | None = None
         self.teach = button(
@@ -49,12 +53,15 @@ class OutputButtons(QWidget):
             self._teach_frame,
         )
         self.report = button(
-            "Report…", "Write a web page that compares all the open results.", self._report
+            "Report…", "Write a web page about the results under Experiment.", self._report
         )
         self.save = main_button("Save…", "Save the labels and the table in a folder.", self._save)
         self.export = button("Export", "Write the result in another format.")
         menu = QMenu(self)
         menu.addAction("Save in another folder…", self._save_elsewhere)
+        menu.addAction("Summary tables…", self._summarise)
+        menu.addAction("Overlay picture…", partial(self._overlay, moving=False))
+        menu.addAction("Overlay movie…", partial(self._overlay, moving=True))
         menu.addAction("Cell cycles (CSV)…", partial(self._export, "cycles.csv", _write_cycles))
         for kind in EXPORTS.values():
             menu.addAction(f"{kind.title}…", partial(self._export, kind.file_name, kind.write))
@@ -66,19 +73,15 @@ class OutputButtons(QWidget):
     def refresh(self) -> None:
         self.setEnabled(self.view is not None and not self.view.document.running)
         if self.view is not None:
-            document, saved_in = self.view.document, self._saved_folder(self.view)
+            document, saved_in = self.view.document, saved_folder(self.view)
             self.teach.setEnabled(can_teach(document.result))
             self.save.setEnabled(document.unsaved or saved_in is None)
             self.save.setText(
                 "Save…" if saved_in is None else "Save" if document.unsaved else "Saved"
             )
 
-    def _saved_folder(self, view: ResultView) -> Path | None:
-        folder = view.document.folder
-        return None if folder is None or is_recovery_copy(folder) else folder
-
     def _save(self) -> None:
-        if self.view is not None and (saved_in := self._saved_folder(self.view)):
+        if self.view is not None and (saved_in := saved_folder(self.view)):
             self._save_in(self.view, saved_in)
         else:
             self._save_elsewhere()
@@ -100,7 +103,7 @@ class OutputButtons(QWidget):
         view.edits.save(folder, saved)
 
     def _suggested(self, view: ResultView, file_name: str) -> Path:
-        saved_in = self._saved_folder(view)
+        saved_in = saved_folder(view)
         return saved_in / file_name if saved_in else Path(f"{_file_name(view)}-{file_name}")
 
     def _export(self, file_name: str, write: Callable[[Result, Path], None]) -> None:
@@ -111,18 +114,54 @@ class OutputButtons(QWidget):
             job = partial(write, view.document.result, path)
             view.edits.read(job, lambda _: self._hint.say(f"Wrote {path}."))
 
+    def _overlay(self, *, moving: bool) -> None:
+        if (view := self.view) is None:
+            return
+        name, kinds = ("overlay.mp4", MOVIE_FILES) if moving else ("overlay.png", PICTURE_FILES)
+        if (path := ask_save(self, "Save the overlay", self._suggested(view, name), kinds)) is None:
+            return
+        document, t = view.document, current_frame(self._viewer, view.objects, view.layout)
+        # Where the user has left only one of several channels on show, that one is meant.
+        shown = [number for number, layer in enumerate(view.images) if layer.visible]
+        channel = shown[0] if len(shown) == 1 < len(view.images) else None
+
+        def write() -> None:
+            from cellsieve.plots.movie import write_overlay
+
+            write_overlay(document.result, path, document.stack, None if moving else [t], channel)
+
+        self._hint.say("Drawing…")
+        view.edits.read(write, lambda _: self._hint.say(f"Wrote {path}."))
+
+    def _summarise(self) -> None:
+        view = self.view
+        if view is None or (out := ask_folder(self, "Choose a folder for the tables")) is None:
+            return
+        gather = self._members.experiment(self._members.listed())
+
+        def write() -> str:
+            from cellsieve.engine.experiment.summaries import summaries
+            from cellsieve.io.summary_files import write_summaries
+
+            write_summaries(tables := summaries(gather()), out)
+            return f"Wrote tables of {count(len(tables.images), 'image')} to {out}. {tables.caveat}"
+
+        self._hint.say("Summing up…")
+        view.edits.read(write, self._hint.say)
+
     def _report(self) -> None:
         if (view := self.view) is None:
             return
         suggested = self._suggested(view, "report.html")
         if (path := ask_save(self, "Save the report", suggested, "Web pages (*.html)")) is None:
             return
-        documents = [each.document for each in views_in(self._viewer) if not each.document.running]
+        members = self._members.listed()
+        gather, stacks = self._members.experiment(members), [member.stack for member in members]
 
         def write() -> None:
             from cellsieve.reports.page import write_report
 
-            write_report([d.result for d in documents], path, stacks=[d.stack for d in documents])
+            write_report(gather(), path, stacks)
 
         def show(_: None) -> None:
             self._hint.say(f"Wrote the report to {path}.")
@@ -176,7 +215,8 @@ def _file_name(view: ResultView) -> str:
 
 
 def _write_cycles(result: Result, path: Path) -> None:
+    from cellsieve.engine.experiment.stored_columns import stored_cycles
     from cellsieve.engine.lineage.cycles import cell_cycles
     from cellsieve.io.tables import write_table
 
-    write_table(cell_cycles(result), path)
+    write_table(stored_cycles(cell_cycles(result), result), path)

@@ -9,10 +9,11 @@ from qtpy.QtGui import QKeyEvent, QKeySequence, QMouseEvent
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QLineEdit, QTableView, QWidget
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.edit.review import to_check
 from cellsieve.engine.errors import InputError
 from cellsieve.widgets.controls.elements import combo, label, tooltip
 from cellsieve.widgets.controls.layouts import column, row
-from cellsieve.widgets.results.filtering import matching, ordered, to_check
+from cellsieve.widgets.results.filtering import matching, ordered
 from cellsieve.widgets.results.table_model import ObjectTableModel
 from cellsieve.widgets.state.document import Document
 from cellsieve.widgets.wording import explain
