@@ -16,7 +16,8 @@ from cellsieve.engine.experiment.groups import MOST_LEVELS, telling_folders
 from cellsieve.io.atomic import old_name
 from cellsieve.io.fingerprint import CONTENT, has_content
 from cellsieve.io.images import image_name
-from cellsieve.io.result_files import OBJECTS, find_results, read_record
+from cellsieve.io.outdated import REPORT
+from cellsieve.io.result_files import LABELS, OBJECTS, RECORD, find_results, read_record
 
 
 class _Image(NamedTuple):
@@ -55,7 +56,8 @@ def result_folders(contents: Mapping[Source, str], out: Path) -> dict[Source, Pa
             # By way of another name, since two images may have swapped theirs.
             folders[source] = _moved(folder, old_name(folder))
     # Names are compared without case, as the file systems of macOS and Windows do.
-    taken = {OBJECTS, *(folder.name.casefold() for folder in earlier if folder.exists())}
+    taken = {OBJECTS, LABELS, RECORD, REPORT}
+    taken |= {folder.name.casefold() for folder in earlier if folder.exists()}
     plain = {stem.casefold() for stem in stems.values()}
     for source, stem in stems.items():
         if folders.get(source) not in earlier:

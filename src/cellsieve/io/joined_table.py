@@ -27,7 +27,7 @@ def join_tables(out: Path) -> None:
     for opened in tables.values():
         with opened() as table:
             columns |= dict.fromkeys(next(csv.reader(table), ()))
-    earlier = stamp.read_text() if stamp.exists() else ""
+    earlier = stamp.read_text("ascii", "replace") if stamp.exists() else ""
     with atomic_path(joined) as draft:
         with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             writer = csv.DictWriter(file, list(columns), extrasaction="ignore", lineterminator="\n")

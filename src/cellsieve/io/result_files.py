@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 from natsort import natsorted
+from pydantic import model_validator
 
 from cellsieve import __version__
 from cellsieve.engine.data.result import Run
@@ -49,6 +50,14 @@ class Record(Run):
     columns: dict[str, str]
     checksums: dict[str, str]
     relative_source: str | None = None
+
+    @model_validator(mode="after")
+    def _describes_its_files(self) -> "Record":
+        if not {"label", "t"} <= self.columns.keys() or not re.fullmatch(
+            "[TZ]*YX", self.geometry.axes
+        ):
+            raise ValueError("its columns or its axes are not those of a result")
+        return self
 
     @classmethod
     def of(cls, run: Run, folder: Path, table: Written, labels_checksum: str) -> "Record":

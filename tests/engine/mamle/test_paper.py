@@ -1,10 +1,12 @@
 import itertools
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from drawn_cells import bystanders, photograph, segment, stroke
+from ortools.linear_solver import pywraplp
 from scipy import ndimage
 
 from cellsieve.engine.errors import InputError
@@ -13,6 +15,7 @@ from cellsieve.engine.mamle.paper import preset
 from cellsieve.engine.mamle.paper.edges import decompose, fuzzy_edges
 from cellsieve.engine.mamle.paper.likelihood import Gaussian
 from cellsieve.engine.mamle.paper.propose import MergeHypotheses, touching_groups
+from cellsieve.engine.mamle.paper.select import select
 from cellsieve.engine.mamle.paper.split import split
 from cellsieve.engine.mamle.paper.thresholds import block_otsu, range_filtered
 from cellsieve.engine.mamle.preprocess.denoise import denoised
@@ -181,3 +184,11 @@ def test_a_saved_gaussian_is_used_as_it_is():
     assert segmenter.shape(other.frame().image, segmenter.calibrate(other)) == pytest.approx(
         model.shape
     )
+
+
+def test_a_solver_that_finds_nothing_in_its_time_is_not_believed(monkeypatch):
+    hypotheses = SimpleNamespace(groups=np.array([[1, 2, 0], [2, 3, 0]]))
+    assert select(hypotheses, np.array([1.0, 2.0])).tolist() == [1]
+    monkeypatch.setattr(pywraplp.Solver, "Solve", lambda solver: solver.NOT_SOLVED)
+    with pytest.raises(InputError, match="no choice among 2 merges"):
+        select(hypotheses, np.array([1.0, 2.0]))

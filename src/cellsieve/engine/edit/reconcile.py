@@ -102,8 +102,10 @@ def _check_table(result: Result) -> None:
             or (table[name].isna() | table[name].isin(["", np.inf, -np.inf])).any()
         ):
             raise InputError(f"every row of the object table needs a value for {name!r}")
-    if len(outside := table["t"][~table["t"].between(0, geometry.frame_count - 1)]):
-        raise InputError(f"the object table has frame {outside.iloc[0]}, which the image lacks")
+    for name in ("t", *measures):
+        low, high = (0, geometry.size(name.upper()) - 1) if len(name) == 1 else (1e-30, np.inf)
+        if len(odd := table[name][~table[name].between(low, high)]):
+            raise InputError(f"the object table's {name} of {odd.iloc[0]} does not fit the image")
     if len(repeated := table["label"][table["label"].duplicated()]):
         raise InputError(f"the object table lists the label {repeated.iloc[0]} twice")
 

@@ -23,7 +23,10 @@ class FramePicker(QWidget):
         self._range = panel(titled("", self.first, label("to"), self.last, None))
         self.track = QCheckBox("Track cells and their divisions")
         self.track.setToolTip(
-            tooltip("Link the objects over time into lineages. This can also be done afterwards.")
+            tooltip(
+                "Link the objects over time into lineages. This can also be done afterwards. It "
+                "needs several time points: if a movie's frames pass for slices, change its axes."
+            )
         )
         self.setLayout(column(titled("Frames", self.scope), self._range, titled("", self.track)))
         self._arrange()

@@ -1,11 +1,16 @@
 """Step vii: the best merges, as a binary programme."""
 
+import math
 from collections import defaultdict
 
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle.paper.propose import MergeHypotheses
+
+# Seconds for one connected set of merges, after which the best choice so far stands.
+TIME_LIMIT_S = 60.0
 
 
 def select(hypotheses: MergeHypotheses, savings: Array) -> Array:
@@ -44,5 +49,10 @@ def _solve(merges: list[int], groups: Array, savings: Array) -> list[int]:
         for piece in filter(None, groups[merge].tolist()):
             once[piece].SetCoefficient(variable, 1)
     solver.Objective().SetMaximization()
-    solver.Solve()
+    solver.SetTimeLimit(math.ceil(1000 * TIME_LIMIT_S))
+    if solver.Solve() not in (solver.OPTIMAL, solver.FEASIBLE):
+        raise InputError(
+            f"no choice among {len(merges):,} merges was found in {TIME_LIMIT_S:g} s: "
+            "set the cell width, or use the default preset"
+        )
     return [merge for merge, variable in chosen.items() if variable.solution_value() > 0.5]
