@@ -48,7 +48,8 @@ def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> str:
     str
         What was erased, in a sentence; empty if nothing was.
     """
-    _check_table(result)
+    _check_rows(result.objects)
+    _check_places(result.objects, result.run.geometry)
     if labels_changed and stack is None:
         raise InputError("its image is needed to measure the labels again")
     listed, deleted = result.objects["label"], len(result.run.deleted)
@@ -69,7 +70,7 @@ def reconcile(result: Result, stack: Stack | None, labels_changed: bool) -> str:
 def agreeing(result: Result) -> Result:
     """Return `result` or, if a script took out rows or objects, a copy that lacks the rest too."""
     objects = result.objects
-    _check_table(result)
+    _check_rows(objects)
     listed, by_frame = objects["label"].to_numpy(), rows_by_frame(objects)
     frames = range(result.run.geometry.frame_count)
     if all(np.array_equal(result.movie.labels_in(t), listed[by_frame.get(t, [])]) for t in frames):
@@ -93,21 +94,23 @@ def _erased(result: Result, listed: "pd.Series[int]", deleted_before: int) -> st
     return ", and ".join(parts)
 
 
-def _check_table(result: Result) -> None:
-    table, geometry = result.objects, result.run.geometry
-    measures = table.columns.intersection(["z", "y", "x", size_column(geometry, table)])
-    for name in ("label", "t", "class", *measures):
-        if (
-            name not in table
-            or (table[name].isna() | table[name].isin(["", np.inf, -np.inf])).any()
-        ):
+def _check_rows(table: pd.DataFrame) -> None:
+    for name in ("label", "t", "class"):
+        if name not in table or (table[name].isna() | table[name].isin([""])).any():
             raise InputError(f"every row of the object table needs a value for {name!r}")
-    for name in ("t", *measures):
-        low, high = (0, geometry.size(name.upper()) - 1) if len(name) == 1 else (1e-30, np.inf)
-        if len(odd := table[name][~table[name].between(low, high)]):
-            raise InputError(f"the object table's {name} of {odd.iloc[0]} does not fit the image")
     if len(repeated := table["label"][table["label"].duplicated()]):
         raise InputError(f"the object table lists the label {repeated.iloc[0]} twice")
+
+
+def _check_places(table: pd.DataFrame, geometry: Geometry) -> None:
+    """Refuse times, positions and sizes that no object of this image can have."""
+    limits = {axis: (0.0, geometry.size(axis.upper()) - 1.0) for axis in "tzyx"}
+    limits[size_column(geometry, table)] = np.finfo(float).tiny, np.finfo(float).max
+    for name in table.columns.intersection(list(limits)):
+        if table[name].isna().any():
+            raise InputError(f"every row of the object table needs a value for {name!r}")
+        if len(odd := table[name][~table[name].between(*limits[name])]):
+            raise InputError(f"the object table's {name} of {odd.iloc[0]} does not fit the image")
 
 
 def _with_typed_classes(result: Result) -> pd.DataFrame:
