@@ -60,7 +60,8 @@ class AsTaught:
         def remaining(found: Segmentation) -> Segmentation:
             labels = found.labels.copy()
             left = give_way(labels, taken, _like_rejections(labels, here), frame.spacing, sliced)
-            return Segmentation(labels, remaining_rows(found.predictions, *left))
+            rows = remaining_rows(found.predictions, *left)
+            return Segmentation(labels, rows.reset_index(drop=True))
 
         (labels, rows), *runners_up = map(remaining, layers)
         labels[theirs > 0] = theirs[theirs > 0] + np.uint32(len(rows))
