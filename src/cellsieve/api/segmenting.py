@@ -342,7 +342,8 @@ def _segment(
     result = Result(start_run(runner, stack, model, corrections, times))
     if advice := result.run.advice:
         warnings.warn(f"{stack.name}: {advice}", InputWarning, stacklevel=3)
-    for done, frame in enumerate(process_frames(runner, stack, result.run, times, corrections), 1):
+    finished = process_frames(runner, stack, result.run, times, corrections, track)
+    for done, frame in enumerate(finished, 1):
         result.add(frame)
         if progress:
             progress(done, len(times))

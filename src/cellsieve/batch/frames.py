@@ -2,10 +2,12 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from typing import TypeVar
 
+from cellsieve.batch.deciding import decided_frames, time_chooses
 from cellsieve.engine.data.result import FrameResult, Run
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import Corrections
@@ -15,6 +17,8 @@ from cellsieve.engine.runner import Runner
 from cellsieve.engine.training.model import Model
 from cellsieve.io.fingerprint import CONTENT, fingerprint
 from cellsieve.io.model_file import model_fingerprint
+
+Done = TypeVar("Done")
 
 # Each thread holds a frame: three of 31x512x512 stay under 1 GB, and more mostly wait for the GIL.
 THREADS = min(os.cpu_count() or 1, 3)
@@ -47,19 +51,37 @@ def start_run(
 
 
 def process_frames(
-    runner: Runner, stack: Stack, run: Run, times: Iterable[int], corrections: Corrections
+    runner: Runner,
+    stack: Stack,
+    run: Run,
+    times: Sequence[int],
+    corrections: Corrections,
+    track: bool = False,
 ) -> Generator[FrameResult, None, None]:
-    """Yield the frames in order. Closing the generator cancels the rest."""
+    """Yield the frames in order, chosen for tracking if `track`. Closing it cancels the rest."""
 
     def process(t: int) -> FrameResult:
         return corrections.lay_over(runner.process(stack.frame(t), run.learnt), stack, run)
 
+    def propose(t: int) -> list[FrameResult]:
+        return runner.alternatives(stack.frame(t), run.learnt)
+
     threads = min(THREADS, frames_that_fit(stack, run.settings))
+    if time_chooses(run.settings, track):
+        with closing(_side_by_side(propose, times, threads)) as alternatives:
+            yield from decided_frames(alternatives, stack, run, times, corrections)
+    else:
+        yield from _side_by_side(process, times, threads)
+
+
+def _side_by_side(
+    work: Callable[[int], Done], times: Iterable[int], threads: int
+) -> Generator[Done, None, None]:
     pool = ThreadPoolExecutor(threads)
-    ahead: deque[Future[FrameResult]] = deque()
+    ahead: deque[Future[Done]] = deque()
     try:
         for t in times:
-            ahead.append(pool.submit(process, t))
+            ahead.append(pool.submit(work, t))
             if len(ahead) > threads:
                 yield ahead.popleft().result()
         while ahead:

@@ -16,14 +16,21 @@ import numpy as np
 import pandas as pd
 
 from cellsieve import __version__
+from cellsieve.batch.deciding import decided_frames, time_chooses
 from cellsieve.batch.design import Design
 from cellsieve.batch.frames import chosen_frames
 from cellsieve.batch.label_files import labelled
-from cellsieve.batch.parts import part_path, read_part, read_part_labels, write_part
+from cellsieve.batch.parts import (
+    part_path,
+    read_alternatives,
+    read_part,
+    read_part_labels,
+    write_alternatives,
+    write_part,
+)
 from cellsieve.batch.replacing import Inheritance, inheritance
 from cellsieve.engine.data.arrays import Labels
-from cellsieve.engine.data.result import Result, Run
-from cellsieve.engine.data.runs import Runs
+from cellsieve.engine.data.result import FrameResult, Result, Run
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import Corrections
@@ -105,8 +112,12 @@ class Job:
     @property
     def parts(self) -> Path:
         # Named by recipe, so that frames of other settings or pixels are never mixed in.
-        name = digest(repr((self.stamp, self.recipe)))
+        name = digest(repr((self.stamp, self.recipe, self._time_chooses)))
         return self.folder.parent / UNFINISHED / self.folder.name / name
+
+    @property
+    def _time_chooses(self) -> bool:
+        return time_chooses(self.settings, self.track)
 
     def plan(self) -> Plan:
         if self._is_done():
@@ -124,7 +135,10 @@ class Job:
     def process(self, t: int) -> None:
         frame = self._stack().frame(t)
         runner = fitted_runner(self.settings, self.model)
-        write_part(self.parts, runner.process(frame, self._run().learnt))
+        if self._time_chooses:
+            write_alternatives(self.parts, runner.alternatives(frame, self._run().learnt))
+        else:
+            write_part(self.parts, runner.process(frame, self._run().learnt))
 
     def finish(self) -> Outcome:
         """Join the frames into the result folder."""
@@ -215,7 +229,9 @@ class Job:
             raise InputError(f"{error}: choose another folder, or pass --overwrite") from error
         if self.drop_corrections and record.edited:
             return False
-        return not (self.overwrite and changed)
+        # Time can choose the outlines only in a new run. The old ones can just be linked.
+        untracked = self._time_chooses and "track_id" not in record.columns
+        return not (self.overwrite and (changed or untracked))
 
     def _write_single(self, draft: Path, stack: Stack, t: int, corrections: Corrections) -> None:
         run = corrections.start(self._start(stack)).on_frames([t])
@@ -228,14 +244,23 @@ class Job:
     ) -> None:
         run = corrections.start(self._run()).on_frames(times)
         offsets: dict[int, int] = {}
-        corrected: dict[int, Runs] = {}
+        frames: Iterator[FrameResult] = (
+            corrections.lay_over(read_part(self.parts, t), stack, run) for t in times
+        )
+        if self._time_chooses:
+            alternatives = (read_alternatives(self.parts, t) for t in times)
+            frames = decided_frames(alternatives, stack, run, times, corrections)
+        # The labels are written after the table, so those that have changed wait on disk.
+        changed, final = (
+            set(times if self._time_chooses else corrections.kept),
+            self.parts / "final",
+        )
 
         def tables() -> Iterator[pd.DataFrame]:
             count = 0
-            for t in times:
-                _, runs, objects = corrections.lay_over(read_part(self.parts, t), stack, run)
-                if t in corrections.kept:
-                    corrected[t] = runs
+            for t, runs, objects in frames:
+                if t in changed:
+                    write_part(final, FrameResult(t, runs, objects))
                 offsets[t] = count
                 objects["label"] += count
                 count += len(objects)
@@ -244,7 +269,7 @@ class Job:
         def labels(t: int) -> Labels:
             if t not in offsets:
                 return np.zeros(run.geometry.frame_shape, np.uint32)
-            runs = corrected.get(t) or read_part_labels(self.parts, t)
+            runs = read_part_labels(final if t in changed else self.parts, t)
             return runs.shifted(offsets[t]).unpack(run.geometry.frame_shape)
 
         write_files(draft, self.folder, run, labels, tables())

@@ -1,5 +1,6 @@
 """Finished frames on disk, kept until their image is complete so that a run can resume."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from cellsieve.engine.data.result import FrameResult
 from cellsieve.engine.data.runs import Runs
+from cellsieve.engine.predictions import RUNNER_UP_LAYERS
 from cellsieve.io.atomic import atomic_path
 
 
@@ -20,6 +22,23 @@ def write_part(folder: Path, frame: FrameResult) -> None:
     objects = table.to_records(index=False, column_dtypes=text)
     with atomic_path(part_path(folder, frame.t)) as draft:
         np.savez(draft, values=frame.labels.values, lengths=frame.labels.lengths, objects=objects)
+
+
+def write_alternatives(folder: Path, frames: Sequence[FrameResult]) -> None:
+    """Write a frame's runners-up and then its own objects, whose file says that it is finished."""
+    own, *runners_up = frames
+    for layer, frame in enumerate(runners_up):
+        write_part(_layer_folder(folder, layer), frame)
+    write_part(folder, own)
+
+
+def read_alternatives(folder: Path, t: int) -> list[FrameResult]:
+    layers = (_layer_folder(folder, layer) for layer in range(RUNNER_UP_LAYERS))
+    return [read_part(each, t) for each in (folder, *layers)]
+
+
+def _layer_folder(folder: Path, layer: int) -> Path:
+    return folder / f"next{layer}"
 
 
 def read_part(folder: Path, t: int) -> FrameResult:

@@ -58,6 +58,7 @@ def segment_frames(
     settings: Settings,
     model: Model | None,
     earlier: "Future[tuple[Corrections, str]] | None",
+    track: bool,
 ) -> "Generator[Started | FrameResult, None, None]":
     """Yield the description of the run, then each frame."""
     from cellsieve.batch.frames import process_frames, start_run
@@ -70,7 +71,7 @@ def segment_frames(
     corrections, note = earlier.result() if earlier else (Corrections(), "")
     run = start_run(runner, stack, model, corrections, corrections.times(times))
     yield Started(run, corrections.times(times), corrections, note)
-    yield from process_frames(runner, stack, run, corrections.times(times), corrections)
+    yield from process_frames(runner, stack, run, corrections.times(times), corrections, track)
 
 
 def track_objects(

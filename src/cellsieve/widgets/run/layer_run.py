@@ -76,7 +76,7 @@ class LayerRun:
         if earlier is not None:
             read = partial(read_corrections, earlier.document.result, image.stack, settings)
             corrections = earlier.edits.promise(read)
-        frames = segment_frames(image.stack, times, settings, model, corrections)
+        frames = segment_frames(image.stack, times, settings, model, corrections, track)
         self._stream = StreamingJob(worker, frames, self._take, self._segmented)
 
     def cancel(self) -> None:

@@ -11,6 +11,9 @@ CONFIDENCE_WEIGHT, EVEN_CONFIDENCE = 12.0, 0.45
 OWN_LEAD = 0.5
 # The gain of an outline that a user set or taught, which nothing outweighs.
 USER_GAIN = 1000.0
+# An object with this confidence, and this share of the frame's typical size, is no speck. It may be
+# replaced, but is not dropped for being seen only once: it may be a cell that swam by.
+SURE_CONFIDENCE, SPECK_SIZE = 0.75, 0.4
 # Two outlines exclude each other if they share more than this part of the smaller.
 CONFLICT_SHARE = 0.3
 

@@ -70,7 +70,10 @@ def _decided(window: list[LinkedFrame], count: int, earlier: _Open) -> tuple[lis
     stop = first + sum(sizes[:count])
     continued = links.sources[made & (links.targets[:, 0] < stop), 0]
     still = chosen & (nodes < stop) & ~np.isin(nodes, continued) & (nodes >= first)
-    taken = np.split(chosen[len(earlier.nodes) :], np.cumsum(sizes))[:count]
+    parts = zip(
+        window[:count], np.split(chosen[len(earlier.nodes) :], np.cumsum(sizes)), strict=False
+    )
+    taken = [frame.candidates.with_sure_objects(part) for frame, part in parts]
     return taken, _Open(nodes[still], end_costs[still])
 
 
