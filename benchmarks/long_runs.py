@@ -32,7 +32,7 @@ def movies(scratch):
 def small_files(scratch):
     colonies = [simulate_colony(SEED + n, shape=(128, 128), cells=20).stack for n in range(20)]
     print("\n| 128x128 files | options | s | ms a file |\n|---|---|---|---|")
-    for number, (count, options) in enumerate([(1, []), (1000, []), (1000, ["--workers", "2"])]):
+    for number, (count, options) in enumerate([(1, []), (1000, []), (1000, ["--workers", "1"])]):
         folder = scratch / f"files{number}"
         folder.mkdir()
         for n in range(count):

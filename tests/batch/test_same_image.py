@@ -137,7 +137,13 @@ def test_exports_and_reports_are_set_aside_when_their_result_changes(project, cl
     cli("export", out, "--format", "imagej")
     for folder in (out, out / "a"):
         (folder / "report.html").write_text("the page")
-    outputs = [out / "report.html", out / "a" / "report.html", out / "a" / "RoiSet.zip"]
+    cli("summarise", out)
+    outputs = [
+        out / "per_image.csv",
+        out / "report.html",
+        out / "a" / "report.html",
+        out / "a" / "RoiSet.zip",
+    ]
     run(project / "images")
     assert all(map(Path.exists, outputs))
     result = cellsieve.read_result(out / "a")

@@ -47,6 +47,8 @@ def require_closed(files: Iterable[Path]) -> None:
     for file in filter(Path.is_file, files):
         try:
             os.replace(file, file)  # noqa: PTH105
+            if sys.platform == "win32" and not os.access(file, os.W_OK):
+                raise PermissionError
         except PermissionError as error:
             raise InputError(
                 f"{file} is open in another program, or is read-only: close it and try again"

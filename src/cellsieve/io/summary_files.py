@@ -1,10 +1,13 @@
 """The folder of an experiment's summary tables."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.experiment.summaries import Summaries
 from cellsieve.io.tables import write_table
+
+if TYPE_CHECKING:
+    from cellsieve.engine.experiment.summaries import Summaries
 
 # No name here is one that a result folder or an output folder uses.
 FILES = {
@@ -17,7 +20,7 @@ FILES = {
 }
 
 
-def write_summaries(summaries: Summaries, folder: Path) -> None:
+def write_summaries(summaries: "Summaries", folder: Path) -> None:
     if folder.is_file():
         raise InputError(f"{folder} is a file, but the summary is a folder of tables")
     for name, file in FILES.items():
