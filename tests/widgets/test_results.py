@@ -36,7 +36,9 @@ def assert_all_agree(dock):
     assert sorted(dock.table.model.labels) == list(present)
     size = objects.filter(regex="^(volume|area)").iloc[:, 0]
     np.testing.assert_allclose(size, voxels * np.prod(view.document.result.run.geometry.spacing))
-    for name, layer in zip(view.document.class_names, view.classes, strict=True):
+    several = len(view.document.class_names) > 1
+    assert set(view.classes) == (set(objects["class"]) if several else set())
+    for name, layer in view.classes.items():
         assert set(np.unique(layer.data)) - {0} == set(objects["label"][objects["class"] == name])
     return objects.set_index("label")
 
@@ -176,7 +178,7 @@ def test_corrections_become_samples(user, cells):
     assert sorted(str(sample.class_name) for sample in model.samples) == ["None", "cell", "cell"]
 
 
-def test_next_doubtful_goes_by_confidence_and_passes_over_the_checked(user, cells):
+def test_next_goes_by_confidence_and_passes_over_the_checked(user, cells):
     document, tools = user.result.document, cells.corrections
     least, second, third = document.objects.sort_values("confidence")["label"][:3]
     click(user, second)
@@ -293,7 +295,7 @@ def test_unsaved_corrections_outlive_their_layers(user, cells, tmp_path):
     click(user, 1)
     user.key("Del")
     view = user.result
-    for layer in (view.objects, *view.classes):
+    for layer in (view.objects, *view.classes.values()):
         user.viewer.layers.remove(layer)
     user.wait_until(lambda: not view.busy and cells.offer.isVisible())
     assert len(user.viewer.layers) == 1

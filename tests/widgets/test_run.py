@@ -63,7 +63,9 @@ def test_agita_gives_one_layer_for_each_class_and_tracks(user, embryo, embryo_mo
     objects, everything = view.document.objects, np.asarray(view.objects.data)
     assert set(objects["t"]) == set(range(12))
     assert set(np.unique(everything)) - {0} == set(objects["label"])
-    for kind, layer in zip(embryo_model.classes, view.classes, strict=True):
+    assert set(view.classes) == set(objects["class"])
+    for kind in (kind for kind in embryo_model.classes if kind.name in view.classes):
+        layer = view.classes[kind.name]
         labels = objects["label"][objects["class"] == kind.name]
         np.testing.assert_array_equal(layer.data, everything * np.isin(everything, labels))
         assert list(layer.features["index"]) == list(labels)

@@ -142,6 +142,12 @@ class User:
         view.setFocus()
         self.click_in(view.viewport(), view.visualRect(index).center(), modifiers)
 
+    def click_close_up(self, panel, title, down=0.5, across=0.5, modifiers=PLAIN):
+        """Click in a picture of the Review tab, at shares of its height and width."""
+        place = next(place for picture, place in panel.tiles() if picture.title == title)
+        offset = QPoint(round(across * place.width()), round(down * place.height()))
+        self.click_in(panel, place.topLeft() + offset, modifiers)
+
     def look_at(self, layer, coordinates):
         """Move the sliders to a place in a layer's data, and return where it is on the canvas."""
         dims = self.viewer.dims

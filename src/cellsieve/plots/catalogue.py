@@ -76,8 +76,12 @@ class PlotKind(NamedTuple):
         stack: Stack | None = None,
         channel: int | None = None,
         control: str | None = None,
+        **options: object,
     ) -> Any:
-        """Draw the plot, and return what its function does. `stack` is the first result's."""
+        """Draw the plot, and return what its function does. `stack` is the first result's.
+
+        Any other `options` go to that function as they are.
+        """
         if len(results) > 1 and not self.pooled:
             raise InputError(f"this plot shows one result, not {len(results)}: name its folder")
         if not 0 <= len(columns) - self.columns <= self.optional:
@@ -85,7 +89,7 @@ class PlotKind(NamedTuple):
         module, name = self.function.split(".")
         plot = getattr(import_module(f"cellsieve.plots.{module}"), name)
         views = list(map(self.view, results))
-        options: dict[str, object] = {"stack": stack} if self.image else {}
+        options |= {"stack": stack} if self.image else {}
         options |= {"channel": channel} if self.image and channel is not None else {}
         options |= {"control": control} if self.compares else {}
         return plot(ax, views if self.pooled else views[0], *columns, **options)

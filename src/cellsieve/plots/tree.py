@@ -25,6 +25,8 @@ from cellsieve.plots.style import FONT_SIZE, dress, ink, legend, note
 LABEL_POINTS = FONT_SIZE - 2
 # Tracks that share a lane begin at least this long after one another's end, or they look like one.
 GAP_FRAMES = 2
+# So many new tracks are placed beside their neighbours. Any more, as from a new gate, go last.
+MOST_NEW_TRACKS = 50
 FLAG_COLOUR = "#e5534b"
 
 
@@ -144,7 +146,7 @@ def _former_heights(objects: pd.DataFrame, like: pd.DataFrame) -> "pd.Series[flo
     heights = like.set_index("label")["height"].reindex(objects["label"]).to_numpy()
     former = pd.Series(heights).groupby(objects["track_id"].to_numpy()).median()
     firsts = objects.drop_duplicates("track_id").set_index("track_id")
-    for track in former.index[former.isna()]:
+    for track in former.index[former.isna()][:MOST_NEW_TRACKS]:
         known = (objects["t"] == firsts["t"][track]).to_numpy() & ~np.isnan(heights)
         steps = objects.loc[known, ["y", "x"]] - firsts.loc[track, ["y", "x"]].astype(float)
         former[track] = (

@@ -4,13 +4,14 @@ import shutil
 from datetime import datetime
 from pathlib import Path
 
-from qtpy.QtCore import QStandardPaths, Signal
+from qtpy.QtCore import QLockFile, QStandardPaths, Signal
 from qtpy.QtWidgets import QWidget
 
 from cellsieve.widgets.controls.elements import button, label, tooltip
 from cellsieve.widgets.controls.layouts import row
 
 STAMP = "%Y%m%d-%H%M%S-%f"
+LOCK = "lock"
 
 
 def recovery_folder(kind: str) -> Path:
@@ -25,9 +26,25 @@ def recovery_path(kind: str, suffix: str = "") -> Path:
 
 def discard(path: Path) -> None:
     if path.is_dir():
-        shutil.rmtree(path)
+        # Renamed first, so that a crash meanwhile leaves nothing half deleted to resume.
+        shutil.rmtree(path.rename(path.with_name(f".{path.name}-{datetime.now():{STAMP}}")))
     else:
         path.unlink(missing_ok=True)
+
+
+def hold(folder: Path) -> QLockFile | None:
+    """Mark a recovery folder as in use until the lock is let go or this program dies.
+
+    Returns None if it is in use already, perhaps in another napari.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = QLockFile(str(folder / LOCK))
+    lock.setStaleLockTime(0)
+    return lock if lock.tryLock(0) else None
+
+
+def _is_held(path: Path) -> bool:
+    return (path / LOCK).exists() and hold(path) is None
 
 
 class RecoveryOffer(QWidget):
@@ -51,7 +68,8 @@ class RecoveryOffer(QWidget):
     def refresh(self, in_use: set[Path]) -> None:
         """Offer the newest recovery copy that is not in `in_use`."""
         self._in_use = in_use
-        kept = set(recovery_folder(self._kind).glob("[0-9]*")) - in_use
+        copies = recovery_folder(self._kind).glob("[0-9]*")
+        kept = [path for path in copies if path not in in_use and not _is_held(path)]
         self.setVisible(bool(kept))
         if kept:
             self._offered = max(kept)
@@ -65,5 +83,6 @@ class RecoveryOffer(QWidget):
         self.resumed.emit(offered)
 
     def _discard(self) -> None:
-        discard(self._offered)
+        if not _is_held(self._offered):
+            discard(self._offered)
         self.refresh(self._in_use)

@@ -34,5 +34,7 @@ def result_layers(folder: Path) -> list[Layer]:
         stack = replace(stack, name=segmented.stack.name)
     layout = AxisLayout(run.geometry.axes, run.geometry.shape)
     view = ResultView(Document(result, stack, folder), layout, calibration(run.geometry))
+    if images:
+        view.follow_image(images[-1])
     view.images = images
     return [*images, *view.layers]

@@ -7,7 +7,7 @@ import napari
 import numpy as np
 from napari.layers import Layer
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, Box
 from cellsieve.widgets.layers.axis_layout import AxisLayout
 
 # `go_to` zooms in until the object is at least this wide on the screen.
@@ -48,6 +48,30 @@ def data_position(viewer: napari.Viewer, layer: Layer) -> Array:
 
 def current_frame(viewer: napari.Viewer, layer: Layer, layout: AxisLayout) -> int:
     return layout.frame_of(data_position(viewer, layer))
+
+
+def sliced_axes(viewer: napari.Viewer, layer: Layer, layout: AxisLayout) -> dict[str, int]:
+    """Return the slider's voxel for each axis of a frame that is not on show."""
+    position, extra = data_position(viewer, layer), viewer.dims.ndim - layer.ndim
+    return {
+        axis: round(position[place])
+        for place, axis in enumerate(layout.axes)
+        if axis in layout.geometry.frame_axes and extra + place not in viewer.dims.displayed
+    }
+
+
+def in_view(viewer: napari.Viewer, layer: Layer, layout: AxisLayout) -> Box:
+    """Return the box of the frame on show that the canvas covers; all of it in the 3D view."""
+    dims, camera = viewer.dims, viewer.scene.camera
+    low, high = np.zeros(layer.ndim), np.array(layout.shape, float)
+    if dims.ndisplay == 2:
+        corners, half = np.tile(dims.point, (4, 1)), np.divide(viewer.canvas.size, 2 * camera.zoom)
+        signs = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
+        corners[:, list(dims.displayed)] = camera.center[-2:] + signs * half
+        places = np.rint([layer.world_to_data(corner) for corner in corners])
+        low, high = places.min(axis=0).clip(0), (places.max(axis=0) + 1).clip(0)
+    along = map(layout.axes.index, layout.geometry.frame_axes)
+    return tuple(slice(int(low[axis]), int(high[axis])) for axis in along)
 
 
 def go_to_frame(viewer: napari.Viewer, layer: Layer, layout: AxisLayout, t: int) -> None:

@@ -14,6 +14,14 @@ def add_layers(viewer: napari.Viewer, layers: Iterable[Layer]) -> Iterator[None]
             yield
 
 
+def insert_quietly(viewer: napari.Viewer, place: int, layer: Layer) -> None:
+    """Add a layer without taking the selection from those that the user is working with."""
+    selection = viewer.layers.selection
+    active = selection.active
+    viewer.layers.insert(place, layer)
+    selection.active = active or layer
+
+
 def remove_layers(viewer: napari.Viewer, layers: Iterable[Layer]) -> Iterator[None]:
     for layer in layers:
         if layer in viewer.layers:

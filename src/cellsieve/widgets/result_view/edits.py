@@ -14,7 +14,7 @@ from psygnal import Signal
 from qtpy.QtCore import QTimer
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.widgets.controls.recovery import discard, recovery_folder, recovery_path
+from cellsieve.widgets.result_view.safekeeping import Safekeeping, is_recovery_copy
 from cellsieve.widgets.state.document import Document
 from cellsieve.widgets.tasks.worker import Worker
 
@@ -22,11 +22,6 @@ if TYPE_CHECKING:
     from cellsieve.engine.edit.editor import Editor
 
 Value = TypeVar("Value")
-KIND = "corrections"
-
-
-def is_recovery_copy(folder: Path) -> bool:
-    return folder.parent.parent == recovery_folder(KIND)
 
 
 class EditQueue:
@@ -37,6 +32,7 @@ class EditQueue:
     def __init__(self, document: Document, layer: Labels) -> None:
         self._document = document
         self.worker = Worker()
+        self._safekeeping = Safekeeping(document)
         self._stroking = self._stroke_waits = False
         layer.mouse_drag_callbacks.append(self._watch_stroke)
 
@@ -55,6 +51,7 @@ class EditQueue:
                 done(value)
 
         self.read(lambda: change(self._document.editor()), show)
+        self._keep_safe()
 
     def read(self, job: Callable[[], Value], done: Callable[[Value], object]) -> None:
         """Run `job` after all queued changes, and before any later one."""
@@ -81,12 +78,10 @@ class EditQueue:
         def write() -> pd.DataFrame:
             from cellsieve.io.results import write_result
 
-            resumed = old is not None and is_recovery_copy(old)
-            if resumed:
+            if old is not None and is_recovery_copy(old):
                 result.movie.detach()
             write_result(result, folder, overwrite=folder == old)
-            if resumed and old and folder != old:
-                discard(old.parent)
+            self._safekeeping.forget()
             return result.objects
 
         def saved(objects: pd.DataFrame) -> None:
@@ -95,19 +90,18 @@ class EditQueue:
 
         self.read(write, saved)
 
-    def keep_recovery_copy(self) -> None:
-        """Write a recovery copy if the result has unsaved corrections."""
-        document, place = self._document, recovery_path(KIND) / "result"
-
-        def write() -> bool:
-            from cellsieve.io.results import write_result
-
-            if unsaved := document.has_unsaved_edits:
-                write_result(document.result, place)
-            return unsaved
-
+    def close(self) -> None:
+        """Leave any unsaved corrections for the Results dock to offer."""
         notice = "Your unsaved corrections are kept: resume them in the Results dock."
-        self.read(write, lambda kept: kept and show_info(notice))
+        self._safekeeping.release()
+        self.read(lambda: self._document.has_unsaved_edits, lambda kept: kept and show_info(notice))
+        self._keep_safe()
+
+    def _keep_safe(self) -> None:
+        def warn(message: str) -> None:
+            self._fail(f"Save now: your corrections would not outlive a crash. {message}")
+
+        self.worker.submit(self._safekeeping.update, failed=warn)
 
     def paintable_frame(self, t: int) -> Array:
         """Return a frame to paint on. It is measured once the stroke is over."""
@@ -133,6 +127,7 @@ class EditQueue:
         for t, (before, after) in self._document.take_strokes().items():
             job = partial(self._measure, t, before, after)
             self.worker.submit(job, lambda _: self._document.refresh(), failed=self._fail)
+            self._keep_safe()
 
     def _measure(self, t: int, before: Array, after: Array) -> None:
         voxels = np.nonzero(before != after)

@@ -5,18 +5,21 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from qtpy.QtCore import Signal
 from qtpy.QtGui import QKeySequence
-from qtpy.QtWidgets import QWidget
+from qtpy.QtWidgets import QMenu, QWidget
 
-from cellsieve.engine.lineage.columns import marked
+from cellsieve.engine.lineage.columns import is_tracked, marked
 from cellsieve.engine.methods import teachable
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.dock import CLASS_KEYS, Dock
-from cellsieve.widgets.controls.elements import button, combo, fill, swatch
+from cellsieve.widgets.controls.elements import button, combo, fill, label, swatch
 from cellsieve.widgets.controls.layouts import column, row
 from cellsieve.widgets.layers.canvas import Hit
 from cellsieve.widgets.layers.sampler_cache import SamplerCache
+from cellsieve.widgets.result_view.colours import colour_choices
 from cellsieve.widgets.result_view.view import ResultView
+from cellsieve.widgets.results.queue import left_to_review, next_to_review
 from cellsieve.widgets.wording import count
 
 if TYPE_CHECKING:
@@ -26,17 +29,19 @@ if TYPE_CHECKING:
 class CorrectionTools(QWidget):
     """Selects objects of `view`, and merges, splits, deletes, adds, classes and checks them."""
 
+    reviewed = Signal()
+
     def __init__(self, dock: Dock) -> None:
         super().__init__()
         self._viewer, self._state, self._hint = dock.viewer, dock.state, dock.hint
         self.view: ResultView | None = None
         self._samplers = SamplerCache()
-        # The selected label and the points clicked in it, which seed a split.
-        self._seeds: tuple[int, list[tuple[int, ...]]] = (0, [])
+        # The edit and the selection that the user was last warned about.
+        self._warned: tuple[str, tuple[int, ...]] | None = None
         self.merge = button("Merge", "Make one object of the selected ones (M).", self._merge)
         self.split = button(
             "Split",
-            "Cut the selected object at its neck (S), or between Shift-clicks in it.",
+            "Cut the selected object in two (S), or between Shift-clicks in it.",
             self._split,
         )
         self.delete = button("Delete", "Remove the selected objects (Del).", self._delete)
@@ -58,15 +63,27 @@ class CorrectionTools(QWidget):
             lambda: self._check(self.check.isChecked()),
             checkable=True,
         )
+        self.along = button("Along track", "Carry a correction through the frames of a track.")
+        self.along.setMenu(menu := QMenu(self))
+        menu.aboutToShow.connect(partial(self._fill_menu, menu))
         self.next = button(
-            "Next doubtful", "Go to the least certain object that is not checked (N).", self._next
+            "Next",
+            "Go to the next flagged or doubtful object, gravest first (N). "
+            "After those, go through the others, least certain first.",
+            self._next,
         )
+        self.fine = button(
+            "Fine", "Say that the selection is right, and go to the next (Enter).", self._fine
+        )
+        self.colour = combo("What the colours of the objects, the tracks and the tree show.")
+        self.colour.textActivated.connect(lambda by: self.view and self.view.colour(by))
         self.undo = button("Undo", "Take back the last correction (Ctrl+Z).", self._undo)
         self.redo = button("Redo", "Repeat what was undone (Ctrl+Shift+Z).", self._redo)
         self.setLayout(
             column(
                 row(self.merge, self.split, self.delete, self.add, self.brush),
-                row(self.kind, self.check, self.next, self.undo, self.redo),
+                row(self.kind, self.check, self.along, self.undo, self.redo),
+                row(self.next, self.fine, label(" Colour"), self.colour),
             )
         )
         dock.bind(self.merge.click, "M")
@@ -75,11 +92,17 @@ class CorrectionTools(QWidget):
         dock.bind(self.add.click, "A")
         dock.bind(partial(self._check, True), "C")
         dock.bind(self.next.click, "N")
+        dock.bind(self.fine.click, "Return", "Enter")
+        dock.bind(partial(self._merge, along=True), "Shift+M")
+        dock.bind(partial(self._split, along=True), "Shift+S")
+        dock.bind(partial(self._delete, along=True), "Shift+Del", "Shift+Backspace")
+        dock.bind(self._move_division, "D")
         dock.bind(self._escape, "Esc")
         dock.bind(self._undo, QKeySequence.StandardKey.Undo)
         dock.bind(self._redo, "Ctrl+Shift+Z")
         for place, key in enumerate(CLASS_KEYS):
             dock.bind(partial(self._reclassify, place), key)
+            dock.bind(partial(self._reclassify, place, along=True), f"Ctrl+{key}")
 
     def refresh(self) -> None:
         self.setEnabled(self.view is not None and not self.view.document.running)
@@ -95,6 +118,10 @@ class CorrectionTools(QWidget):
         self.split.setEnabled(len(selection) == 1)
         self.delete.setEnabled(bool(selection))
         self.check.setEnabled(bool(selection))
+        self.fine.setEnabled(bool(selection))
+        self.along.setEnabled(bool(selection) and is_tracked(document.objects))
+        self.next.setText(f"Next ({left_to_review(document):,} to review)")
+        fill(self.colour, colour_choices(document.shown), self.view.colour_by)
         checked = marked(document.objects, "checked")[np.isin(document.labels, selection)]
         self.check.setChecked(bool(selection) and bool(checked.all()))
         self.undo.setEnabled(document.can_undo)
@@ -112,19 +139,50 @@ class CorrectionTools(QWidget):
         if hit is None or not along.any():
             document.select(document.selection if shift or control else ())
             return
-        label = int(along[along > 0][0])
-        inside = hit.points[along == label]
+        clicked = int(along[along > 0][0])
+        inside = hit.points[along == clicked]
         seed = tuple(inside[len(inside) // 2].tolist())
-        again = shift and document.selection == (label,) and self._seeds[0] == label
-        self._seeds = label, [*self._seeds[1], seed] if again else [seed]
         if control:
-            document.toggle(label)
+            document.toggle(clicked)
+        elif shift and document.selection == (clicked,):
+            document.select([clicked], [*document.seeds, seed])
+            parts = f"Split will make {len(document.seeds)} parts, one for each dot."
+            self._hint.say(parts if document.drawn_seeds else "Shift-click in the other part too.")
         else:
-            document.select([*document.selection, label] if shift else [label])
-        if again:
-            self._hint.say(f"Split will make {len(self._seeds[1])} parts, one for each click.")
+            document.select([*document.selection, clicked] if shift else [clicked], [seed])
 
-    def _apply(self, change: Callable[["Editor"], Any], done: str) -> None:
+    def edit_selection(
+        self,
+        name: str,
+        change: Callable[["Editor", tuple[int, ...]], Any],
+        done: str,
+        *,
+        together: bool = False,
+        then: Callable[[], object] | None = None,
+    ) -> None:
+        """Make a change to the selected objects, if they are on show or the user insists.
+
+        Objects that are edited `together`, as by a merge or a link, may lie in different slices
+        or frames, so one of them on show is enough.
+        """
+        if (view := self.view) is None or not (labels := view.document.selection):
+            return
+        unseen, warned, self._warned = view.out_of_sight(labels), self._warned, None
+        if len(unseen) == len(labels):
+            view.show()
+            view.go_to(labels[-1])
+        elif together or not unseen:
+            unseen = []
+        if unseen and (len(labels) == 1 or warned != (name, labels)):
+            self._warned = name, labels
+            self.refresh()
+            self._hint.fail(_warning(name, len(labels), len(view.out_of_sight(labels))))
+        else:
+            self._apply(lambda editor: change(editor, labels), done, then)
+
+    def _apply(
+        self, change: Callable[["Editor"], Any], done: str, then: Callable[[], object] | None = None
+    ) -> None:
         """Make a change, and select the objects that it returns."""
         if (view := self.view) is None or view.document.running:
             return
@@ -133,6 +191,8 @@ class CorrectionTools(QWidget):
             if made is not None:
                 view.document.select(np.atleast_1d(made))
             self._hint.say(done)
+            if then is not None and view is self.view:
+                then()
 
         view.edits.apply(change, show)
 
@@ -140,40 +200,79 @@ class CorrectionTools(QWidget):
     def _selection(self) -> tuple[int, ...]:
         return self.view.document.selection if self.view else ()
 
-    def _merge(self) -> None:
-        labels = self._selection
-        self._apply(lambda editor: editor.merge(labels), f"Merged {count(len(labels), 'object')}.")
+    def _objects(self, along: bool = False) -> str:
+        return count(len(self._selection), "object") + " along the track" * along
 
-    def _split(self) -> None:
-        (label,), (clicked, seeds) = self._selection, self._seeds
-        points = seeds if clicked == label and len(seeds) > 1 else ()
-        self._seeds = 0, []
-        advice = "" if points else " For another cut: Undo, Shift-click each part, and Split."
-        self._apply(lambda editor: editor.split(label, points), f"Split.{advice}")
+    def _fill_menu(self, menu: QMenu) -> None:
+        menu.clear()
+        one = len(self._selection) == 1
+        menu.addAction("Merge\tShift+M", partial(self._merge, along=True)).setEnabled(not one)
+        menu.addAction("Split\tShift+S", partial(self._split, along=True)).setEnabled(one)
+        menu.addAction("Delete\tShift+Del", partial(self._delete, along=True))
+        for place in range(self.kind.count() if self.kind.count() > 1 else 0):
+            name = " ".join(self.kind.itemText(place).replace("&", "&&").split())
+            key = f"\tCtrl+{CLASS_KEYS[place]}" if place < len(CLASS_KEYS) else ""
+            menu.addAction(f"Class as {name}{key}", partial(self._reclassify, place, along=True))
+        menu.addAction("Move the division to this frame\tD", self._move_division)
 
-    def _delete(self) -> None:
-        labels = self._selection
-        self._apply(
-            lambda editor: editor.delete(labels), f"Deleted {count(len(labels), 'object')}."
+    def _merge(self, *, along: bool = False) -> None:
+        self.edit_selection(
+            "merge",
+            lambda editor, labels: editor.merge(labels, along_track=along),
+            f"Merged {self._objects(along)}.",
+            together=True,
         )
 
-    def _reclassify(self, place: int) -> None:
-        labels = self._selection
+    def _split(self, *, along: bool = False) -> None:
+        if self.view is None or len(self._selection) != 1:
+            return
+        points = self.view.document.drawn_seeds
+        advice = "" if points else " For another cut: Undo, Shift-click each part, and Split."
+        self.edit_selection(
+            "split",
+            lambda editor, labels: editor.split(labels[0], points, along_track=along),
+            f"Split {self._objects(along)}.{advice}",
+        )
+
+    def _delete(self, *, along: bool = False) -> None:
+        self.edit_selection(
+            "delete",
+            lambda editor, labels: editor.delete(labels, along_track=along),
+            f"Deleted {self._objects(along)}.",
+        )
+
+    def _reclassify(self, place: int, *, along: bool = False) -> None:
         if place < self.kind.count():
             self.kind.setCurrentIndex(place)
             name = self.kind.currentText()
-            if labels:
-                done = f"Classed {count(len(labels), 'object')} as “{name}”."
-                self._apply(lambda editor: editor.reclassify(labels, name), done)
+            self.edit_selection(
+                f"class as “{name}”",
+                lambda editor, labels: editor.reclassify(labels, name, along_track=along),
+                f"Classed {self._objects(along)} as “{name}”.",
+            )
 
-    def _check(self, checked: bool) -> None:
-        labels = self._selection
-        objects = count(len(labels), "object")
-        if labels and checked:
-            self._apply(lambda editor: editor.check(labels), f"Checked {objects}. N goes on.")
-        elif labels:
-            done = f"Unchecked {objects}: a rerun may replace the outline and the class."
-            self._apply(lambda editor: editor.uncheck(labels), done)
+    def _move_division(self) -> None:
+        if self.view is not None and self._selection:
+            t = int(self.view.document.row(self._selection[-1])["t"])
+            self.edit_selection(
+                "move the division",
+                lambda editor, labels: editor.move_division(labels[-1], t),
+                f"The daughters now first appear in frame {t}.",
+                together=True,
+            )
+
+    def _check(self, checked: bool, then: Callable[[], object] | None = None) -> None:
+        if checked:
+            done = f"Checked {self._objects()}. N goes on."
+            self.edit_selection(
+                "check", lambda editor, labels: editor.check(labels), done, then=then
+            )
+        else:
+            done = f"Unchecked {self._objects()}: a rerun may replace the outline and the class."
+            self.edit_selection("uncheck", lambda editor, labels: editor.uncheck(labels), done)
+
+    def _fine(self) -> None:
+        self._check(True, then=partial(self._next, beyond_queue=False))
 
     def _undo(self) -> None:
         if self.view and (self.view.document.can_undo or self.view.edits.busy):
@@ -223,18 +322,23 @@ class CorrectionTools(QWidget):
             self.view.objects.mode = "pan_zoom"
             self.view.document.select(())
 
-    def _next(self) -> None:
+    def _next(self, *, beyond_queue: bool = True) -> None:
         if (view := self.view) is None or view.document.objects.empty:
             return
-        objects, labels = view.document.objects, view.document.labels
-        unchecked = ~marked(objects, "checked")
-        left = np.flatnonzero(unchecked & ~np.isin(labels, list(view.document.visited)))
-        if len(left) == 0:
-            view.document.visited.clear()
-            again = f" N starts again with the {unchecked.sum():,} that are not checked."
-            self._hint.say("You have seen every object." + (again if unchecked.any() else ""))
+        self.add.setChecked(False)
+        if (found := next_to_review(view.document, beyond_queue=beyond_queue)) is None:
+            rest = "N goes through the other objects, least certain first."
+            self._hint.say(f"Nothing is left to review. {'' if beyond_queue else rest}")
             return
-        label = int(labels[left[objects["confidence"].to_numpy(float)[left].argmin()]])
-        view.document.visited.add(label)
-        view.document.select([label])
-        view.go_to(label)
+        view.document.select([found])
+        view.go_to(found)
+        self.reviewed.emit()
+
+
+def _warning(name: str, selected: int, unseen: int) -> str:
+    if not unseen:
+        return f"Nothing was changed: the selection was out of sight. Here it is; repeat to {name}."
+    return (
+        f"Nothing was changed: {unseen:,} of the {selected:,} selected are not on show. "
+        f"Repeat to {name} all the same, or press Esc."
+    )

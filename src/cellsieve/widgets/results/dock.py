@@ -1,12 +1,15 @@
 """The Results dock."""
 
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import napari
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QTabWidget
 
+from cellsieve.engine.edit.review import open_flags
 from cellsieve.engine.errors import InputError
 from cellsieve.widgets.controls.dialogs import ask_folder
 from cellsieve.widgets.controls.dock import Dock
@@ -14,12 +17,12 @@ from cellsieve.widgets.controls.elements import button, combo, fill
 from cellsieve.widgets.controls.layouts import column, titled
 from cellsieve.widgets.controls.recovery import RecoveryOffer
 from cellsieve.widgets.files.reader import read_layers
-from cellsieve.widgets.layers.canvas import current_frame, go_to_frame, hit
+from cellsieve.widgets.layers.canvas import Hit, current_frame, go_to_frame, hit
 from cellsieve.widgets.layers.image import image_name, stack_for
 from cellsieve.widgets.layers.layer_list import add_layers
 from cellsieve.widgets.layers.roles import is_input, reveal
-from cellsieve.widgets.result_view.edits import KIND, is_recovery_copy
 from cellsieve.widgets.result_view.open_views import titles_of, views_in
+from cellsieve.widgets.result_view.safekeeping import KIND, restore
 from cellsieve.widgets.result_view.view import ResultView
 from cellsieve.widgets.results.corrections import CorrectionTools
 from cellsieve.widgets.results.experiment import ExperimentTab
@@ -28,6 +31,8 @@ from cellsieve.widgets.results.lineage import LineageTab
 from cellsieve.widgets.results.members import Members
 from cellsieve.widgets.results.outputs import OutputButtons
 from cellsieve.widgets.results.plots import PlotTab
+from cellsieve.widgets.results.queue import FLAG_ADVICE
+from cellsieve.widgets.results.review import ReviewPanel
 from cellsieve.widgets.results.table import ObjectTable
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.document import Document
@@ -40,7 +45,7 @@ NO_RESULT = "No results yet: run AGITA or MAMLE, or drop a result folder or labe
 class ResultsDock(Dock):
     """Inspect, correct, track and save one of the results that are open."""
 
-    keys_help = "M merge, S split, Del delete, A add, 1-9 class, C check, N next, Esc clear"
+    keys_help = "N next, Enter fine, M merge, S split, Del delete (Shift: along track), A add"
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
@@ -53,11 +58,13 @@ class ResultsDock(Dock):
         self.open = button("Open…", "Open a result folder.", self.open_folder)
         self.measurer = LabelsMeasurer(self)
         self.members = members = Members(self)
-        self.table, self.lineage = ObjectTable(), LineageTab(self)
+        self.table, self.review = ObjectTable(), ReviewPanel(self)
         self.plots, self.experiment = PlotTab(self, members), ExperimentTab(self, members)
         self.corrections, self.outputs = CorrectionTools(self), OutputButtons(self, members)
+        self.lineage = LineageTab(self, self.corrections)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.table, "Table")
+        self.tabs.addTab(self.review, "Review")
         self.tabs.addTab(self.plots, "Plots")
         self.tabs.addTab(self.lineage, "Lineage")
         self.tabs.addTab(self.experiment, "Experiment")
@@ -67,7 +74,9 @@ class ResultsDock(Dock):
         body.addWidget(self.tabs, 1)
         self.arrange(body, column(self.outputs))
 
-        self.offer.resumed.connect(self.open_folder)
+        self.offer.resumed.connect(self._resume)
+        self.review.clicked.connect(self._on_close_up)
+        self.corrections.reviewed.connect(self._on_review)
         self.results.activated.connect(lambda place: self._switch_to(self._views[place]))
         self.table.failed.connect(self.hint.fail)
         self.plots.frame_chosen.connect(self._go_to_frame)
@@ -98,6 +107,10 @@ class ResultsDock(Dock):
             else:
                 self.steps.start(add_layers(self.viewer, layers))
 
+    def _resume(self, place: Path) -> None:
+        self.hint.say("Putting the corrections together…")
+        self.worker.submit(partial(restore, place), self.open_folder)
+
     def on_use(self, in_use: bool) -> None:
         if in_use:
             self._list_results()
@@ -112,6 +125,16 @@ class ResultsDock(Dock):
                 control="Control" in event.modifiers or "Meta" in event.modifiers,
             )
 
+    def _on_close_up(self, found: Hit, keys: Qt.KeyboardModifier) -> None:
+        if self.view is not None:
+            self.view.go_to_point(found.t, found.points[0].tolist())
+            shift, control = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
+            self.corrections.on_click(found, shift=shift in keys, control=control in keys)
+
+    def _on_review(self) -> None:
+        if self.tabs.currentWidget() is self.table:
+            self.tabs.setCurrentWidget(self.review)
+
     def _list_results(self) -> None:
         known, self._views = self._views, views_in(self.viewer)
         for view in self._views:
@@ -124,10 +147,7 @@ class ResultsDock(Dock):
         fill(
             self.results, titles_of(self._views), self._views.index(self.view) if self.view else -1
         )
-        folders = [view.document.folder for view in self._views]
-        self.offer.refresh(
-            {folder.parent for folder in folders if folder and is_recovery_copy(folder)}
-        )
+        self.offer.refresh(set())
 
     def _find_image(self, view: ResultView) -> None:
         """Give a result that was opened without its image the open layer of that name."""
@@ -161,10 +181,12 @@ class ResultsDock(Dock):
         if view is not None:
             listen(self._view_links, view.document.changed, self._on_change)
             listen(self._view_links, view.document.selected, self._on_selection)
+            listen(self._view_links, view.recoloured, self._on_change)
             listen(self._view_links, view.edits.failed, self._fail)
             listen(self._view_links, view.objects.events.mode, self.corrections.refresh)
         self._on_slider()
         self.table.set_document(document)
+        self.review.set_document(document)
         self.plots.refresh(keep_zoom=False)
         self.lineage.refresh(keep_zoom=False)
         self.corrections.refresh()
@@ -180,11 +202,13 @@ class ResultsDock(Dock):
         self.hint.say(self._advice())
         for part in (self.table, self.plots, self.lineage, self.corrections, self.outputs):
             part.refresh()
+        self.review.refresh()
         self.experiment.refresh()
 
     def _on_selection(self) -> None:
         self.table.show_selection()
         self.plots.show_selection()
+        self.review.refresh()
         self.lineage.refresh()
         self.corrections.refresh()
         self.hint.say(self._advice())
@@ -213,8 +237,7 @@ class ResultsDock(Dock):
         if not selection:
             return f"{objects}. Click one in the image, the table or a plot; Shift-click adds more."
         row = document.row(selection[0])
-        flag = (
-            f" Flagged: {row['flag']}." if isinstance(row.get("flag"), str) and row["flag"] else ""
-        )
+        flagged = open_flags(document.objects[document.labels == selection[0]])[0]
+        flag = f" {FLAG_ADVICE.get(row['flag'], row['flag'])}" if flagged else ""
         sure = "checked" if row.get("checked") else f"{row['confidence']:.0%} sure"
         return f"Object {selection[0]} in frame {row['t']}: “{row['class']}”, {sure}.{flag}"

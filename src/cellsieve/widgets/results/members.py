@@ -16,8 +16,8 @@ from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.groups import CONDITION, DESIGN, completed_groups
 from cellsieve.io.result_files import OBJECTS, RECORD, find_results, read_record
 from cellsieve.widgets.controls.dock import Dock
-from cellsieve.widgets.result_view.edits import is_recovery_copy
 from cellsieve.widgets.result_view.open_views import titles_of, views_in
+from cellsieve.widgets.result_view.safekeeping import is_recovery_copy
 from cellsieve.widgets.result_view.view import ResultView
 
 

@@ -1,6 +1,7 @@
 """A plot of a result in which a click selects an object."""
 
 from functools import partial
+from typing import Any
 
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QApplication
@@ -24,18 +25,14 @@ class ObjectFigure(FigureView):
         self.document: Document | None = None
         self.clicked.connect(self._pick)
 
-    def draw(
-        self, name: str, *columns: str, channel: int | None = None, keep_zoom: bool = True
-    ) -> None:
+    def draw(self, name: str, *columns: str, keep_zoom: bool = True, **options: Any) -> None:
         """Show a plot of the catalogue. matplotlib is imported only when it is drawn."""
         if (document := self.document) is None:
             self.plot(None)
             return
         # A shallow copy, so that an edit cannot replace the table while the worker draws it.
         results, stack = [document.result.view(document.objects)], document.stack
-        draw = partial(
-            PLOTS[name].draw, results=results, columns=columns, stack=stack, channel=channel
-        )
+        draw = partial(PLOTS[name].draw, results=results, columns=columns, stack=stack, **options)
         marked = document.selection[:MOST_MARKS]
         self.plot(draw, keep_zoom=keep_zoom, mark=lambda picker: picker and picker.mark(marked))
 

@@ -1,7 +1,7 @@
 """An open result, with its selection, its brush strokes and whether it is saved."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.result import FrameResult, Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.lineage.columns import radii
 
 if TYPE_CHECKING:
     from cellsieve.engine.edit.editor import Editor
@@ -30,12 +31,16 @@ class Document:
     ----------
     objects
         The table as of the last `refresh`.
+    shown
+        The result with that table, for reading while later edits are made.
+    seeds
+        The voxels that were clicked in the one selected object. Two or more seed its split.
     stack
         The image; None if it could not be found.
     folder
         Where the result was opened from or last saved.
     visited
-        The labels that "Next doubtful" has gone to.
+        The labels that the review has gone to.
     running
         Frames are still arriving, so nothing may be edited.
     corrected_at
@@ -54,6 +59,7 @@ class Document:
         self.running = False
         self.corrected_at = time.monotonic()
         self.selection: tuple[int, ...] = ()
+        self.seeds: tuple[tuple[int, ...], ...] = ()
         self.visited: set[int] = set()
         self._saved = result.objects if folder else None
         self._editor: Editor | None = None
@@ -100,14 +106,15 @@ class Document:
         self._saved, self.folder = objects, folder
 
     def refresh(self) -> None:
-        self.objects = self.result.objects
+        self.shown = self.result.view()
+        self.objects = self.shown.objects
         self.labels = self.objects["label"].to_numpy(np.int64)
         self._refreshed = time.monotonic()
         self._class_numbers = np.zeros(1, np.uint8)
         self._number_classes(self.objects, self.labels)
         if not self._painted:
             self._paint_buffers.clear()
-        self.selection = self._present(self.selection)
+        self.selection, self.seeds = self._present(self.selection), ()
         self.changed.emit()
 
     def add(self, frame: FrameResult) -> None:
@@ -124,10 +131,17 @@ class Document:
         self.running = False
         self.refresh()
 
-    def select(self, labels: Iterable[int] | Array) -> None:
+    @property
+    def drawn_seeds(self) -> tuple[tuple[int, ...], ...]:
+        """The seeds, unless there is only the click that selected the object."""
+        return self.seeds if len(self.seeds) > 1 else ()
+
+    def select(self, labels: Iterable[int] | Array, seeds: Iterable[tuple[int, ...]] = ()) -> None:
         """Select those of `labels` that are objects."""
-        if (selection := self._present(labels)) != self.selection:
-            self.selection = selection
+        selection = self._present(labels)
+        chosen = selection, tuple(seeds) if len(selection) == 1 else ()
+        if chosen != (self.selection, self.seeds):
+            self.selection, self.seeds = chosen
             self.selected.emit()
 
     def _present(self, labels: Iterable[int] | Array) -> tuple[int, ...]:
@@ -141,20 +155,20 @@ class Document:
     def row(self, label: int) -> pd.Series:
         return self.objects.iloc[int(np.argmax(self.labels == label))]
 
+    def radius(self, label: int) -> float:
+        return float(radii(self.objects[self.labels == label], self.result.run.geometry)[0])
+
     def frame(self, t: int) -> Labels:
         """Return a frame's labels, with any strokes that are still being measured."""
         return self._paint_buffers[t][1] if t in self._paint_buffers else self.result.movie.frame(t)
 
     def of_class(self, place: int, labels: Array) -> Array:
         """Return `labels` with only the objects of one class."""
-        numbers = self._class_numbers
-        return _mapped(labels, lambda some: some * (numbers.take(some, mode="clip") == place + 1))
-
-    def of_selection(self, labels: Array) -> Array:
-        """Return the selected objects, numbered in turn so that neighbours can be told apart."""
-        turns = np.zeros(max(self.selection, default=0) + 2, np.uint8)
-        turns[list(self.selection)] = np.arange(len(self.selection)) % 255 + 1
-        return _mapped(labels, lambda some: turns.take(some, mode="clip"))
+        # Only the filled voxels are looked up: most of a volume is empty.
+        kept, filled = np.zeros(labels.shape, labels.dtype), labels != 0
+        some = labels[filled]
+        kept[filled] = some * (self._class_numbers.take(some, mode="clip") == place + 1)
+        return kept
 
     def paintable_frame(self, t: int) -> Labels:
         """Return a frame to paint on. The paint reaches the result through `take_strokes`."""
@@ -181,10 +195,3 @@ class Document:
         self._class_numbers = np.pad(self._class_numbers, (0, max(missing, 0)))
         places = pd.Index(self.class_names).get_indexer(pd.Index(objects["class"]))
         self._class_numbers[labels] = places + 1
-
-
-def _mapped(labels: Array, mapping: Callable[[Array], Array]) -> Array:
-    """Apply `mapping` to all but the empty voxels, which are most of a volume."""
-    mapped, filled = np.zeros(labels.shape, labels.dtype), labels != 0
-    mapped[filled] = mapping(labels[filled])
-    return mapped
