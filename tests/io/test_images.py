@@ -151,13 +151,85 @@ def test_a_cut_off_tiff_is_never_read_as_a_shorter_movie(tmp_path, kind, kept):
         np.asarray(cellsieve.open_image(path, axes="TYX").data)
 
 
-def test_a_frame_too_large_for_memory_is_refused_from_its_header(tmp_path):
+def header_only_zarr(path, shape):
+    axes = [{"name": axis} for axis in "tzyx"]
+    metadata = {"multiscales": [{"axes": axes, "datasets": [{"path": "0"}]}]}
+    group = zarr.create_group(path, zarr_format=2, attributes=metadata)
+    return group.create_array("0", shape=shape, chunks=(1, 1, 64, 64), dtype="u2")
+
+
+@pytest.mark.parametrize(
+    ("shape", "what"),
+    [
+        ((10**9, 1, 64, 64), "frames"),
+        ((1, 1, 10**6, 10**6), "pixels in a plane"),
+        ((1, 10**5, 2048, 2048), "voxels in a frame"),
+        ((10**5, 10**5, 64, 64), "planes"),
+    ],
+)
+@pytest.mark.parametrize(
+    "use", [cellsieve.info, cellsieve.mamle, lambda path: cellsieve.score(path, path)]
+)
+def test_a_header_past_the_limits_is_refused(tmp_path, shape, what, use):
+    header_only_zarr(tmp_path / "a.zarr", shape)
+    with pytest.raises(InputError, match=f"{what}, and the limit is"):
+        use(tmp_path / "a.zarr")
+
+
+def test_a_png_header_past_the_limits_is_refused(tmp_path):
     path = tmp_path / "huge.png"
     path.write_bytes(
         b"\x89PNG\r\n\x1a\n" + struct.pack(">I4sIIBB", 13, b"IHDR", 10**6, 10**6, 8, 0)
     )
-    with pytest.raises(InputError, match=r"1000000 x 1000000 needs about [\d.]+ GB"):
-        cellsieve.mamle(path)
+    with pytest.raises(InputError, match="1,000,000,000,000 pixels in a plane"):
+        cellsieve.score(path, path)
+
+
+def test_a_long_light_sheet_movie_is_within_the_limits(tmp_path):
+    header_only_zarr(tmp_path / "a.zarr", (20_000, 500, 2048, 2048))
+    assert cellsieve.info(tmp_path / "a.zarr")["sizes"]["T"] == 20_000
+
+
+def test_a_frame_too_large_for_memory_is_refused_from_its_header(tmp_path):
+    header_only_zarr(tmp_path / "a.zarr", (1, 16, 65_000, 65_000))
+    with pytest.raises(InputError, match=r"65000 x 65000 needs about [\d.]+ GB"):
+        cellsieve.mamle(tmp_path / "a.zarr")
+
+
+@pytest.mark.parametrize("chunk", [b"", b"not a chunk"])
+def test_a_damaged_chunk_is_named(tmp_path, chunk):
+    header_only_zarr(tmp_path / "a.zarr", (2, 1, 64, 64))[:] = 7
+    (tmp_path / "a.zarr/0/1.0.0.0").write_bytes(chunk)
+    with pytest.raises(InputError, match=r"a\.zarr is damaged"):
+        cellsieve.open_image(tmp_path / "a.zarr").frame(1)
+
+
+@pytest.mark.parametrize("pixel", [352.78, 84.667])
+def test_a_print_resolution_that_was_converted_to_ome_is_no_calibration(tmp_path, pixel):
+    metadata = {"PhysicalSizeX": pixel, "PhysicalSizeY": pixel}
+    tifffile.imwrite(tmp_path / "a.ome.tif", pixels((8, 8)), metadata=metadata)
+    assert cellsieve.open_image(tmp_path / "a.ome.tif").voxel_um is None
+
+
+@pytest.mark.parametrize(
+    ("voxel", "cause"),
+    [
+        ((1000, 500, 500), "nanometres"),
+        ((200, 65, 65), "nanometres"),
+        ((1e-6, 5e-7, 5e-7), "metres"),
+        ((300, 0.1, 0.1), "units differ"),
+    ],
+)
+def test_a_voxel_size_in_another_unit_is_named(voxel, cause):
+    stack = cellsieve.open_image(pixels((4, 16, 16)), axes="ZYX", voxel_um=voxel)
+    labels = np.ones((4, 16, 16), int)
+    for use in (
+        lambda: cellsieve.mamle(stack),
+        lambda: cellsieve.measure(stack, labels),
+        lambda: cellsieve.train([(stack, labels)], "agita"),
+    ):
+        with pytest.raises(InputError, match=f"{cause}.*--voxel-size"):
+            use()
 
 
 @pytest.mark.parametrize("form", ["", "t*.tif"])
@@ -170,14 +242,6 @@ def test_a_file_per_time_point_is_read_in_numeric_order(tmp_path, form):
     stack = cellsieve.open_image(tmp_path / form)
     assert stack.axes == "TZYX"
     np.testing.assert_array_equal(stack.data, data)
-
-
-def test_two_channels_in_a_folder_are_not_shuffled_into_time(tmp_path):
-    for name in ("t0_c1", "t0_c2", "t1_c1", "t1_c2"):
-        tifffile.imwrite(tmp_path / f"{name}.tif", pixels((8, 8)))
-    with pytest.raises(InputError, match="not time points of one movie"):
-        cellsieve.open_image(tmp_path)
-    assert cellsieve.open_image(tmp_path / "*_c2.tif").geometry.frame_count == 2
 
 
 @pytest.mark.parametrize("zarr_format", [2, 3])

@@ -52,9 +52,9 @@ def read_examples(
 
 def _pixels(mask: Image) -> LazyArray:
     if isinstance(mask, str | os.PathLike):
-        return images.open_image(Source(path=os.fspath(mask)), guess_axes=True).data
+        return images.open_labels(Source(path=os.fspath(mask)), guess_axes=True).data
     if isinstance(mask, Stack):
         return mask.data
-    if not hasattr(mask, "shape"):
+    if isinstance(mask, list | tuple) or not hasattr(mask, "shape"):
         raise InputError("a mask is a path or an array")
     return mask

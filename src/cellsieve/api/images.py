@@ -1,9 +1,11 @@
 """Arrays and files as calibrated images."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict
+
+import numpy as np
 
 from cellsieve.api.docstrings import describes_options
 from cellsieve.engine.data.arrays import LazyArray
@@ -12,10 +14,11 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
 from cellsieve.io import images
+from cellsieve.io.readers.sequence import joined
 from cellsieve.io.readers.stored import UNKNOWN, Stored
 
 PathLike: TypeAlias = str | os.PathLike[str]
-Image: TypeAlias = PathLike | LazyArray | Stack
+Image: TypeAlias = PathLike | LazyArray | list[Any] | tuple[Any, ...] | Stack
 VoxelSize: TypeAlias = float | Sequence[float]
 
 
@@ -25,6 +28,11 @@ class Info(TypedDict):
     interval_s: float | None
     dtype: str
     scenes: int
+    scene: int
+    channel_names: list[str]
+    times_s: list[float] | None
+    missing: list[int]
+    channel_shifts: list[list[float] | None]
 
 
 @describes_options()
@@ -32,7 +40,9 @@ def open_image(
     image: Image,
     *,
     axes: str | None = None,
-    channel: int | None = None,
+    channel: int | str | None = None,
+    channel_names: Sequence[str] | None = None,
+    align_channels: bool | None = None,
     scene: int | None = None,
     voxel_um: VoxelSize | None = None,
     interval_s: float | None = None,
@@ -45,7 +55,8 @@ def open_image(
     Parameters
     ----------
     image
-        A file, a folder or pattern with a file per time point, an array, or a `Stack`.
+        A file, a folder or pattern with a file per time point and channel, an array, a list with
+        an array for each channel, or a `Stack`.
 
     Returns
     -------
@@ -62,31 +73,59 @@ def open_image(
     >>> stack.frame(2).shape
     (64, 64)
     """
-    reading = {
-        "axes": axes,
-        "channel": channel,
-        "scene": scene,
-        "voxel_um": voxel_um,
-        "interval_s": interval_s,
-    }
+    reading = _reading_among(locals())
     if isinstance(image, str | os.PathLike):
         return images.open_image(validated(Source, {"path": os.fspath(image), **reading}))
     source = validated(Source, {"path": "", **reading})
     if isinstance(image, Stack):
-        if source == Source(path=""):
-            return image
-        steps = dict(zip("XYZ", reversed(image.voxel_um or ()), strict=False), T=image.interval_s)
-        stored = Stored(image.data, image.axes, steps, image.rgb)
-        known = (image.source or Source(path="", channel=image.channel)).model_dump()
-        source = Source(**known | source.model_dump(exclude={"path"}, exclude_none=True))
-        return images.build_stack(stored, source, image.name)
+        return image if source == Source(path="") else _corrected(image, source)
+    if isinstance(image, list | tuple):
+        return images.build_stack(
+            _listed(image, source.axes), source.model_copy(update={"axes": None}), "image"
+        )
+    return images.build_stack(_array(image, source.axes), source, "image")
+
+
+def open_labels(labels: Image, axes: str | None = None) -> Stack:
+    """Open a label image, of which a palette or grey picture gives one number for each pixel."""
+    if isinstance(labels, str | os.PathLike):
+        return images.open_labels(validated(Source, {"path": os.fspath(labels), "axes": axes}))
+    return open_image(np.asarray(labels) if isinstance(labels, list | tuple) else labels, axes=axes)
+
+
+def _reading_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if name in Source.model_fields}
+
+
+def _corrected(stack: Stack, changes: Source) -> Stack:
+    known = stack.source or Source(
+        path="", channel=stack.channel, align_channels=stack.align_channels
+    )
+    source = Source(**known.model_dump() | changes.model_dump(exclude={"path"}, exclude_none=True))
+    return images.build_stack(images.as_stored(stack), source, stack.name)
+
+
+def _array(image: Any, axes: str | None) -> Stored:
     if not hasattr(image, "shape") or len(image.shape) < 2:
-        raise InputError("an image is a path, or an array of at least two dimensions")
+        raise InputError(
+            "an image is a path, an array of at least two dimensions, or a list of such arrays"
+        )
     *leading, last = image.shape
-    rgb = len(leading) > 1 and last in (3, 4) and (source.axes or "YXC").upper()[-1] in "CS"
+    rgb = len(leading) > 1 and last in (3, 4) and (axes or "YXC").upper()[-1] in "CS"
     plane = "YXC" if rgb else "YX"
-    stored = Stored(image, plane.rjust(len(image.shape), UNKNOWN), rgb=rgb)
-    return images.build_stack(stored, source, "image")
+    return Stored(image, plane.rjust(len(image.shape), UNKNOWN), rgb=rgb)
+
+
+def _listed(arrays: Sequence[Any], axes: str | None) -> Stored:
+    """Join arrays as channels, or along the first of `axes` if those name the list's axis too."""
+    if not arrays:
+        raise InputError("the list holds no image")
+    along, inner = "C", axes
+    if axes and len(axes) == len(_array(arrays[0], None).axes) + 1:
+        along, inner = axes[0].upper(), axes[1:]
+    parts = [images.as_stored(open_image(_array(a, inner).data, axes=inner)) for a in arrays]
+    names: dict[tuple[int, ...], str] = {(n,): f"array {n} of the list" for n in range(len(parts))}
+    return joined({along: len(parts)}, names, lambda place: parts[place[0]])
 
 
 @describes_options()
@@ -94,7 +133,9 @@ def info(
     image: Image,
     *,
     axes: str | None = None,
-    channel: int | None = None,
+    channel: int | str | None = None,
+    channel_names: Sequence[str] | None = None,
+    align_channels: bool | None = None,
     scene: int | None = None,
     voxel_um: VoxelSize | None = None,
     interval_s: float | None = None,
@@ -110,7 +151,9 @@ def info(
     -------
     dict
         The ``sizes`` of the axes, ``voxel_um`` and ``interval_s`` (None where unknown), the
-        pixels' ``dtype``, and the number of ``scenes`` in the file.
+        pixels' ``dtype``, the number of ``scenes`` in the file and which ``scene`` this is, the
+        ``channel_names``, each frame's time stamp (``times_s``) and the ``missing`` frames. With
+        `align_channels`, which reads a few frames, the ``channel_shifts`` in pixels.
 
     Examples
     --------
@@ -119,13 +162,16 @@ def info(
     >>> list(facts["sizes"]), facts["dtype"]
     (['T', 'Z', 'Y', 'X'], 'uint8')
     """
-    stack = open_image(
-        image, axes=axes, channel=channel, scene=scene, voxel_um=voxel_um, interval_s=interval_s
-    )
+    stack = open_image(image, **_reading_among(locals()))
     return Info(
         sizes=stack.sizes,
         voxel_um=list(stack.voxel_um) if stack.voxel_um else None,
         interval_s=stack.interval_s,
         dtype=str(stack.data.dtype),
         scenes=images.scene_count(Path(stack.source.path)) if stack.source else 1,
+        scene=(stack.source and stack.source.scene) or 0,
+        channel_names=list(stack.channel_names),
+        times_s=list(stack.times_s) if stack.times_s else None,
+        missing=list(stack.missing),
+        channel_shifts=[list(shift) if shift else None for shift in stack.shifts],
     )

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from cellsieve.api.images import Image, open_image
+from cellsieve.api.images import Image, open_labels
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
@@ -49,7 +49,7 @@ def score(
     """
     sides = [_label_image(side) for side in (truth, found)]
     axes = axes or _declared_axes(sides)
-    first, second = (open_image(side, axes=axes) for side in sides)
+    first, second = (open_labels(side, axes=axes) for side in sides)
     if first.sizes != second.sizes:
         raise InputError(f"the truth has the sizes {first.sizes}, and the labels {second.sizes}")
     if first.channel_count > 1:
@@ -84,5 +84,5 @@ def _declared_axes(sides: list[Image]) -> str | None:
     """Prefer the axes of what was found: a truth saved by ImageJ calls any stack depth."""
     for side in reversed(sides):
         with suppress(UnknownAxesError):
-            return open_image(side).axes
+            return open_labels(side).axes
     return None

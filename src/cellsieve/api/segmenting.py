@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -54,7 +54,9 @@ def agita(
     preset: Preset | None = None,
     median_filter: bool | None = None,
     axes: str | None = None,
-    channel: int | None = None,
+    channel: int | str | None = None,
+    channel_names: Sequence[str] | None = None,
+    align_channels: bool | None = None,
     scene: int | None = None,
     voxel_um: VoxelSize | None = None,
     interval_s: float | None = None,
@@ -118,7 +120,9 @@ def mamle(
     decomposition_levels: int | None = None,
     threshold_window: int | None = None,
     axes: str | None = None,
-    channel: int | None = None,
+    channel: int | str | None = None,
+    channel_names: Sequence[str] | None = None,
+    align_channels: bool | None = None,
     scene: int | None = None,
     voxel_um: VoxelSize | None = None,
     interval_s: float | None = None,
@@ -173,7 +177,9 @@ def measure(
     progress: OnProgress | None = None,
     measurements: Literal["auto", "nuclear", "rod"] | None = None,
     axes: str | None = None,
-    channel: int | None = None,
+    channel: int | str | None = None,
+    channel_names: Sequence[str] | None = None,
+    align_channels: bool | None = None,
     scene: int | None = None,
     voxel_um: VoxelSize | None = None,
     interval_s: float | None = None,

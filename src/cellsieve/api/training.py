@@ -10,6 +10,7 @@ from cellsieve.api.docstrings import describes_options
 from cellsieve.api.examples import Examples, read_examples
 from cellsieve.api.images import Image, VoxelSize, open_image
 from cellsieve.api.options import options_among, resolve
+from cellsieve.engine.data.calibration import require_plausible
 from cellsieve.engine.data.classes import ObjectClass, named_classes
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle.settings import Denoiser, MamleSettings, Modality
@@ -45,7 +46,9 @@ def train(
     doubtful_below: float | None = None,
     preset: Preset | None = None,
     axes: str | None = None,
-    channel: int | None = None,
+    channel: int | str | None = None,
+    channel_names: Sequence[str] | None = None,
+    align_channels: bool | None = None,
     scene: int | None = None,
     voxel_um: VoxelSize | None = None,
     interval_s: float | None = None,
@@ -99,6 +102,7 @@ def train(
             update=given.model_dump(exclude_unset=True)
         )
     for stack in {each.stack for each in points} | {each.stack for each in masked}:
+        require_plausible(stack.geometry)
         require_memory(stack, settings)
     done, total = itertools.count(1), len(points) + len(masked)
 
@@ -180,7 +184,9 @@ def learn_shape(
     decomposition_levels: int | None = None,
     threshold_window: int | None = None,
     axes: str | None = None,
-    channel: int | None = None,
+    channel: int | str | None = None,
+    channel_names: Sequence[str] | None = None,
+    align_channels: bool | None = None,
     scene: int | None = None,
     voxel_um: VoxelSize | None = None,
     interval_s: float | None = None,

@@ -33,6 +33,8 @@ def command_line(
         "model": model,
         "axes": source.axes,
         "channel": source.channel,
+        "channel_names": source.channel_names and ",".join(source.channel_names),
+        "align_channels": source.align_channels or None,
         "scene": source.scene,
         "voxel_size": source.voxel_um and ",".join(map(str, source.voxel_um)),
         "interval": source.interval_s,

@@ -11,7 +11,14 @@ from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.given.stack import LabelledStack
-from cellsieve.io.images import find_images, image_name, is_sequence, open_image, scene_count
+from cellsieve.io.images import (
+    find_images,
+    image_name,
+    is_sequence,
+    open_image,
+    open_labels,
+    scene_count,
+)
 from cellsieve.io.result_files import LABELS, is_result
 
 _ENDINGS = ("_cp_masks", "_masks", "_mask", "_labels", "_label", "_seg")
@@ -23,7 +30,7 @@ _IMAGES_JUDGED = 8
 
 def labelled(stack: Stack, labels: Source, *, classify: bool) -> LabelledStack:
     """Open an image's labels, which take its axes."""
-    data = open_image(labels, guess_axes=True).data
+    data = open_labels(labels, guess_axes=True).data
     return LabelledStack.of(stack, data, Path(labels.path).name, classify=classify)
 
 

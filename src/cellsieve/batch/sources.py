@@ -1,7 +1,7 @@
 """From the paths that a user names to the images in them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,11 @@ from typing import Any
 from natsort import natsorted
 
 from cellsieve.engine.data.source import Source
+from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
-from cellsieve.io.images import find_images, image_files, is_sequence, open_image, scene_count
+from cellsieve.io.images import find_images, image_files, is_sequence, open_image, scene_files
+from cellsieve.io.readers.file_names import channel_patterns
 from cellsieve.io.result_files import is_result
 
 # Subfolders whose images were made from others.
@@ -32,12 +34,16 @@ def find_sources(
     track
         The images are to be tracked, which a folder of single frames cannot be as it is.
     **reading
-        The fields of `Source` that override what the files say.
+        The fields of `Source` that override what the files say. With a `channel`, the files of a
+        folder whose names differ only in their channel are one image.
     """
-    sources = []
+    sources: dict[object, Source] = {}
+    listed: set[Path] = set()
     for path in (inner for given in paths for inner in _image_folders(given.absolute())):
         separate = path.is_dir() and is_sequence(path) and not sequence
         files = image_files(path) if separate else [path]
+        if separate and reading.get("channel") is not None:
+            files = _channels_together(files)
         found = [validated(Source, {"path": str(file), **reading}) for file in files]
         if track and len(found) > 1 and all(map(_is_still, found)):
             raise InputError(
@@ -45,13 +51,41 @@ def find_sources(
                 "pass --sequence if they are the time points of one movie"
             )
         for source in found:
-            count = 1
-            # A file that cannot be opened is reported when it is run, and stops no other.
-            with suppress(InputError):
-                count = scene_count(Path(source.path)) if source.scene is None else 1
-            scenes = [source.model_copy(update={"scene": scene}) for scene in range(count)]
-            sources += scenes if count > 1 else [source]
-    return list(dict.fromkeys(sources))
+            if Path(source.path).resolve() not in listed:
+                for scene, holders in _scenes(source):
+                    sources.setdefault((holders[0], scene.scene), scene)
+                    listed.update(holders)
+    return list(sources.values())
+
+
+def _scenes(source: Source) -> Iterator[tuple[Source, list[Path]]]:
+    """Yield each scene with the files that hold it. In a set of files it is named after its own."""
+    path = Path(source.path)
+    scenes = [[path]]
+    # A file that cannot be opened is reported when it is run, and stops no other.
+    with suppress(InputError):
+        scenes = scene_files(path)
+    for number in range(len(scenes)) if source.scene is None else [source.scene]:
+        files = scenes[number] if number < len(scenes) else scenes[0]
+        own = path if is_sequence(path) or {path, path.resolve()} & set(files) else files[0]
+        scene = number if len(scenes) > 1 else source.scene
+        yield source.model_copy(update={"path": str(own), "scene": scene}), files
+
+
+def _channels_together(files: list[Path]) -> list[Path]:
+    """Put a pattern in the place of files that are the channels of one image."""
+    images = []
+    for pattern, group in channel_patterns(files).items():
+        try:
+            has_channels = len(group) == 1 or _guessed(group[0]).channel_count > 1
+        except InputError:
+            has_channels = False
+        images += group if has_channels else [pattern]
+    return images
+
+
+def _guessed(path: Path) -> Stack:
+    return open_image(Source(path=str(path)), guess_axes=True)
 
 
 def _image_folders(path: Path) -> list[Path]:

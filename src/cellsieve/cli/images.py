@@ -1,6 +1,7 @@
 """The commands that look at an image: info and view."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,6 +9,7 @@ import typer
 
 import cellsieve
 from cellsieve.cli.options import with_options
+from cellsieve.engine.channels.names import listing, shift_listing
 from cellsieve.engine.extras import from_extra
 
 
@@ -26,10 +28,18 @@ def info(
     print("sizes   ", "  ".join(f"{axis} {size}" for axis, size in facts["sizes"].items()))
     print("voxel   ", " x ".join(f"{size:.4g}" for size in voxel) + " um" if voxel else "unknown")
     if "T" in facts["sizes"]:
-        print("interval", f"{interval:g} s" if interval else "unknown")
+        steps = [after - before for before, after in pairwise(facts["times_s"] or ())]
+        stamped = f" (time stamps: {min(steps):g} to {max(steps):g} s)" if steps else ""
+        print("interval", f"{interval:g} s{stamped}" if interval else "unknown")
+    if facts["missing"]:
+        print("missing ", "frames", ", ".join(map(str, facts["missing"])))
+    if facts["channel_names"]:
+        print("channels", listing(facts["channel_names"]))
+    if facts["channel_shifts"]:
+        print("shifts  ", shift_listing(facts["channel_shifts"], facts["channel_names"]))
     print("pixels  ", facts["dtype"])
     if facts["scenes"] > 1:
-        print("scenes  ", facts["scenes"], f"(this is scene {options['scene'] or 0})")
+        print("scenes  ", facts["scenes"], f"(this is scene {facts['scene']})")
 
 
 def view(

@@ -61,7 +61,9 @@ def _reading(name: str, kind: Any, flag: str, **details: Any) -> inspect.Paramet
 
 READING = (
     _reading("axes", str, "--axes"),
-    _reading("channel", int, "--channel"),
+    _reading("channel", str, "--channel", metavar="NAME|NUMBER"),
+    _reading("channel_names", str, "--channel-names", metavar="NAME,NAME"),
+    _reading("align_channels", bool, "--align-channels"),
     _reading("scene", int, "--scene"),
     _reading("voxel_um", tuple, "--voxel-size", parser=numbers, metavar="Z,Y,X"),
     _reading("interval_s", float, "--interval"),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from cellsieve.engine.data.calibration import require_plausible
 from cellsieve.engine.data.classes import UNCLASSIFIED, named_classes
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.result import FrameResult, Run
@@ -29,6 +30,7 @@ class Runner:
 
     def start(self, stack: Stack) -> Run:
         """Learn what holds for all of an image's frames, and describe the run."""
+        require_plausible(stack.geometry)
         require_memory(stack, self.settings)
         learnt = self.segmenter.calibrate(stack)
         return Run(
@@ -38,6 +40,7 @@ class Runner:
             classes=self.classes,
             channel=stack.segmented_channel(),
             channel_names=stack.channel_names,
+            channel_shifts=stack.shifts,
             learnt=learnt,
             source=stack.source,
         )

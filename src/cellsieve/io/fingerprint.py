@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
-from cellsieve.io.images import image_files
+from cellsieve.io.images import all_files
 
 # The keys in a run's recipe of an image's `fingerprint` and, if that is sampled, its `all_bytes`.
 CONTENT, ALL_BYTES = "image content", "image bytes"
@@ -57,7 +57,7 @@ def file_stamp(source: Source) -> str:
 def _files(source: Source) -> list[Path]:
     """List the image's files in order, without those that a file manager leaves in a folder."""
     files = []
-    for root in image_files(Path(source.path)):
+    for root in all_files(Path(source.path)):
         inner = sorted(root.rglob("*"), key=Path.as_posix) if root.is_dir() else [root]
         files += [
             file

@@ -1,76 +1,73 @@
 """Opening an image of any supported format, lazily, with the user's corrections."""
 
-import glob
-import re
+from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from natsort import natsorted
-
+from cellsieve.engine.channels.names import channel_number, distinct_names
+from cellsieve.engine.data.calibration import is_print_size
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.io.readers.blocks import decoding
+from cellsieve.engine.training.masks import grey_values
+from cellsieve.io.image_paths import (
+    IMAGE_SUFFIXES,
+    LOSSY,
+    READERS,
+    find_images,
+    image_files,
+    image_name,
+    is_image,
+    is_sequence,
+)
+from cellsieve.io.readers.blocks import BlockArray, decoding
+from cellsieve.io.readers.gaps import WithGaps, missing_frames
 from cellsieve.io.readers.sequence import read_sequence
 from cellsieve.io.readers.stored import UNKNOWN, Stored
+from cellsieve.io.readers.times import achieved_times, typical_step
 
-_READERS = {
-    **dict.fromkeys((".tif", ".tiff", ".btf", ".tf8", ".lsm"), "tiff"),
-    ".png": "png",
-    ".zarr": "ome_zarr",
-    ".nd2": "nd2",
-    ".czi": "czi",
-    ".lif": "lif",
-}
-IMAGE_SUFFIXES = tuple(_READERS)
+__all__ = [
+    "IMAGE_SUFFIXES",
+    "UnknownAxesError",
+    "all_files",
+    "as_stored",
+    "build_stack",
+    "find_images",
+    "image_files",
+    "image_name",
+    "is_image",
+    "is_sequence",
+    "open_image",
+    "open_labels",
+    "scene_count",
+    "scene_files",
+]
 
 
 class UnknownAxesError(InputError):
     """The image does not say what one of its axes is."""
 
 
-def is_image(path: Path) -> bool:
-    # Hidden files include the "._name.tif" that macOS leaves beside each image on shared drives.
-    return path.suffix.lower() in _READERS and not path.name.startswith(".")
-
-
-def find_images(folder: Path) -> list[Path]:
-    """List the images directly in a folder, in the order that people number them."""
-    return natsorted(filter(is_image, folder.iterdir()), key=str)
-
-
-def is_sequence(path: Path) -> bool:
-    """Tell whether `path` stands for several files: a pattern, or a folder of images."""
-    if path.exists():
-        return path.is_dir() and path.suffix.lower() != ".zarr"
-    return bool(re.search(r"[*?]", str(path)))
-
-
-def image_files(path: Path) -> list[Path]:
-    """List the files, or OME-Zarr folders, that make up the image at `path`."""
-    if not is_sequence(path):
-        if not path.exists():
-            raise InputError(f"{path}: no such file")
-        return [path]
-    if path.is_dir():
-        files = find_images(path)
-    else:
-        pattern = str(path).replace("[", "[[]")
-        files = natsorted(filter(is_image, map(Path, glob.glob(pattern))), key=str)  # noqa: PTH207
-    if not files:
-        raise InputError(f"{path}: no images there")
-    return files
-
-
-def image_name(path: Path) -> str:
-    """Return the name that an image's results go by."""
-    if not is_sequence(path):
-        return path.stem
-    return path.name if path.is_dir() else re.sub(r"[*?]", "", path.stem) or path.parent.name
-
-
 def scene_count(path: Path) -> int:
-    return _read_file(image_files(path)[0], 0).scenes
+    return _read(path, 0).scenes
+
+
+def scene_files(path: Path) -> list[list[Path]]:
+    """List the files that hold each scene of an image, which may name files other than its own."""
+    stored = _read(path, 0)
+    return [list(files) for files in stored.scene_files] or [[path]] * stored.scenes
+
+
+def all_files(path: Path) -> list[Path]:
+    """List the files of an image, with those of its set that `path` does not name."""
+    files = image_files(path)
+    # Only a TIFF can name others. One that cannot be opened is reported when it is read.
+    if READERS.get(files[0].suffix.lower()) == READERS[".tif"]:
+        with suppress(InputError):
+            members = [file for each in _read_file(files[0], 0).scene_files for file in each]
+            return list(dict.fromkeys([*map(Path.resolve, files), *members]))
+    return files
 
 
 def open_image(source: Source, *, guess_axes: bool = False) -> Stack:
@@ -82,13 +79,23 @@ def open_image(source: Source, *, guess_axes: bool = False) -> Stack:
         Name the axes that the file leaves open instead of raising `UnknownAxesError`: good
         enough to show the image, not to measure it.
     """
-    path, scene = Path(source.path).absolute(), source.scene or 0
-    files = image_files(path)
-    if is_sequence(path):
-        stored = read_sequence(files, lambda file: _read_file(file, scene))
-    else:
-        stored = _read_file(path, scene)
-    source = source.model_copy(update={"path": str(path)})
+    return _open(source, guess_axes, labels=False)
+
+
+def open_labels(source: Source, *, guess_axes: bool = False) -> Stack:
+    """Open a label image: like `open_image`, but a picture gives one number for each pixel."""
+    return _open(source, guess_axes, labels=True)
+
+
+def _open(source: Source, guess_axes: bool, *, labels: bool) -> Stack:
+    path, scene = Path(source.path).absolute(), source.scene
+    stored = _read(path, scene or 0, labels)
+    # One file of a set stands for the position that it holds, not for the set's first.
+    if scene is None and len(stored.scene_files) > 1:
+        first = image_files(path)[0].resolve()
+        if own := next((n for n, files in enumerate(stored.scene_files) if first in files), 0):
+            stored, scene = _read(path, own, labels), own
+    source = source.model_copy(update={"path": str(path), "scene": scene})
     try:
         return build_stack(stored, source, image_name(path), guess_axes=guess_axes)
     except InputError as error:
@@ -98,8 +105,61 @@ def open_image(source: Source, *, guess_axes: bool = False) -> Stack:
 def build_stack(stored: Stored, source: Source, name: str, *, guess_axes: bool = False) -> Stack:
     """Combine the file's metadata with the user's values, which take precedence."""
     axes = source.axes.upper().replace("S", "C") if source.axes else _named(stored, guess_axes)
-    sizes = dict(zip(axes, stored.data.shape, strict=False))
+    # Checks the axes and sizes, on which all that follows relies.
+    sizes = Stack(stored.data, axes).sizes
+    unmoved = {axis: axes.find(axis) == stored.axes.find(axis) for axis in "TC"}
+    count = sizes.get("C", 1)
+    names = distinct_names(stored.channel_names if unmoved["C"] else (), count)
+    names = _given_names(source.channel_names) if source.channel_names else names
+    channel = None if source.channel is None else channel_number(source.channel, names, count)
+    data, missing = stored.data, tuple[int, ...]()
+    if stored.recorded is not None and not stored.recorded.all():
+        data = WithGaps(name, data, axes, stored.recorded)
+        missing = missing_frames(stored.recorded, axes, channel)
+    interval, times = source.interval_s or stored.steps.get("T"), None
+    if unmoved["T"] and not source.interval_s and len(stored.stamps) == sizes.get("T"):
+        times = achieved_times(stored.stamps, missing)
+    return Stack(
+        data,
+        axes,
+        voxel_um=_voxel(stored, source, sizes),
+        interval_s=typical_step(times) if times else interval if "T" in axes else None,
+        channel=channel,
+        rgb=stored.rgb and unmoved["C"],
+        name=name,
+        source=source.model_copy(update={"channel": channel}) if source.path else None,
+        times_s=times,
+        missing=missing,
+        channel_names=names,
+        align_channels=bool(source.align_channels),
+    )
+
+
+def as_stored(stack: Stack) -> Stored:
+    """Describe an open image as a file would, so that it can be corrected once more."""
+    steps = dict(zip("XYZ", reversed(stack.voxel_um or ()), strict=False), T=stack.interval_s)
+    return Stored(
+        stack.data,
+        stack.axes,
+        steps,
+        stack.rgb,
+        stamps=stack.times_s or (),
+        channel_names=stack.channel_names,
+        recorded=stack.data.recorded if isinstance(stack.data, WithGaps) else None,
+    )
+
+
+def _given_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    if distinct_names(names, len(names)) != names:
+        raise InputError(f"each channel needs a name of its own, and these are {list(names)}")
+    return names
+
+
+def _voxel(stored: Stored, source: Source, sizes: dict[str, int]) -> tuple[float, ...] | None:
+    """Return the voxel's size, if it is known along every spatial axis."""
     steps = dict(stored.steps)
+    if (width := steps.get("X")) and is_print_size(width):
+        steps = {}
     if source.voxel_um is not None:
         given = source.voxel_um * 2 if len(source.voxel_um) == 1 else source.voxel_um
         steps |= zip("XYZ", reversed(given), strict=False)
@@ -107,18 +167,9 @@ def build_stack(stored: Stored, source: Source, name: str, *, guess_axes: bool =
             raise InputError("the image has slices, so --voxel-size needs three numbers: Z,Y,X")
     if sizes.get("Z") == 1:
         steps["Z"] = steps.get("Z") or steps.get("Y")
-    voxel = [steps.get(axis) for axis in "ZYX" if axis in axes]
+    voxel = [steps.get(axis) for axis in "ZYX" if axis in sizes]
     known = tuple(size for size in voxel if size)
-    return Stack(
-        stored.data,
-        axes,
-        voxel_um=known if len(known) == len(voxel) else None,
-        interval_s=(source.interval_s or steps.get("T")) if "T" in axes else None,
-        channel=source.channel,
-        rgb=stored.rgb and axes.find("C") == stored.axes.find("C"),
-        name=name,
-        source=source if source.path else None,
-    )
+    return known if len(known) == len(voxel) else None
 
 
 def _named(stored: Stored, guess: bool) -> str:
@@ -139,10 +190,44 @@ def _named(stored: Stored, guess: bool) -> str:
     return "".join(axes)
 
 
+def _read(path: Path, scene: int, labels: bool = False) -> Stored:
+    files, read_file = image_files(path), _read_label_file if labels else _read_file
+    if not is_sequence(path):
+        return read_file(path, scene)
+    # Among a microscope's own files, a JPEG is a snapshot and no time point.
+    files = [file for file in files if file.suffix.lower() not in LOSSY] or files
+    # Files that describe their whole set need not be placed by their names.
+    members = {file for each in read_file(files[0], 0).scene_files for file in each}
+    if len(members) > 1 and members >= {file.resolve() for file in files}:
+        return read_file(files[0], scene)
+    return read_sequence(files, scene, read_file)
+
+
 def _read_file(path: Path, scene: int) -> Stored:
-    if path.suffix.lower() not in _READERS:
+    if path.suffix.lower() not in READERS:
         raise InputError(f"{path.name} is not one of these formats: {' '.join(IMAGE_SUFFIXES)}")
-    reader = import_module(f"cellsieve.io.readers.{_READERS[path.suffix.lower()]}")
+    reader = import_module(f"cellsieve.io.readers.{READERS[path.suffix.lower()]}")
     with decoding(path.name):
         stored: Stored = reader.read(path, scene)
     return stored
+
+
+def _read_label_file(path: Path, scene: int) -> Stored:
+    if path.suffix.lower() in LOSSY:
+        raise InputError(
+            f"{path.name}: JPEG changes the values of labels: save them as PNG or TIFF"
+        )
+    stored = _read_file(path, scene)
+    if stored.indices is not None:
+        return Stored(stored.indices, "YX")
+    if not (stored.rgb and stored.axes.endswith("C")):
+        return stored
+    colours, shape = stored.data, stored.data.shape[:-1]
+    grey = BlockArray(
+        path.name,
+        shape,
+        colours.dtype,
+        len(shape) - 2,
+        lambda at: grey_values(colours[at], path.name),
+    )
+    return replace(stored, data=grey, axes=stored.axes[:-1], rgb=False)

@@ -18,7 +18,7 @@ from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.label_movie import LabelMovie
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
-from cellsieve.io.images import open_image
+from cellsieve.io.images import open_labels
 
 # Labels compress more than tenfold, so below this many voxels a file stays under TIFF's 4 GB.
 BIGTIFF_VOXELS = 2**31
@@ -61,7 +61,7 @@ def write_labels(path: Path, geometry: Geometry, frame: Callable[[int], Labels])
 
 
 def read_labels(path: Path, geometry: Geometry) -> LabelMovie:
-    data = open_image(Source(path=str(path)), guess_axes=True).data
+    data = open_labels(Source(path=str(path)), guess_axes=True).data
     if [n for n in data.shape if n > 1] != [n for n in geometry.shape if n > 1]:
         raise InputError(f"{path} has shape {data.shape}, but its image has {geometry.shape}")
     # A program that saved the file again may have dropped its axes of length one.

@@ -9,7 +9,7 @@ from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.region import Region
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
-from cellsieve.io.images import open_image
+from cellsieve.io.images import open_labels
 from cellsieve.io.readers.blocks import decoding
 
 ROI_SUFFIXES = (".roi", ".zip")
@@ -20,7 +20,7 @@ def read_region(source: Source, geometry: Geometry) -> Region:
     try:
         if path.suffix.lower() in ROI_SUFFIXES:
             return Region.within(_outlines(path), geometry)
-        return Region.of(np.asarray(open_image(source, guess_axes=True).data), geometry)
+        return Region.of(np.asarray(open_labels(source, guess_axes=True).data), geometry)
     except InputError as error:
         named = path.name in str(error)
         raise InputError(str(error) if named else f"{path.name}: {error}") from error

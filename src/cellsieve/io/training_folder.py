@@ -7,7 +7,7 @@ from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.training.masks import MaskedImage
-from cellsieve.io.images import IMAGE_SUFFIXES, find_images, open_image
+from cellsieve.io.images import IMAGE_SUFFIXES, find_images, open_labels
 
 _FORMATS = " ".join(IMAGE_SUFFIXES)
 
@@ -26,7 +26,7 @@ def read_training_folder(folder: Path, open_stack: Callable[[Path], Stack]) -> l
         # A mask's axes are those of its image, whatever its own file says.
         MaskedImage(
             open_stack(images[name]),
-            open_image(Source(path=str(mask)), guess_axes=True).data,
+            open_labels(Source(path=str(mask)), guess_axes=True).data,
             _place(mask),
         )
         for name, mask in masks.items()

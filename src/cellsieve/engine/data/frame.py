@@ -25,6 +25,8 @@ class Frame:
         The channel to segment; None for the mean of a colour picture.
     progress
         The place in the movie, from 0 at the first frame to 1 at the last.
+    time_s
+        The seconds since the movie's first frame, if they are known.
     channel_names
         One for each channel; empty if they have no names.
     """
@@ -36,6 +38,7 @@ class Frame:
     t: int = 0
     progress: float = 0.0
     name: str = "image"
+    time_s: float | None = None
     channel_names: tuple[str, ...] = ()
 
     @property

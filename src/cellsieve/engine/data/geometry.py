@@ -5,6 +5,8 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
+from cellsieve.engine.data.limits import require_within_limits
+
 Unit: TypeAlias = Literal["um", "px"]
 
 
@@ -35,7 +37,8 @@ class Geometry(BaseModel):
     missing: tuple[int, ...] = ()
 
     @model_validator(mode="after")
-    def _times_fit_the_frames(self) -> "Geometry":
+    def _is_sound(self) -> "Geometry":
+        require_within_limits(zip(self.axes, self.shape, strict=False))
         times, count = self.times_s, self.frame_count
         if times is not None and (
             len(times) != count or not all(a < b for a, b in pairwise(times))
@@ -75,6 +78,12 @@ class Geometry(BaseModel):
     @property
     def unit(self) -> Unit:
         return "um" if self.voxel_um else "px"
+
+    def time_s(self, t: int) -> float | None:
+        """Return the seconds from the first frame to frame `t`, if they are known."""
+        if self.times_s is not None:
+            return self.times_s[t]
+        return t * self.interval_s if self.interval_s else None
 
     def frame_index(self, t: int) -> tuple[int | slice, ...]:
         """Return the index that takes frame `t` from an array of this geometry."""

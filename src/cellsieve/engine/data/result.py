@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
+from cellsieve.engine.channels.names import listing, shift_listing
 from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.data.deletion import Deletion
@@ -18,6 +19,7 @@ from cellsieve.engine.data.overlay import overlay, rgb
 from cellsieve.engine.data.region import Region
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.source import Source
+from cellsieve.engine.data.stack import Shifts
 from cellsieve.engine.data.summary import Summary, changed_settings, counted
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
@@ -35,6 +37,8 @@ class Run(BaseModel):
         The channel that was segmented; None for the mean of a colour picture.
     channel_names
         One for each of the image's channels; empty if they have no names.
+    channel_shifts
+        How far each channel lay from the segmented one, in pixels, if they were aligned.
     learnt
         What the method estimated from the image, such as ``cell_width``.
     source
@@ -68,6 +72,7 @@ class Run(BaseModel):
     classes: tuple[ObjectClass, ...]
     channel: int | None = 0
     channel_names: tuple[str, ...] = ()
+    channel_shifts: Shifts = ()
     learnt: dict[str, float] = {}
     source: Source | None = None
     edited: bool = False
@@ -82,11 +87,15 @@ class Run(BaseModel):
     region: Region | None = None
 
     @model_validator(mode="after")
-    def _masks_are_sound(self) -> "Run":
+    def _fits_the_image(self) -> "Run":
         if not all(deletion.is_sound(self.geometry) for deletion in self.deleted):
             raise ValueError("a deletion cannot be read, or lies outside the image")
         if self.region is not None and not self.region.is_sound(self.geometry):
             raise ValueError("the region cannot be read, or does not fit the image")
+        if any(
+            len(shift) != len(self.geometry.frame_shape) for shift in self.channel_shifts if shift
+        ):
+            raise ValueError("a channel's shift does not have the image's axes")
         return self
 
     def on_frames(self, times: Sequence[int]) -> "Run":
@@ -97,7 +106,12 @@ class Run(BaseModel):
     @property
     def advice(self) -> str:
         """Why the method distrusts this run, and what to do about it; empty if it does not."""
-        return method_of(self.settings).advice(self.settings, self.learnt)
+        advice = [method_of(self.settings).advice(self.settings, self.learnt)]
+        if None in self.channel_shifts:
+            advice.append(
+                f"Channel shifts: {shift_listing(self.channel_shifts, self.channel_names)}."
+            )
+        return " ".join(filter(None, advice))
 
 
 class FrameResult(NamedTuple):
@@ -189,6 +203,10 @@ class Result:
             "objects": f"{len(objects):,}",
             "classes": counted({str(k): n for k, n in objects["class"].value_counts().items()}),
         }
+        if run.channel_names:
+            facts["channels"] = listing(run.channel_names)
+        if run.channel_shifts:
+            facts["shifts"] = shift_listing(run.channel_shifts, run.channel_names)
         if "doubtful" in objects:
             facts["doubtful"] = f"{objects['doubtful'].sum():,}"
         if run.groups:

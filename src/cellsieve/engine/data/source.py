@@ -12,8 +12,14 @@ class Source(BaseModel):
 
     path: str
     axes: str | None = Field(None, description="The axes in the image's order, such as TZYX.")
-    channel: NonNegativeInt | None = Field(
-        None, description="The channel to segment, counted from 0."
+    channel: NonNegativeInt | str | None = Field(
+        None, description="The channel to segment: its name, or its number counted from 0."
+    )
+    channel_names: tuple[str, ...] | None = Field(
+        None, description="A name for each channel, in place of the file's own."
+    )
+    align_channels: bool | None = Field(
+        None, description="Measure each channel's shift from the segmented one, and undo it."
     )
     scene: NonNegativeInt | None = Field(None, description="The scene or position, counted from 0.")
     voxel_um: tuple[PositiveFloat, ...] | None = Field(
@@ -24,6 +30,16 @@ class Source(BaseModel):
         "one number for a square pixel.",
     )
     interval_s: PositiveFloat | None = Field(None, description="Seconds between frames.")
+
+    @field_validator("channel", mode="before")
+    @classmethod
+    def _digits_are_a_number(cls, channel: object) -> object:
+        return int(channel) if isinstance(channel, str) and channel.isdecimal() else channel
+
+    @field_validator("channel_names", mode="before")
+    @classmethod
+    def _text_is_a_list(cls, names: object) -> object:
+        return tuple(name.strip() for name in names.split(",")) if isinstance(names, str) else names
 
     @field_validator("voxel_um", mode="before")
     @classmethod

@@ -12,6 +12,7 @@ from cellsieve.engine.data.arrays import Array, Box, Mask
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.edit.source_image import as_aligned
 from cellsieve.engine.measure.intensity import mean_and_peak
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.methods import method_of
@@ -44,6 +45,7 @@ def other_layout(run: Run, stack: Stack, settings: Settings) -> str:
 
 def other_pixels(result: Result, stack: Stack, times: Iterable[int]) -> str:
     """Say which of these frames is not as `result` measured it; empty if all are."""
+    stack = as_aligned(stack, result.run)
     for t in times:
         if not _is_as_measured(result, stack.frame(t)):
             return f"they were made on other pixels: frame {t} of this image differs"
@@ -61,8 +63,14 @@ def _is_as_measured(result: Result, frame: Frame) -> bool:
         levels = _columns(rows, "background") if subtracted else 0 * means
         if not _agree(means + levels, _means(spans, frame), np.abs(means) + np.abs(levels)):
             return False
+    # A deletion outlives reruns, which may align all but the segmented channel in another way.
+    kept = slice(None) if frame.channel is None else slice(frame.channel, frame.channel + 1)
     return all(
-        _agree(then := np.array(each.brightness), brightness(frame, each.box, each.mask), abs(then))
+        _agree(
+            then := np.array(each.brightness[kept]),
+            brightness(frame, each.box, each.mask)[kept],
+            abs(then),
+        )
         for each in result.run.deleted
         if each.t == frame.t and each.brightness
     )

@@ -40,6 +40,7 @@ def measure_objects(
         {
             "label": spans.labels.astype(np.int64),
             "t": np.full(len(spans.labels), frame.t),
+            **({} if frame.time_s is None else {"time_min": frame.time_s / 60}),
             **dict(zip("zyx"[-frame.ndim :], spans.centroids, strict=True)),
             **{"nuclear": _nucleus_columns, "rod": _cell_columns}[kind](frame, spans),
             "touches_border": spans.touches_border | _touches_blank(spans, frame.blank),
@@ -85,6 +86,10 @@ def _cell_columns(frame: Frame, spans: Spans) -> dict[str, Array]:
 def _measure_slices(frame: Frame, labels: Array, only: Array | None) -> pd.DataFrame:
     slices = [measure_objects(frame.plane(z), labels[z], "rod", only) for z in range(len(labels))]
     table = pd.concat(slices, ignore_index=True)
-    table.insert(2, "z", np.repeat(np.arange(len(slices), dtype=float), [len(s) for s in slices]))
+    table.insert(
+        list(table.columns).index("y"),
+        "z",
+        np.repeat(np.arange(len(slices), dtype=float), [len(s) for s in slices]),
+    )
     table = table.sort_values(["label", f"area_{frame.unit}2"], ascending=[True, False])
     return table.drop_duplicates("label", ignore_index=True)

@@ -65,13 +65,7 @@ class MaskedImage:
             long_axes = [axis for axis, size in enumerate(self.mask.shape) if size > 1]
             index[long_axes[len(_squeezed(geometry.shape[: geometry.axes.index("T")]))]] = t
         samples = np.asarray(self.mask[tuple(index)]).reshape(*geometry.frame_shape, -1)
-        values = samples[..., 0]
-        # Paint programs save grey pictures as red, green and blue.
-        if (samples[..., 1:3] != values[..., None]).any():
-            raise InputError(
-                f"{self.place} is a colour picture: save it as a label image, with one number "
-                "for each pixel"
-            )
+        values = grey_values(samples, self.place)
         if values.dtype.kind == "f":
             values = np.where(np.isfinite(values), values, NOT_JUDGED)
             found = np.unique(values[values > 0])
@@ -81,6 +75,15 @@ class MaskedImage:
                     "probability map or a resized mask has: labels must be whole numbers"
                 )
         return values
+
+
+def grey_values(samples: Array, place: str) -> Array:
+    """Return the labels in a grey picture that a paint program saved as red, green and blue."""
+    if (samples[..., 1:3] != samples[..., :1]).any():
+        raise InputError(
+            f"{place} is a colour picture: save it as a label image, with one number for each pixel"
+        )
+    return samples[..., 0]
 
 
 def boxes_of(

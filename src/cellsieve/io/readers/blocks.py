@@ -19,8 +19,10 @@ def decoding(name: str) -> Iterator[None]:
     """Report whatever a format's library raises on a broken file as that file's fault."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError:
         raise
+    except MemoryError as error:
+        raise InputError(f"{name} does not fit in memory, or its header is damaged") from error
     except PermissionError as error:
         raise InputError(f"{name}: {error.strerror}") from error
     except Exception as error:
@@ -47,7 +49,7 @@ class BlockArray:
         self.dtype = np.dtype(dtype).newbyteorder("=")
         self.ndim = len(shape)
         self.size = math.prod(self.shape)
-        self._name, self._leading, self._read = name, leading, read
+        self._name, self.leading, self._read = name, leading, read
         self._lock = Lock()
         if close is not None:
             weakref.finalize(self, close)
@@ -59,13 +61,13 @@ class BlockArray:
         full = (*before, *[slice(None)] * (self.ndim - len(before) - len(after)), *after)
         picked = [range(size)[part] for size, part in zip(self.shape, full, strict=True)]
         shape = [len(part) for part in picked if isinstance(part, range)]
-        outer = [part if isinstance(part, range) else [part] for part in picked[: self._leading]]
-        inner = [len(part) for part in picked[self._leading :] if isinstance(part, range)]
-        blocks = np.empty((math.prod(map(len, outer)), *inner), self.dtype)
+        outer = [part if isinstance(part, range) else [part] for part in picked[: self.leading]]
+        inner = [len(part) for part in picked[self.leading :] if isinstance(part, range)]
         with self._lock, decoding(self._name):
+            blocks = np.empty((math.prod(map(len, outer)), *inner), self.dtype)
             for place, position in enumerate(itertools.product(*outer)):
-                block = self._read(position).reshape(self.shape[self._leading :])
-                blocks[place] = block[full[self._leading :]]
+                block = self._read(position).reshape(self.shape[self.leading :])
+                blocks[place] = block[full[self.leading :]]
         return blocks.reshape(shape)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:

@@ -3,9 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import zarr
 
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.errors import InputError
+from cellsieve.io.readers.blocks import decoding
 from cellsieve.io.readers.stored import UNKNOWN, Stored, check_scene
 from cellsieve.io.readers.units import step
 
@@ -34,7 +37,24 @@ def read(path: Path, scene: int) -> Stored:
         for letter, size, axis in zip(letters, scale, described, strict=True)
     }
     axes = "".join(letter if letter in set("TZCYX") else UNKNOWN for letter in letters)
-    return Stored(array, axes, steps, scenes=len(images))
+    shown = _metadata(images[scene]).get("omero", {}).get("channels", ())
+    names = [channel.get("label") for channel in shown]
+    return Stored(_Chunks(path.name, array), axes, steps, scenes=len(images), channel_names=names)
+
+
+class _Chunks:
+    """A Zarr array that names its file when a chunk cannot be decoded."""
+
+    def __init__(self, name: str, array: Any) -> None:
+        self._name, self._array = name, array
+        self.shape, self.dtype, self.ndim = array.shape, array.dtype, array.ndim
+
+    def __getitem__(self, index: Any) -> Array:
+        with decoding(self._name):
+            return np.asarray(self._array[index])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[...], dtype)
 
 
 def _metadata(group: zarr.Group) -> Any:

@@ -7,8 +7,10 @@ from typing import Any
 import napari
 from napari.layers import Image
 from qtpy.QtCore import Signal
-from qtpy.QtWidgets import QLineEdit, QWidget
+from qtpy.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from cellsieve.engine.channels.names import channel_title
+from cellsieve.engine.data.calibration import require_plausible
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
@@ -52,12 +54,17 @@ class ImagePicker(QWidget):
         self.layer: Image | None = None
         self.image: LayerImage | None = None
         self.problem = NO_IMAGE
+        self._stack: Stack | None = None
         self._layer_links = cleanup.enter_context(ExitStack())
 
         self.layers = combo("The image to work on. Selecting an image layer chooses it too.")
         self.axes = combo("What each axis of the image is, in order.")
         self.axes.setPlaceholderText("choose…")
         self.channel = combo("The channel to segment. All channels are measured.")
+        self.align = QCheckBox("Align the other channels")
+        self.align.setToolTip(
+            tooltip("Measure each channel's shift from this one, and undo it before measuring.")
+        )
         self.voxel = QLineEdit()
         self.voxel.setPlaceholderText("unknown: sizes are in pixels")
         self.voxel.setToolTip(tooltip("Z, Y, X in micrometres, or Y, X without depth."))
@@ -67,6 +74,7 @@ class ImagePicker(QWidget):
         self._form = form()
         self._form.addRow("Axes", self.axes)
         self._form.addRow("Channel", self.channel)
+        self._form.addRow(self.align)
         self._form.addRow("Voxel size (µm)", self.voxel)
         self._form.addRow("Interval (s)", self.interval)
         self.details = CollapsibleSection(
@@ -77,6 +85,7 @@ class ImagePicker(QWidget):
         self.layers.activated.connect(lambda place: self.switch_to(self._inputs()[place]))
         self.axes.activated.connect(self._on_axes)
         self.channel.activated.connect(self._on_channel)
+        self.align.clicked.connect(self._on_align)
         self.voxel.editingFinished.connect(lambda: self._on_numbers("voxel_um", self.voxel))
         self.interval.editingFinished.connect(lambda: self._on_numbers("interval_s", self.interval))
         events = viewer.layers.events
@@ -124,10 +133,14 @@ class ImagePicker(QWidget):
         self.details.setVisible(self.layer is not None)
 
     def _read(self) -> None:
-        self.image, self.problem = None, NO_IMAGE
+        self.image, self._stack, self.problem = None, None, NO_IMAGE
         if self.layer is not None:
             try:
-                self.image = read_layer(self.layer)
+                image = read_layer(self.layer)
+                # An absurd voxel size stops the docks, but is shown so that it can be corrected.
+                self._stack = image.stack
+                require_plausible(image.stack.geometry)
+                self.image = image
             except UnknownAxesError:
                 self.problem = "Nothing says whether this image has time, depth or channels: "
                 self.problem += "choose its axes above."
@@ -156,24 +169,28 @@ class ImagePicker(QWidget):
         return int(self._viewer.dims.ndim - image.layer.ndim + image.layout.axes.index("C"))
 
     def _show(self, layer: Image) -> None:
-        stack = self.image.stack if self.image else None
+        stack = self._stack
         choices = axes_choices(layer)
         if stack and stack.axes not in choices:
             choices.append(stack.axes)
         fill(self.axes, map(_axis_names, choices), choices.index(stack.axes) if stack else -1)
         for place, axes in enumerate(choices):
             self.axes.setItemData(place, axes)
-        self._form.setRowVisible(self.channel, bool(stack and stack.channel_count > 1))
+        for row in (self.channel, self.align):
+            self._form.setRowVisible(row, bool(stack and stack.channel_count > 1))
         self._form.setRowVisible(self.interval, bool(stack and "T" in stack.axes))
         self._form.setRowVisible(self.voxel, bool(stack) or "voxel_um" in overrides(layer))
+        if self.image is None:
+            self.details.toggle.setChecked(True)
         if stack is None:
             self.details.set_title("Axes unknown")
-            self.details.toggle.setChecked(True)
             return
         if stack.rgb:
             fill(self.channel, COLOURS, 0 if stack.channel is None else stack.channel + 1)
         else:
-            fill(self.channel, map(str, range(stack.channel_count)), stack.channel or 0)
+            names = stack.channel_names or map(str, range(stack.channel_count))
+            fill(self.channel, names, stack.channel or 0)
+        self.align.setChecked(stack.align_channels)
         self.voxel.setText(", ".join(f"{size:.6g}" for size in stack.voxel_um or ()))
         self.interval.setText(f"{stack.interval_s:.6g}" if stack.interval_s else "")
         self.details.set_title(_summary(stack))
@@ -192,6 +209,10 @@ class ImagePicker(QWidget):
         set_overrides(
             image.layer, channel=(place - 1 if place else None) if image.stack.rgb else place
         )
+
+    def _on_align(self, checked: bool) -> None:
+        if self.layer is not None:
+            set_overrides(self.layer, align_channels=checked)
 
     def _on_numbers(self, name: str, field: QLineEdit) -> None:
         if self.layer is None or not field.isModified():
@@ -217,7 +238,11 @@ def _summary(stack: Stack) -> str:
     voxel = times.join(f"{size:.3g}" for size in stack.voxel_um or ())
     parts = [stack.axes, f"{voxel} µm" if voxel else "sizes in pixels"]
     if stack.channel_count > 1:
-        parts.append("mean colour" if stack.channel is None else f"channel {stack.channel}")
+        names, channel = stack.channel_names, stack.channel
+        parts.append("mean colour" if channel is None else channel_title(names, channel))
+        parts += ["aligned"] * stack.align_channels
     if stack.interval_s:
         parts.append(f"every {stack.interval_s:.6g} s")
+    if stack.missing:
+        parts.append(f"{len(stack.missing)} missing")
     return " · ".join(parts)

@@ -9,6 +9,7 @@ import dask.array as da
 import numpy as np
 from napari.layers import Image
 
+from cellsieve.engine.channels.names import channel_title
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.io.images import UnknownAxesError, open_image
@@ -31,13 +32,15 @@ def image_layers(source: Source) -> Sequence[Image]:
     name = stack.name if source.scene is None else f"{stack.name} scene {source.scene}"
     layer = partial(_layer, stack, named=named)
     if "C" not in stack.axes or (not named and not stack.rgb):
-        return [layer(name, source.channel)]
+        return [layer(name, stack.channel)]
     if stack.rgb and stack.channel_count in (3, 4):
-        return [layer(name, source.channel, rgb=True)]
+        return [layer(name, stack.channel, rgb=True)]
     if stack.channel_count == 1:
         return [layer(name, 0)]
     layers = [layer(f"{name} channel {n}", n) for n in range(stack.channel_count)]
     for number, each in enumerate(layers):
+        # Samples keep to the first name, which does not depend on what the channels are called.
+        each.name = f"{name} {channel_title(stack.channel_names, number)}"
         each.colormap = CHANNEL_COLOURS[number % len(CHANNEL_COLOURS)]
         each.blending = "additive"
     return layers

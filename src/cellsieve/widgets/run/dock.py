@@ -245,6 +245,7 @@ class RunDock(Dock):
             path="IMAGE.tif",
             axes=stack.axes,
             channel=stack.channel,
+            align_channels=stack.align_channels,
             voxel_um=stack.voxel_um,
             interval_s=stack.interval_s,
         )

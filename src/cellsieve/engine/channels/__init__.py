@@ -1,0 +1,1 @@
+"""An image's channels: their names, and the shift between them."""
