@@ -21,7 +21,7 @@ def save_plot(
     columns: str | Sequence[str] = (),
     *,
     control: str | None = None,
-    channel: int | None = None,
+    channel: int | str | None = None,
     image: Image | None = None,
     inches: tuple[float, float] | None = None,
 ) -> None:
@@ -40,7 +40,7 @@ def save_plot(
     control
         For a comparison, the condition that the others are set against.
     channel
-        For a plot of the image's brightness, its channel.
+        For a plot of the image's brightness, its channel, by name or number.
     image
         For such a plot, the image, if the result cannot find it.
     inches
@@ -61,12 +61,13 @@ def save_plot(
     plot, opened = plot_named(kind), [result for result, _ in opened_results(results)]
     if inches is not None and not (len(inches) == 2 and all(1 <= side <= 40 for side in inches)):
         raise InputError("a plot's size is its width and its height, from 1 to 40 inches each")
+    stack = _image(opened[0], image) if plot.image else None
     draw = partial(
         plot.draw,
         results=opened,
         columns=[columns] if isinstance(columns, str) else columns,
-        stack=_image(opened[0], image) if plot.image else None,
-        channel=channel,
+        stack=stack,
+        channel=_numbered(channel, stack),
         control=control,
     )
     write_plot(draw, Path(path), inches or INCHES)
@@ -78,7 +79,7 @@ def save_overlay(
     image: Image | None = None,
     *,
     frames: int | range | None = None,
-    channel: int | None = None,
+    channel: int | str | None = None,
     fps: float = 8.0,
 ) -> None:
     """Save the outlines over the image, with a scale bar and the time, as a picture or a movie.
@@ -94,7 +95,7 @@ def save_overlay(
     frames
         By default a picture shows the fullest frame, and a movie all that were run.
     channel
-        The channel to show; by default the one that was segmented.
+        The channel to show, by name or number; by default the one that was segmented.
     fps
         The movie's frames a second.
 
@@ -117,7 +118,11 @@ def save_overlay(
     if stack is None and opened.run.source is not None:
         raise InputError(f"{opened.run.source.path} has moved or changed: say where the image is")
     chosen = [frames] if isinstance(frames, int) else frames
-    write_overlay(opened, Path(path), stack, chosen, channel, fps)
+    write_overlay(opened, Path(path), stack, chosen, _numbered(channel, stack), fps)
+
+
+def _numbered(channel: int | str | None, stack: Stack | None) -> int | None:
+    return None if channel is None or stack is None else stack.channel_number(channel)
 
 
 def _image(result: Result, image: Image | None) -> Stack | None:

@@ -24,6 +24,8 @@ from cellsieve.batch.job import (
 )
 from cellsieve.batch.label_files import match_labels, some_labelled
 from cellsieve.batch.naming import result_folders
+from cellsieve.engine.channels.names import shift_listing
+from cellsieve.engine.data.result import Run
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.given.stack import with_measurements
@@ -49,7 +51,8 @@ class Finished(NamedTuple):
 
     `corrections` is the number that it took over from the result that it replaced. `note` says
     where that result is kept and why, if there may have been more to it.
-    `advice` says why the method distrusts the result, if it does.
+    `advice` says why the method distrusts the result, if it does. `reading` tells of missing frames
+    and of the shifts between channels.
     """
 
     source: Source
@@ -60,6 +63,7 @@ class Finished(NamedTuple):
     corrections: int = 0
     note: str = ""
     advice: str = ""
+    reading: tuple[str, ...] = ()
 
 
 class Failed(NamedTuple):
@@ -170,7 +174,7 @@ class _Image:
         else:
             record, corrections, note = outcome
             facts = record.object_count, record.learnt, not self.plan.total, corrections, note
-            return Finished(job.source, job.folder, *facts, record.advice), []
+            return Finished(job.source, job.folder, *facts, record.advice, _reading(record)), []
         done = self.plan.done + len(self.plan.missing) - self.left
         return Progress(job.source, done, self.plan.total), steps if self.left else [job.finish]
 
@@ -184,6 +188,14 @@ def _reason(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "the memory ran out: close other programs, or pass --workers 1"
     return str(error) if isinstance(error, InputError | OSError) else repr(error)
+
+
+def _reading(run: Run) -> tuple[str, ...]:
+    notes = [f"missing frames: {len(run.geometry.missing)}"] if run.geometry.missing else []
+    # A channel that could not be aligned is in the advice, with the others.
+    if run.channel_shifts and None not in run.channel_shifts:
+        notes.append(f"channel shifts: {shift_listing(run.channel_shifts, run.channel_names)}")
+    return tuple(notes)
 
 
 def _execute(jobs: Sequence[Job], workers: Workers) -> Iterator[Event]:

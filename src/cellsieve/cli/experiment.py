@@ -14,7 +14,9 @@ from cellsieve.cli.terminal import progress_bars
 if TYPE_CHECKING:
     import pandas as pd
 
-Channel = Annotated[int | None, typer.Option(min=0, help="The channel to show, counted from 0.")]
+Channel = Annotated[
+    str | None, typer.Option(help="The channel to show: its name, or its number from 0.")
+]
 
 
 def conditions(results: ManyResults, samples: Samples = None) -> None:

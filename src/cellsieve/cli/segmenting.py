@@ -123,6 +123,7 @@ def _narrator(bars: "Progress") -> Callable[["Event"], None]:
         if isinstance(event, Finished):
             width = event.learnt.get("cell_width")
             notes = [f"cell width {width:.1f} px"] if width else []
+            notes += event.reading
             notes += ["kept from an earlier run"] * event.kept
             notes += [f"corrections kept: {event.corrections}"] if event.corrections else []
             print(", ".join([f"{event.folder}: {event.objects} objects", *notes]))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.same_image import other_pixels
+from cellsieve.engine.edit.source_image import as_aligned
 from cellsieve.engine.errors import InputError
 from cellsieve.io.fingerprint import CONTENT, fingerprint
 from cellsieve.io.images import open_image
@@ -19,7 +20,7 @@ def source_image(result: Result, *, redrawn: bool = False) -> Stack:
     run = result.run
     if run.source is None:
         raise InputError(f"the image of {run.name} did not come from a file")
-    stack = replace(open_image(run.source), name=run.name)
+    stack = replace(as_aligned(open_image(run.source), run), name=run.name)
     if stack.geometry.shape != run.geometry.shape:
         raise InputError(f"{run.source.path} has changed its shape")
     recorded = run.recipe.get(CONTENT)

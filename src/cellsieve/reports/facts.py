@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from cellsieve.engine.channels.names import listing, shift_listing
 from cellsieve.engine.experiment.field import MITOTIC_INDEX
 from cellsieve.engine.experiment.gates import gate_in_words, is_gated
 from cellsieve.engine.lineage.columns import marked
@@ -67,10 +68,16 @@ def settings(subject: Subject) -> dict[str, str]:
         "Channel": "mean of the colours" if run.channel is None else str(run.channel),
         "Method": method_of(run.settings).title,
     }
+    if run.channel_names:
+        listed["Channel names"] = listing(run.channel_names)
+    if run.channel_shifts:
+        listed["Channel shifts"] = shift_listing(run.channel_shifts, run.channel_names)
     if geometry.frame_count > 1:
         listed["Frame interval"] = (
             f"{geometry.interval_s:g} s" if geometry.interval_s else "unknown"
         )
+    if geometry.missing:
+        listed["Missing frames"] = ", ".join(map(str, geometry.missing))
     for name, field in type(run.settings).model_fields.items():
         value, extra = getattr(run.settings, name), field.json_schema_extra
         if field.title and value is not None:

@@ -44,7 +44,7 @@ def shift_listing(shifts: Sequence[Sequence[float] | None], names: Sequence[str]
 
     def spelt(shift: Sequence[float] | None) -> str:
         if shift is None:
-            return "not aligned (it shares no structure with the segmented channel)"
+            return "not aligned (it shares too little with the segmented channel)"
         sides = zip("zyx"[-len(shift) :], shift, strict=True)
         return ", ".join(f"{axis} {pixels:+.2f}" for axis, pixels in sides) + " px"
 
