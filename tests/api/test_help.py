@@ -24,6 +24,7 @@ METHODS_OF = {
     "agita": ["agita"],
     "mamle": ["mamle"],
     "measure": ["measure"],
+    "run_batch": [*SETTINGS],
     "learn_shape": ["mamle"],
     "train": ["agita", "mamle"],
     "open_image": [],
@@ -48,6 +49,8 @@ def test_a_signature_has_each_setting_with_its_type_and_leaves_the_default_to_th
     parameters, types = inspect.signature(function).parameters, get_type_hints(function)
     keywords = {n for n, p in parameters.items() if p.kind == p.KEYWORD_ONLY}
     others = {"track", "frames", "corrections", "progress", "classes", "model"}
+    others |= {"labels", "samples", "gate", "region", "sequence", "overwrite", "drop_corrections"}
+    others |= {"workers", "scheduler", "on_event"}
     assert keywords - others == {*fields, *READING}
     assert {n: types[n] for n in fields} == {n: f.annotation | None for n, f in fields.items()}
     assert {parameters[n].default for n in [*fields, *READING]} == {None}
@@ -66,7 +69,7 @@ def test_an_editor_completes_the_settings_from_the_source_alone(name, tmp_path, 
     assert offered >= {f"{option}=" for option in [*settings_of(METHODS_OF[name]), *READING]}
 
 
-@pytest.mark.parametrize(("name", "methods"), [*METHODS_OF.items(), ("run_batch", [*SETTINGS])])
+@pytest.mark.parametrize(("name", "methods"), METHODS_OF.items())
 def test_help_describes_each_setting(name, methods):
     shown = " ".join(pydoc.plain(pydoc.render_doc(getattr(cellsieve, name))).split())
     fields = settings_of(methods) | {option: Source.model_fields[option] for option in READING}
@@ -84,8 +87,6 @@ def test_help_gives_choices_ranges_units_and_defaults():
 def test_a_function_documents_its_parameters_and_what_it_returns(name):
     function = getattr(cellsieve, name)
     parameters = set(inspect.signature(function).parameters)
-    if "options" in parameters:
-        parameters |= {*settings_of(SETTINGS), *READING}
     assert sorted(documented_parameters(function)) == sorted(parameters)
     assert "\n\nReturns\n-------\n" in inspect.getdoc(function)
 

@@ -14,6 +14,7 @@ import tifffile
 
 import cellsieve
 from cellsieve.batch import job
+from cellsieve.batch.executors import worker_count
 from cellsieve.batch.folders import Progress
 from cellsieve.engine.runner import Runner
 
@@ -162,6 +163,12 @@ def test_two_runs_cannot_share_a_folder(tmp_path, rods_file):
     with pytest.raises(cellsieve.InputError, match="another run"):
         cellsieve.run_batch("mamle", rods_file, tmp_path / "out", on_event=start_another)
     assert cellsieve.run_batch("mamle", rods_file, tmp_path / "out").finished
+
+
+def test_processes_are_taken_unasked_only_for_many_images():
+    assert worker_count("auto", 3) is None
+    assert 1 <= worker_count("auto", 1000) <= 8
+    assert worker_count(None, 1000) is None
 
 
 def test_local_processes_give_the_serial_result(tmp_path, rods_file, serial):

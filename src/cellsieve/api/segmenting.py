@@ -11,6 +11,7 @@ import numpy as np
 from cellsieve.api.docstrings import describes_options
 from cellsieve.api.images import Image, PathLike, VoxelSize, open_image
 from cellsieve.api.options import options_among, resolve
+from cellsieve.batch.executors import WorkerCount
 from cellsieve.batch.folders import Event, Failed, Finished, run_images
 from cellsieve.batch.frames import chosen_frames, process_frames, start_run
 from cellsieve.batch.label_files import labelled, labels_of
@@ -239,10 +240,31 @@ def run_batch(
     sequence: bool = False,
     overwrite: bool = False,
     drop_corrections: bool = False,
-    workers: int | None = None,
+    workers: WorkerCount = None,
     scheduler: Any = None,
     on_event: Callable[[Event], object] | None = None,
-    **options: Any,
+    sensitivity: float | None = None,
+    outline_level: float | None = None,
+    doubtful_below: float | None = None,
+    preset: Preset | None = None,
+    median_filter: bool | None = None,
+    modality: Literal["auto", Modality] | None = None,
+    cell_width: float | None = None,
+    division: float | None = None,
+    polarity: Literal["auto", "bright", "dark"] | None = None,
+    denoise: Denoiser | None = None,
+    max_cell_area: int | None = None,
+    edge_scales: int | None = None,
+    decomposition_levels: int | None = None,
+    threshold_window: int | None = None,
+    measurements: Literal["auto", "nuclear", "rod"] | None = None,
+    axes: str | None = None,
+    channel: int | str | None = None,
+    channel_names: Sequence[str] | None = None,
+    align_channels: bool | None = None,
+    scene: int | None = None,
+    voxel_um: VoxelSize | None = None,
+    interval_s: float | None = None,
 ) -> Batch:
     """Write a result folder for each image, as the commands do. The same call resumes.
 
@@ -275,13 +297,12 @@ def run_batch(
     drop_corrections
         With `overwrite`, discard the corrections too.
     workers
-        The number of local processes; without it, a few threads.
+        The number of local processes; without it, a few threads. "auto" takes processes if the
+        images are many, as the commands do.
     scheduler
         The address of a dask scheduler, or a ``distributed.Client``.
     on_event
         Told of each finished frame, and each finished or failed image.
-    **options
-        The method's settings and the reading options, which follow.
 
     Returns
     -------
@@ -296,7 +317,7 @@ def run_batch(
     >>> [image.folder.name for image in batch.finished], batch.failed
     (['colony'], [])
     """
-    reading, settings, model = resolve(method, model, options)
+    reading, settings, model = resolve(method, model, options_among(locals()))
     paths = [images] if isinstance(images, str | os.PathLike) else images
     batch = Batch([], [])
     for event in run_images(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from threading import Thread
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from cellsieve.batch.frames import THREADS
 from cellsieve.engine.errors import InputError
@@ -19,6 +19,13 @@ CLUSTER_SLOTS = 1024
 SCHEDULER_TIMEOUT_S = 15
 # Windows can wait for no more processes than this at once.
 MOST_WINDOWS_PROCESSES = 61
+# From this many images on, processes repay the two seconds that they take to start. Threads gain
+# little on small images, where most of the time is spent in Python.
+MANY_IMAGES = 200
+# Each process holds about 0.2 GB before its first frame.
+MOST_AUTO_PROCESSES = 8
+
+WorkerCount: TypeAlias = int | Literal["auto"] | None
 
 
 class Workers(NamedTuple):
@@ -27,6 +34,14 @@ class Workers(NamedTuple):
     executor: Executor
     slots: int
     local: bool = True
+
+
+def worker_count(asked: WorkerCount, images: int) -> int | None:
+    """Resolve "auto": a process for each core that we may use, if the images are many."""
+    if asked != "auto":
+        return asked
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, MOST_AUTO_PROCESSES) if images >= MANY_IMAGES else None
 
 
 @contextmanager

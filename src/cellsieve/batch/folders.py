@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from cellsieve.batch.design import designs, regroup
-from cellsieve.batch.executors import Workers, workers_for
+from cellsieve.batch.executors import WorkerCount, Workers, worker_count, workers_for
 from cellsieve.batch.job import (
     UNFINISHED,
     Job,
@@ -88,7 +88,7 @@ def run_images(
     frames: range | None = None,
     overwrite: bool = False,
     drop_corrections: bool = False,
-    workers: int | None = None,
+    workers: WorkerCount = None,
     scheduler: Any = None,
 ) -> Generator[Event, None, None]:
     """Write a result folder per image, and their joined table.
@@ -104,7 +104,8 @@ def run_images(
         given, unmatched = match_labels(sources, labels)
         yield from (Failed(source, reason) for source, reason in unmatched.items())
         sources, settings = list(given), with_measurements(settings, some_labelled(given))
-    with _claimed(out), workers_for(workers, scheduler) as pool:
+    count = worker_count(workers, len(sources))
+    with _claimed(out), workers_for(count, scheduler) as pool:
         model_file = _shared_model(model, out) if model else None
         fitted_runner(settings, model_file)  # A model that cannot be used fails once, here.
         recipes, stamps = {}, {}

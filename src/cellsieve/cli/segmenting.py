@@ -82,7 +82,7 @@ def segment_command(method: Method) -> Callable[..., None]:
                 sequence=sequence,
                 overwrite=overwrite,
                 drop_corrections=drop_corrections,
-                workers=workers,
+                workers=workers or (None if scheduler else "auto"),
                 scheduler=scheduler,
                 on_event=_narrator(bars),
                 **options,

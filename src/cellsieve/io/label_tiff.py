@@ -73,7 +73,8 @@ def read_labels(path: Path, geometry: Geometry) -> LabelMovie:
 def _compressed(strips: Iterator[Labels]) -> Iterator[bytes]:
     with ThreadPoolExecutor(COMPRESSING_THREADS) as pool:
         while batch := list(islice(strips, STRIPS_AT_ONCE)):
-            yield from pool.map(_deflated, batch)
+            # Starting a thread takes longer than compressing one small picture.
+            yield from (pool.map if len(batch) > 1 else map)(_deflated, batch)
 
 
 def _deflated(strip: Labels) -> bytes:

@@ -32,8 +32,9 @@ def unescaped(text: str) -> str:
 
 def csv_text(table: pd.DataFrame, *, header: bool = True, verbatim: Collection[str] = ()) -> str:
     """Write a table. The `verbatim` columns are those that a user typed into this very file."""
+    names = [escaped(str(name)) for name in table.columns]
     safe = _recoded(table, escaped, verbatim)
-    return safe.rename(columns=escaped).to_csv(index=False, header=header, lineterminator="\n")
+    return safe.to_csv(index=False, header=header and names, lineterminator="\n")
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
