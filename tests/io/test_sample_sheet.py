@@ -26,7 +26,7 @@ def read(tmp_path):
         "\ufeffScreen;;\n\nFile name;Condition;Rep.\nA\\Field1 ;WT;1,0\n.\\b\\field1;Δhns;2,0",
         "folder\tcondition\tbiological replicate\na\tWT\t1\nb/\tΔhns\t2",
         "folder,file,condition,replicate\na,field1.ome.tif,WT,1\nb,field1.ome.tif,Δhns,2",
-        "image,condition,replicate\na_field1,WT,1\nb_field1,Δhns,2",
+        "image,condition,replicate\na_field1,WT,1\nb_field1,Δhns,2\nTotal,,3\n,two days,",
         "image,condition,replicate\n*.tif,WT,1\n/lab/b/field1.ome.tif,Δhns,2",
     ],
 )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cellsieve.engine.data.result import Run
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.experiment.groups import CONDITION, REPLICATE, require_free
+from cellsieve.engine.experiment.groups import CONDITION, FACTORS, REPLICATE, require_free
 from cellsieve.io.cells import read_cells
 from cellsieve.io.images import IMAGE_SUFFIXES
 from cellsieve.io.tables import unescaped
@@ -18,10 +18,8 @@ from cellsieve.io.tables import unescaped
 # What people call each column, the likeliest first.
 _IMAGE = ("image", "file", "filename", "file_name", "image_name", "image_file", "path", "folder")
 _REPLICATE = (REPLICATE, "biological_replicate", "bio_rep", "rep", "repeat", "experiment")
-# Without a column "condition", those of these that a sheet has make up the condition together.
-_FACTORS = ("group", "strain", "genotype", "cell_line", "treatment", "drug", "dose")
 _SCENE = "scene"
-_BLANKS = ("", "na", "n/a", "nan", "-")
+_BLANKS = ("", "na", "n/a", "nan")
 
 
 class Sample(NamedTuple):
@@ -41,17 +39,17 @@ class Sample(NamedTuple):
 class _Row(NamedTuple):
     line: int
     image: str
-    scene: int | None
+    scene: str
     groups: dict[str, str]
 
 
 def read_sample_sheet(path: Path, samples: Sequence[Sample]) -> list[dict[str, str]]:
     """Return each sample's groups. Every sample needs a row; rows for others are passed over."""
     by_name = defaultdict[str, list[_Row]](list)
-    for row in _rows(path):
+    for row in filter(lambda row: row.image, _rows(path)):
         by_name[_plain(row.image)].append(row)
     patterns = [name for name in by_name if re.search(r"[*?]", name)]
-    files, groups = dict[int, str](), []
+    files, used = dict[int, str](), []
     for sample in samples:
         own, folders = _names(sample)
         fitting = [p for p in patterns if any(fnmatchcase(n, p.replace("[", "[[]")) for n in own)]
@@ -73,12 +71,13 @@ def read_sample_sheet(path: Path, samples: Sequence[Sample]) -> list[dict[str, s
                 f"{path.name}, row {first.line}: “{first.image}” fits both {files[first.line]} "
                 f"and {sample}: give each a row with its folder, as in WT/field1.tif"
             )
-        groups.append(first.groups)
-    return groups
+        used.append(first)
+    _check(used, path.name)
+    return [row.groups for row in used]
 
 
 def _is_for(row: _Row, sample: Sample) -> bool:
-    return row.scene in (None, (sample.source and sample.source.scene) or 0)
+    return row.scene in ("", str((sample.source and sample.source.scene) or 0))
 
 
 def _plain(name: str) -> str:
@@ -101,24 +100,28 @@ def _names(sample: Sample) -> tuple[list[str], list[str]]:
 
 
 def _rows(path: Path) -> Iterator[_Row]:
-    spellings = dict[tuple[str, str], str]()
     wanted = f"the columns image, and {CONDITION} or {REPLICATE}"
     for line, typed in read_cells(path, _is_header, wanted).records():
         cells = {_column(name): " ".join(unescaped(text).split()) for name, text in typed.items()}
         cells.pop("", None)
+        image, scene = _image(cells), _whole(cells.pop(_SCENE, ""))
+        yield _Row(line, image, scene.lstrip("0") or scene[:1], _groups(cells))
+
+
+def _check(rows: Sequence[_Row], sheet: str) -> None:
+    """Look for slips in the rows that are used. Others may be notes or totals."""
+    spellings = dict[tuple[str, str], str]()
+    for row in sorted(rows, key=lambda row: row.line):
         try:
-            image, scene = _image(cells), _whole(cells.pop(_SCENE, ""))
-            groups = _groups(cells)
-            for column in filter(groups.__contains__, (CONDITION, REPLICATE)):
-                text = groups[column]
+            require_free(row.groups)
+            for column in filter(row.groups.__contains__, (CONDITION, REPLICATE)):
+                if (text := row.groups[column]).casefold() in _BLANKS:
+                    raise InputError(f"the {column} is empty: fill it in every row")
                 first = spellings.setdefault((column, re.sub(r"[ _]", "", text.casefold())), text)
                 if first != text:
                     raise InputError(f"the {column} “{text}” is spelt “{first}” above: use one")
-            if scene and not scene.isdecimal():
-                raise InputError(f"the scene is “{scene}”, but must be a number from 0, or empty")
         except InputError as error:
-            raise InputError(f"{path.name}, row {line}: {error}") from error
-        yield _Row(line, image, int(scene) if scene else None, groups)
+            raise InputError(f"{sheet}, row {row.line}: {error}") from error
 
 
 def _column(name: str) -> str:
@@ -127,29 +130,24 @@ def _column(name: str) -> str:
 
 def _is_header(cells: set[str]) -> bool:
     names = set(map(_column, cells))
-    return bool(names & set(_IMAGE)) and bool(names & {CONDITION, *_FACTORS, *_REPLICATE})
+    return bool(names & set(_IMAGE)) and bool(names & {CONDITION, *FACTORS, *_REPLICATE})
 
 
 def _image(cells: dict[str, str]) -> str:
     """Take out the image's name, with its folder if that has a column too."""
     found = {name: cells.pop(name) for name in _IMAGE if name in cells}
     folder = found.pop("folder", "")
-    if not (image := "/".join(filter(None, [folder, next(iter(found.values()), "")]))):
-        raise InputError("the image is empty")
-    return image
+    return "/".join(filter(None, [folder, next(iter(found.values()), "")]))
 
 
 def _groups(cells: dict[str, str]) -> dict[str, str]:
     groups = {}
     if CONDITION in cells:
         groups[CONDITION] = cells.pop(CONDITION)
-    elif factors := [cells[name] for name in cells if name in _FACTORS]:
+    elif factors := [cells[name] for name in cells if name in FACTORS]:
         groups[CONDITION] = " ".join(filter(None, factors))
     if column := next((name for name in _REPLICATE if name in cells), None):
         groups[REPLICATE] = _whole(cells.pop(column))
-    if blank := [name for name, text in groups.items() if text.casefold() in _BLANKS]:
-        raise InputError(f"the {blank[0]} is empty: fill it in every row")
-    require_free(cells)
     return groups | {name: text for name, text in cells.items() if text}
 
 

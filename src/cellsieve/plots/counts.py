@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cellsieve.engine.data.result import Result
-from cellsieve.engine.experiment.field import MITOTIC_INDEX, has_mitotic_index
+from cellsieve.engine.experiment.field import MITOTIC_INDEX, Field, has_mitotic_index
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.phase_order import INTERPHASE, phase_ranks
 from cellsieve.plots.colouring import class_colours
@@ -14,13 +14,12 @@ from cellsieve.plots.style import dress, ink, legend, note
 
 
 def class_counts(result: Result) -> pd.DataFrame:
-    """Count each class (columns) in each frame from the first with objects to the last."""
+    """Count each class (columns) in each frame that was run."""
     objects = result.objects
     if objects.empty:
         return pd.DataFrame()
     counts = objects.groupby(["t", "class"]).size().unstack(fill_value=0)
-    first, last = objects["t"].min(), objects["t"].max()
-    frames = [t for t in result.run.geometry.present_frames if first <= t <= last]
+    frames = Field(result, result.run.name).frames
     return counts.reindex(index=frames, columns=list(class_colours(result)), fill_value=0)
 
 

@@ -93,3 +93,8 @@ def test_an_empty_image_counts_as_no_objects_and_no_measurement():
     assert summaries(experiment).images["objects"].tolist() == [0, 2]
     with pytest.raises(InputError, match="choose from signal"):
         experiment.compare("signl")
+
+
+def test_a_condition_that_pools_two_doses_is_pointed_out():
+    results = [field([1], "treated", dose="1"), field([9], "treated", dose="10")]
+    assert Experiment(results).caveat == "“treated” pools images of more than one dose."

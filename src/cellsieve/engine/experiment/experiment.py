@@ -1,6 +1,7 @@
 """Images pooled into replicates, and conditions compared with the replicate as the unit."""
 
 import difflib
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,7 +15,16 @@ from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment import effects
 from cellsieve.engine.experiment.field import Field
-from cellsieve.engine.experiment.groups import CONDITION, REPLICATE, completed_groups, control_first
+from cellsieve.engine.experiment.groups import (
+    CONDITION,
+    FACTORS,
+    REPLICATE,
+    completed_groups,
+    control_first,
+)
+
+# The share by which movies' frame intervals may differ, as achieved ones do, and still be pooled.
+INTERVAL_TOLERANCE = 0.05
 
 
 class Experiment:
@@ -53,9 +63,7 @@ class Experiment:
 
     def values(self, measure: str) -> dict[tuple[str, str], Array]:
         """Pool the images' values within each condition and replicate that has any."""
-        if measure not in self.measures:
-            near = difflib.get_close_matches(measure, self.measures, cutoff=0.5) or self.measures
-            raise InputError(f"there is no measure “{measure}”: choose from {', '.join(near)}")
+        self._require(measure)
         found = {
             key: [field.values[measure] for field in fields if measure in field.values]
             for key, fields in self.replicates.items()
@@ -68,6 +76,26 @@ class Experiment:
         for (condition, replicate), values in self.values(measure).items():
             means[condition][replicate] = float(values.mean())
         return {name: pd.Series(found, dtype=float) for name, found in means.items()}
+
+    def over_time(self, measure: str) -> pd.DataFrame:
+        """Return the mean of a measure in each replicate and frame.
+
+        Images are matched by frame number, so their frames must be about equally far apart.
+        """
+        self._require(measure)
+        tables = [
+            field.over_time(measure).assign(**{CONDITION: condition, REPLICATE: replicate})
+            for (condition, replicate), fields in self.replicates.items()
+            for field in fields
+        ]
+        steps = [field.result.run.geometry.interval_s or 0 for field in self.fields]
+        if min(steps) < (1 - INTERVAL_TOLERANCE) * max(steps):
+            raise InputError("the movies' frames are not equally far apart: plot each kind alone")
+        table = pd.concat(tables, ignore_index=True)
+        table["time"] = table.groupby("t")["time"].transform("mean")
+        keys = [CONDITION, REPLICATE, "t", "time"]
+        sums = table.groupby(keys, sort=False)[["sum", "count"]].sum().query("count > 0")
+        return (sums["sum"] / sums["count"]).rename(measure).reset_index()
 
     def compare(self, measure: str) -> pd.DataFrame:
         """Describe each condition by its replicate means, and set it against the control."""
@@ -93,7 +121,18 @@ class Experiment:
     def caveat(self) -> str:
         """Say why the conditions cannot be compared with confidence; empty if they can."""
         unlike = "The images have different gates, so they may not be comparable."
-        return " ".join(filter(None, [unlike * self.gates_differ, self._too_few()]))
+        return " ".join(filter(None, [unlike * self.gates_differ, self._mixed(), self._too_few()]))
+
+    def _require(self, measure: str) -> None:
+        if measure not in self.measures:
+            near = difflib.get_close_matches(measure, self.measures, cutoff=0.5) or self.measures
+            raise InputError(f"there is no measure “{measure}”: choose from {', '.join(near)}")
+
+    def _mixed(self) -> str:
+        for ((condition, _), fields), factor in itertools.product(self.replicates.items(), FACTORS):
+            if len({field.result.run.groups.get(factor) for field in fields}) > 1:
+                return f"“{condition}” pools images of more than one {factor.replace('_', ' ')}."
+        return ""
 
     def _too_few(self) -> str:
         counts = Counter(condition for condition, _ in self.replicates)

@@ -65,12 +65,14 @@ class Field:
         # In a thin volume every nucleus reaches the first or the last slice.
         return self.counted if inside.empty else self.result.view(inside)
 
-    @property
-    def frames(self) -> int:
-        """The frames from the first with objects to the last; the others may not have been run."""
-        times = self.result.objects["t"]
-        span = range(times.min(), times.max() + 1) if len(times) else range(1)
-        return max(len(set(span).difference(self.result.run.geometry.missing)), 1)
+    @cached_property
+    def frames(self) -> list[int]:
+        """The frames that were run. A result of format version 1 shows that only by its objects."""
+        run, times = self.result.run, self.result.objects["t"]
+        if run.frames or times.empty:
+            return list(run.frames or run.geometry.present_frames)
+        first, last = times.min(), times.max()
+        return [t for t in run.geometry.present_frames if first <= t <= last] or [first]
 
     @cached_property
     def tracks(self) -> pd.DataFrame:
@@ -90,13 +92,13 @@ class Field:
         return int(marked(self.tracks, "complete").sum()) - len(self.cycles)
 
     @cached_property
-    def shares(self) -> dict[str, Array]:
-        """For each class, 100 for its objects and 0 for others: the mean is a percentage."""
-        classes, run = self.counted.objects["class"], self.result.run
+    def shares(self) -> "dict[str, pd.Series[float]]":
+        """For each class, by frame, 100 for its objects and 0 for others: the mean is its share."""
+        classes, run = self.counted.objects.set_index("t")["class"], self.result.run
         kinds = run.classes if len(run.classes) > 1 else ()
-        shares = {f"{k.name}_percent": 100.0 * (classes == k.name).to_numpy(bool) for k in kinds}
+        shares = {f"{kind.name}_percent": 100.0 * (classes == kind.name) for kind in kinds}
         if has_mitotic_index(self.result):
-            ranks = phase_ranks(classes)
+            ranks = pd.Series(phase_ranks(classes), classes.index)
             shares[MITOTIC_INDEX] = 100.0 * (ranks[ranks >= INTERPHASE] > INTERPHASE)
         return shares
 
@@ -116,5 +118,19 @@ class Field:
     @cached_property
     def values(self) -> dict[str, Array]:
         """Everything that conditions can be compared by, where this image has any value of it."""
-        count = {OBJECTS_PER_FRAME: np.array([len(self.counted.objects) / self.frames])}
-        return {k: v for k, v in (count | self.shares | self.measurements).items() if len(v)}
+        count = {OBJECTS_PER_FRAME: np.array([len(self.counted.objects) / len(self.frames)])}
+        shares = {name: values.to_numpy(float) for name, values in self.shares.items()}
+        return {k: v for k, v in (count | shares | self.measurements).items() if len(v)}
+
+    def over_time(self, measure: str) -> pd.DataFrame:
+        """Return each frame's ``t`` and ``time``, and the ``sum`` and ``count`` of a measure."""
+        values: pd.Series
+        if measure == OBJECTS_PER_FRAME:
+            values = self.counted.objects["t"].value_counts().reindex(self.frames, fill_value=0)
+        elif measure in self.shares:
+            values = self.shares[measure]
+        else:
+            values = self.whole.objects.set_index("t").reindex(columns=[measure])[measure]
+        finite = values.astype(float).replace([-np.inf, np.inf], np.nan)
+        sums = finite.groupby(level=0).agg(["sum", "count"]).rename_axis("t").reset_index()
+        return sums.assign(time=Clock.of(self.result.run.geometry).at(sums["t"].to_numpy(float)))

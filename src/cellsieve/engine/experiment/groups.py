@@ -13,6 +13,8 @@ from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.errors import InputError
 
 CONDITION, REPLICATE = "condition", "replicate"
+# Columns of a sample sheet that make up the condition together, if it has none of that name.
+FACTORS = ("group", "strain", "genotype", "cell_line", "treatment", "drug", "dose")
 # The fields of a run that say how its objects enter an experiment.
 DESIGN = ("groups", "groups_by_user", "gate", "region")
 # Columns that cellsieve's own tables put beside the groups.

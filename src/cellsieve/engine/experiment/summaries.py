@@ -29,7 +29,7 @@ class Summaries(NamedTuple):
     prism
         The replicates' means with a row per measure, and a column per condition and replicate.
     caveat
-        Empty, or a warning of too few replicates or of gates that differ.
+        Empty, or why the comparison is in doubt, such as too few replicates.
     """
 
     objects: pd.DataFrame
@@ -74,7 +74,7 @@ def _row(fields: Sequence[Field]) -> dict[str, object]:
     groups = [_groups(field) for field in fields]
     agreed = (pair for pair in groups[0].items() if all(pair in each.items() for each in groups))
     row = dict[str, object](agreed)
-    row |= {"images": len(fields), "frames": sum(field.frames for field in fields)}
+    row |= {"images": len(fields), "frames": sum(len(field.frames) for field in fields)}
     row["objects"] = counted = sum(len(field.counted.objects) for field in fields)
     if gates := [words for field in fields if (words := gate_in_words(field.result.run))]:
         row["gate"] = "; ".join(dict.fromkeys(gates))
