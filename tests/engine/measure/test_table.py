@@ -149,3 +149,13 @@ def test_measuring_loads_no_heavy_library():
         "sys.exit(any(name in sys.modules for name in ('skimage', 'sklearn')))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_intensities_are_the_same_in_batches(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(0, 9, (12, 12)).repeat(3, axis=0).repeat(3, axis=1)
+    frame = Frame((rng.random(labels.shape),), (1.0, 1.0))
+    whole = measure_objects(frame, labels, "nuclear")
+    monkeypatch.setattr("cellsieve.engine.measure.spans._BATCH_SPANS", 70)
+    assert measure_objects(frame, labels, "nuclear").equals(whole)
