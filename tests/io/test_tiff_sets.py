@@ -68,6 +68,15 @@ def test_a_position_that_was_copied_alone_keeps_its_own_calibration(tmp_path):
     assert (facts["scenes"], facts["voxel_um"]) == (1, [1, 1])
 
 
+def test_a_time_point_that_was_copied_alone_is_a_picture(tmp_path):
+    ome_set(tmp_path, [["t0.ome.tif", "t1.ome.tif"]])
+    (tmp_path / "t0.ome.tif").unlink()
+    with (tmp_path / "t1.ome.tif").open("ab") as file:
+        file.write(bytes(500))  # Bio-Formats keeps the description after the pixels.
+    stack = cellsieve.open_image(tmp_path / "t1.ome.tif")
+    assert (stack.axes, stack.voxel_um, stack.data[0, 0]) == ("YX", (0.5, 0.5), 2)
+
+
 def test_a_lost_file_of_a_set_is_a_missing_frame(tmp_path):
     ome_set(tmp_path, [[f"t{t}.ome.tif" for t in range(4)]])
     for t in (1, 3):
@@ -132,6 +141,16 @@ def test_micromanager_positions_are_scenes_and_a_stopped_run_ends_where_it_stopp
     assert (facts["times_s"], facts["voxel_um"]) == ([0, 2, 6], [0.1, 0.1])
     assert corners(tmp_path / name) == [[101, 102], [111, 112], [121, 122]]
     assert [source.path[-12:-8] for source in find_sources([tmp_path])] == ["Pos0", "Pos1"]
+
+
+def test_a_micromanager_stack_that_goes_on_in_a_second_file_is_never_cut_short(tmp_path):
+    (folder := tmp_path / "run").mkdir()
+    for t, name in enumerate(["run_MMStack.ome.tif", "run_MMStack_1.ome.tif"]):
+        planes = {(0, 0, n, 0): (n + 1, 0) for n in (2 * t, 2 * t + 1)}
+        micromanager_stack(folder / name, {"Frames": 4}, planes)
+    assert corners(folder) == [1, 2, 3, 4]
+    with pytest.raises(InputError, match="square brackets"):
+        corners(folder.rename(tmp_path / "run [a]") / "run_MMStack.ome.tif")
 
 
 @pytest.mark.parametrize("kind", [{"imagej": True}, {"ome": True}, {}], ids=str)

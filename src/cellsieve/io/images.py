@@ -197,8 +197,9 @@ def _read(path: Path, scene: int, labels: bool = False) -> Stored:
     # Among a microscope's own files, a JPEG is a snapshot and no time point.
     files = [file for file in files if file.suffix.lower() not in LOSSY] or files
     # Files that describe their whole set need not be placed by their names.
-    members = {file for each in read_file(files[0], 0).scene_files for file in each}
-    if len(members) > 1 and members >= {file.resolve() for file in files}:
+    first = read_file(files[0], 0)
+    members = {files[0].resolve(), *(file for each in first.scene_files for file in each)}
+    if (len(members) > 1 or "T" in first.axes) and members >= {file.resolve() for file in files}:
         return read_file(files[0], scene)
     return read_sequence(files, scene, read_file)
 

@@ -87,6 +87,6 @@ def with_colours_as_channels(stored: Stored, name: str) -> Stored:
         data=BlockArray(name, tuple(shape), data.dtype, len(shape) - 2, read),
         axes=merged,
         rgb=False,
-        channel_names=[f"{n} {c}" for n in stored.channel_names for c in _COLOURS[:samples]],
+        channel_names=[n and f"{n} {c}" for n in stored.channel_names for c in _COLOURS[:samples]],
         recorded=recorded,
     )

@@ -12,6 +12,7 @@ _MICROMETRES = {
     **dict.fromkeys(("m", "meter", "metre"), 1e6),
 }
 _SECONDS = {
+    **dict.fromkeys(("ns", "nanosecond"), 1e-9),
     **dict.fromkeys(("us", "\u03bcs", "microsecond"), 1e-6),
     **dict.fromkeys(("ms", "msec", "millisecond"), 1e-3),
     **dict.fromkeys(("s", "sec", "second"), 1.0),

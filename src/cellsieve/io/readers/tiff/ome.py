@@ -1,6 +1,7 @@
 """The OME description of a TIFF: where it is kept, and what it says of each image."""
 
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -34,7 +35,10 @@ def open_described(path: Path) -> Any:
 
 def description(tiff: Any) -> Element:
     """Return a TIFF's OME description, empty if it has none, and refuse absurd sizes."""
-    root = ElementTree.fromstring(tiff.ome_metadata if tiff.is_ome else "<OME/>")
+    root = Element("OME")
+    # Scripts write names with a bare & into it. tifffile then goes by the pages alone.
+    with suppress(ElementTree.ParseError):
+        root = ElementTree.fromstring(tiff.ome_metadata or "")
     for pixels in root.iterfind("{*}Image/{*}Pixels"):
         require_within_limits((axis, int(pixels.get(f"Size{axis}", 1))) for axis in "TZCYX")
     return root

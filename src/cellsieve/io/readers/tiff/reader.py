@@ -12,6 +12,7 @@ import tifffile
 
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.limits import require_within_limits
+from cellsieve.engine.errors import InputError
 from cellsieve.io.readers.blocks import BlockArray
 from cellsieve.io.readers.gaps import until_stopped
 from cellsieve.io.readers.stored import (
@@ -66,6 +67,8 @@ def read(path: Path, scene: int) -> Stored:
         with _opened(firsts := _first_pages(chosen, pages)):
             facts = tiff_facts(tiff, chosen.series, firsts)
         files = [each.files() for each in scenes]
+        if tiff.is_mmstack:
+            _check_continued(path, [file for each in files for file in each])
         stored = Stored(
             _pixels(path, tiff, chosen, recorded),
             axes,
@@ -89,6 +92,16 @@ def _check_header(tiff: Any) -> None:
         require_within_limits((a, int(summary.get(k, 1))) for a, k in _MICROMANAGER_SIZES.items())
     else:
         ome.description(tiff)
+
+
+def _check_continued(path: Path, found: list[Path]) -> None:
+    """Refuse a Micro-Manager stack that goes on in a file which tifffile did not find."""
+    rest = path.with_name(path.name.replace(".ome.", "_1.ome."))
+    if "_MMStack" in path.name and rest != path and rest.exists() and rest.resolve() not in found:
+        raise InputError(
+            f"{path.name} goes on in {rest.name}, which cannot be joined to it: give both the "
+            "names that Micro-Manager gave them, in a folder whose path has no square brackets"
+        )
 
 
 def _series(tiff: Any) -> list[Any]:
@@ -125,8 +138,12 @@ def _check_saved_again(tiff: Any) -> None:
     """
     _check_last_link(tiff)
     page = tiff.pages.first
-    # Large stacks list only their first page, and the other planes follow it.
-    if len(tiff.pages) == 1 and page.offset < _end(page) < tiff.filehandle.size - 16:
+    # Large ImageJ stacks list only their first page, and the other planes follow it.
+    if (
+        len(tiff.pages) == 1
+        and not tiff.is_ome
+        and page.offset < _end(page) < tiff.filehandle.size - 16
+    ):
         raise ValueError("its planes do not match its header")
 
 
