@@ -55,4 +55,7 @@ class ShapePrior:
 
 def weighted_median(values: Array, weights: Array) -> float:
     """Return the value that has half of the weight on either side."""
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    # NumPy's weighted quantile is several times slower on the few cells of a small image.
+    order = np.argsort(values)
+    below = np.cumsum(weights[order])
+    return float(values[order[np.searchsorted(below, below[-1] / 2)]])

@@ -27,8 +27,9 @@ def planes(frame: Frame) -> Array:
 
 def trial_images(stack: Stack) -> Iterator[Array]:
     """Yield 2D images from all over a stack, the last frame first, because colonies grow."""
-    for t in _spread(stack.geometry.frame_count, MOST_PLANES):
-        slices = planes(stack.frame(t))
+    present = stack.geometry.present_frames
+    for place in _spread(len(present), MOST_PLANES):
+        slices = planes(stack.frame(present[place]))
         yield from (slices[z] for z in sharpest_first(slices)[:SLICES])
 
 
