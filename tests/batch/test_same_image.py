@@ -11,6 +11,7 @@ import pytest
 import tifffile
 
 import cellsieve
+from cellsieve.engine.data.source import Source
 from cellsieve.io import fingerprint
 from cellsieve.io.source_image import source_image
 
@@ -101,6 +102,15 @@ def test_one_changed_pixel_of_a_large_image_is_noticed(tmp_path, rods, monkeypat
     assert run(image).finished[0].kept
     tifffile.memmap(image)[100, 100] += 1
     assert "differs in its image" in run(image).failed[0].reason
+
+
+def test_a_large_file_is_read_once_for_all_its_scenes(rods_file, monkeypatch):
+    reads, blocks = [], fingerprint._blocks
+    monkeypatch.setattr(fingerprint, "_BLOCKS", 1)
+    monkeypatch.setattr(fingerprint, "_blocks", lambda *given: reads.append(1) or blocks(*given))
+    scenes = [Source(path=str(rods_file), scene=scene) for scene in range(3)]
+    assert len(set(map(fingerprint.all_bytes, scenes))) == 3
+    assert len(reads) == 1
 
 
 def test_nothing_is_measured_on_an_image_that_took_the_place_of_another(project, rods):

@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
@@ -14,14 +16,22 @@ CONTENT, ALL_BYTES = "image content", "image bytes"
 _BLOCKS, _BLOCK_BYTES = 256, 2**16
 
 
+class _State(NamedTuple):
+    """A file, with what changes whenever it is written to."""
+
+    path: Path
+    size: int
+    times: tuple[int, int]
+
+
 def fingerprint(source: Source, *, whole: bool = False) -> str:
     """Digest the scene, and the sizes and bytes of the files: all bytes if few, or if `whole`."""
-    sizes = {file: file.stat().st_size for file in _files(source)}
-    digest = hashlib.sha256(repr((source.scene or 0, *sizes.values())).encode())
-    stride = _BLOCK_BYTES if whole else max(sum(sizes.values()) // _BLOCKS, _BLOCK_BYTES)
-    for block in _blocks(sizes, stride):
-        digest.update(block)
-    return digest.hexdigest()[:16]
+    states = tuple(map(_state, _files(source)))
+    total = sum(state.size for state in states)
+    stride = _BLOCK_BYTES if whole else max(total // _BLOCKS, _BLOCK_BYTES)
+    # A large file may hold hundreds of scenes, and is read once for them all.
+    read = _remembered_digest if total > _BLOCKS * _BLOCK_BYTES else _digest
+    return hashlib.sha256(read(states, stride) + b"%d" % (source.scene or 0)).hexdigest()[:16]
 
 
 def has_content(source: Source, content: str) -> bool:
@@ -57,7 +67,9 @@ def file_stamp(source: Source) -> str:
 def _files(source: Source) -> list[Path]:
     """List the image's files in order, without those that a file manager leaves in a folder."""
     files = []
-    for root in all_files(Path(source.path)):
+    path = Path(source.path)
+    roots = _set_of(_state(path), _state(path.parent)) if path.is_file() else all_files(path)
+    for root in roots:
         inner = sorted(root.rglob("*"), key=Path.as_posix) if root.is_dir() else [root]
         files += [
             file
@@ -67,10 +79,31 @@ def _files(source: Source) -> list[Path]:
     return files
 
 
-def _blocks(sizes: dict[Path, int], stride: int) -> Iterator[bytes]:
+@lru_cache(maxsize=2**14)
+def _set_of(file: _State, _folder: _State) -> list[Path]:
+    """List the files that `file` names, which takes opening it, until it or its folder changes."""
+    return all_files(file.path)
+
+
+def _state(path: Path) -> _State:
+    stat = path.stat()
+    return _State(path, stat.st_size, (stat.st_mtime_ns, stat.st_ctime_ns))
+
+
+def _digest(files: tuple[_State, ...], stride: int) -> bytes:
+    digest = hashlib.sha256(repr([file.size for file in files]).encode())
+    for block in _blocks(files, stride):
+        digest.update(block)
+    return digest.digest()
+
+
+_remembered_digest = lru_cache(maxsize=64)(_digest)
+
+
+def _blocks(files: tuple[_State, ...], stride: int) -> Iterator[bytes]:
     """Read the files as one, a block every `stride` bytes; every byte if the blocks abut."""
     start = 0
-    for file, size in sizes.items():
+    for file, size, _ in files:
         if places := range(0 if stride == _BLOCK_BYTES else -start % stride, size, stride):
             with file.open("rb") as handle:
                 for place in places:
