@@ -14,6 +14,7 @@ from natsort import natsorted
 
 from cellsieve.engine.data.classes import PALETTE
 from cellsieve.engine.data.result import Result
+from cellsieve.engine.experiment.caveats import unlike
 from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.groups import CONDITION, REPLICATE
 from cellsieve.plots.data import attach_data
@@ -65,11 +66,9 @@ def plot_comparison(
             rows.append(pd.DataFrame(key | {"mark": "replicate mean", measure: [found.mean()]}))
     _draw_estimates(ax, compared)
     title = column_title(measure, experiment.fields[0].result.run.channel_names)
-    dress(
-        ax,
-        "The images have different gates" * experiment.gates_differ,
-        title + _leave_out_strays(ax),
-    )
+    differences = " and ".join(unlike(experiment.fields))
+    warning = differences and f"The images have different {differences}"
+    dress(ax, warning, title + _leave_out_strays(ax))
     if len(names) <= len(PALETTE):
         legend(ax, {name: looks[name][0] for name in names if name}, beside=True)
     means = compared.drop(columns="measure").rename(columns={"mean": measure})

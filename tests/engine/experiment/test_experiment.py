@@ -5,6 +5,7 @@ from drawn_experiments import field, two_strains
 from drawn_movies import family
 from scipy import stats
 
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment import effects
 from cellsieve.engine.experiment.experiment import Experiment
@@ -50,11 +51,20 @@ def test_fields_are_pooled_and_are_no_replicates():
     assert "No replicate is named" in experiment.caveat
 
 
-def test_gates_that_differ_are_pointed_out():
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        ({"gate": "signal > 0"}, {}, "different gates"),
+        ({"channel_names": ("DNA", "GFP")}, {"channel_names": ("GFP", "DNA")}, "channels"),
+        ({"source": Source(path="a.tif")}, {"source": Source(path="a.tif")}, "counts twice"),
+    ],
+)
+def test_images_that_cannot_be_pooled_are_pointed_out(first, second, words):
     results = two_strains()
     assert Experiment(results).caveat == ""
-    results[0].run = results[0].run.model_copy(update={"gate": "signal > 0"})
-    assert "different gates" in Experiment(results).caveat
+    for result, changes in zip(results, (first, second), strict=False):
+        result.run = result.run.model_copy(update=changes)
+    assert words in Experiment(results).caveat
 
 
 def test_the_tables_go_from_objects_to_conditions():

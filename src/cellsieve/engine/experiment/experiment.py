@@ -1,8 +1,6 @@
 """Images pooled into replicates, and conditions compared with the replicate as the unit."""
 
 import difflib
-import itertools
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -14,10 +12,10 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment import effects
+from cellsieve.engine.experiment.caveats import caveats
 from cellsieve.engine.experiment.field import Field
 from cellsieve.engine.experiment.groups import (
     CONDITION,
-    FACTORS,
     REPLICATE,
     completed_groups,
     control_first,
@@ -114,39 +112,14 @@ class Experiment:
         return pd.DataFrame(rows, columns=_COMPARED)
 
     @property
-    def gates_differ(self) -> bool:
-        return len({field.result.run.gate for field in self.fields}) > 1
-
-    @property
     def caveat(self) -> str:
         """Say why the conditions cannot be compared with confidence; empty if they can."""
-        unlike = "The images have different gates, so they may not be comparable."
-        return " ".join(filter(None, [unlike * self.gates_differ, self._mixed(), self._too_few()]))
+        return " ".join(caveats(self.replicates))
 
     def _require(self, measure: str) -> None:
         if measure not in self.measures:
             near = difflib.get_close_matches(measure, self.measures, cutoff=0.5) or self.measures
             raise InputError(f"there is no measure “{measure}”: choose from {', '.join(near)}")
-
-    def _mixed(self) -> str:
-        for ((condition, _), fields), factor in itertools.product(self.replicates.items(), FACTORS):
-            if len({field.result.run.groups.get(factor) for field in fields}) > 1:
-                return f"“{condition}” pools images of more than one {factor.replace('_', ' ')}."
-        return ""
-
-    def _too_few(self) -> str:
-        counts = Counter(condition for condition, _ in self.replicates)
-        few = [f"{name} has {n}" for name, n in counts.items() if n < effects.FEWEST_REPLICATES]
-        if len(counts) < 2 or not few:
-            return ""
-        words = (
-            f"Too few replicates to tell a real difference from chance: {', '.join(few)}, and an "
-            f"interval needs {effects.FEWEST_REPLICATES}. Cells and fields of one sample are not "
-            "independent, so they do not count as replicates."
-        )
-        if not any(REPLICATE in field.result.run.groups for field in self.fields):
-            words += " No replicate is named: use a sample sheet, or folders such as WT/rep1."
-        return words
 
 
 _COMPARED = [
@@ -156,12 +129,16 @@ _COMPARED = [
 ]
 
 
+def grouped_name(run: Run, name: str) -> str:
+    """Put a run's condition and replicate in front of a name: ``WT_rep1_field1``."""
+    return "_".join(filter(None, [run.groups.get(CONDITION), run.groups.get(REPLICATE), name]))
+
+
 def _distinct(runs: Sequence[Run], given: Sequence[str | None] | None) -> list[str]:
     """Name each image. Where names repeat, put its groups in front, or else a number."""
     names = [name or run.name for run, name in zip(runs, given or [None] * len(runs), strict=True)]
     if len(set(names)) < len(names):
-        groups = ([run.groups.get(CONDITION), run.groups.get(REPLICATE)] for run in runs)
-        names = ["_".join(filter(None, [*g, name])) for g, name in zip(groups, names, strict=True)]
+        names = list(map(grouped_name, runs, names))
     if len(set(names)) < len(names):
         names = [f"{number}. {name}" for number, name in enumerate(names, 1)]
     return names

@@ -8,6 +8,8 @@ from napari.layers import Labels
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.edit.same_image import other_layout
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.experiment.experiment import grouped_name
+from cellsieve.engine.experiment.groups import completed_groups
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.layers.image import LayerImage
@@ -24,8 +26,9 @@ def views_in(viewer: napari.Viewer) -> list[ResultView]:
 
 
 def titles_of(views: Sequence[ResultView]) -> list[str]:
-    """Name each result after its image, and number those that share a name."""
-    names = [view.document.result.run.name for view in views]
+    """Name each result after its groups and its image, and number those that share a name."""
+    runs = completed_groups([view.document.result.run for view in views])
+    names = [grouped_name(run, run.name) for run in runs]
     return [
         f"{name}, run {names[: place + 1].count(name)}" if names.count(name) > 1 else name
         for place, name in enumerate(names)

@@ -14,6 +14,7 @@ from qtpy.QtWidgets import QMenu, QWidget
 
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.edit.marks import can_teach
+from cellsieve.engine.experiment.experiment import grouped_name
 from cellsieve.engine.methods import method_of, teachable
 from cellsieve.engine.training.model import Model
 from cellsieve.io.export.formats import EXPORTS
@@ -209,9 +210,8 @@ class OutputButtons(QWidget):
 
 
 def _file_name(view: ResultView) -> str:
-    return (
-        re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", view.document.result.run.name).strip(". ") or "image"
-    )
+    name = grouped_name(view.document.result.run, view.document.result.run.name)
+    return re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", name).strip(". ") or "image"
 
 
 def _write_cycles(result: Result, path: Path) -> None:
