@@ -9,6 +9,7 @@ import numpy as np
 
 from cellsieve.engine.agita import constants as c
 from cellsieve.engine.agita.geometry.tracing import largest_filled
+from cellsieve.engine.agita.magnification import require_agreement
 from cellsieve.engine.agita.preprocess import frame_stats, preprocess
 from cellsieve.engine.agita.runners_up import runners_up
 from cellsieve.engine.agita.settings import AgitaSettings
@@ -109,8 +110,10 @@ class AgitaSegmenter:
         geometry = stack.geometry
         self._require_axes(len(geometry.frame_shape))
         if geometry.unit == self.unit:
+            require_agreement(stack, self.spacing, self.object_width, lambda f: self.segment(f, {}))
             return {}
-        times = np.unique(np.linspace(0, geometry.frame_count - 1, c.ZOOM_FRAMES).astype(int))
+        present = np.array(geometry.present_frames)
+        times = np.unique(present[np.linspace(0, len(present) - 1, c.ZOOM_FRAMES).astype(int)])
         widths = [frame_stats(self._zoomed(stack.frame(int(t)), 1)).object_width for t in times]
         zoom = float(self.object_width / np.median(widths))
         return {"zoom": 1.0 if 1 / c.ZOOM_TOLERANCE < zoom < c.ZOOM_TOLERANCE else zoom}
