@@ -1,4 +1,4 @@
-"""Tracking: its accuracy by py-ctcmetrics, the phase errors that decoding mends, and its speed.
+"""Tracking: its accuracy by py-ctcmetrics beside laptrack's, phase errors, and speed.
 
 python benchmarks/lineage.py [SEED ...]; without seeds, two fresh ones are drawn and printed.
 """
@@ -6,26 +6,36 @@ python benchmarks/lineage.py [SEED ...]; without seeds, two fresh ones are drawn
 import contextlib
 import io
 import secrets
+import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import tifffile
 from ctc_metrics import evaluate_sequence
+from peers import HERE, PYTHON, install_peers
+from timing import timed
 
 import cellsieve
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.label_movie import LabelMovie
 from cellsieve.engine.data.result import Result
+from cellsieve.engine.lineage.columns import positions, radii
 from cellsieve.engine.lineage.track import track
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.methods import method_of
 from cellsieve.io.export.ctc import ctc_tracks
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
+from cellsieve.simulate.monolayer import simulate_monolayer
+
+# The farthest that laptrack may link, in radii. It is given the best of these for each movie.
+LAPTRACK_REACHES = 1.5, 2.5, 4
 
 
 def colony(seed, modality="phase"):
@@ -44,16 +54,42 @@ def true_labels(simulation):
     return Result(run.model_copy(update={"classes": ()}), movie, objects)
 
 
-def labellings(simulation, seed):
-    """Yield the true labels and the real segmenter's, each with a name."""
-    yield "true", true_labels(simulation)
-    stack, settings = simulation.stack, simulation.truth.run.settings
-    if settings.method == "agita":
-        yield "AGITA", cellsieve.agita(stack, cellsieve.train(simulation.clicks(20, seed)))
-        return
-    yield "MAMLE", cellsieve.mamle(stack)
-    # The simulator counts a cell as two only when its septum has closed.
-    yield "MAMLE, division 0.85", cellsieve.mamle(stack, division=0.85)
+def lineages(simulation, seed):
+    """Yield each way to a lineage: its name, its result, and its time over segmenting alone."""
+    exact = true_labels(simulation)
+    track(exact)
+    yield "true outlines", exact, ""
+    stack = replace(simulation.stack, data=np.asarray(simulation.stack.data))
+    segment = partial(cellsieve.mamle, stack)
+    if simulation.truth.run.settings.method == "agita":
+        clicks = simulation.clicks(20, seed)
+        if stack.name == "monolayer":
+            clicks = [click for click in clicks if click.class_name == "interphase"]
+        segment = partial(cellsieve.agita, stack, cellsieve.train(clicks))
+    segment(frames=range(2), track=True)
+    alone, seconds = timed(segment)
+    jointly, joint_seconds = timed(segment, track=True)
+    yield "one decision", jointly, f"{joint_seconds / seconds:.2f}"
+    peers = [by_laptrack(alone, reach) for reach in LAPTRACK_REACHES]
+    best, link_seconds = max(peers, key=lambda peer: ctc_scores(simulation.truth, peer[0])["TRA"])
+    yield "laptrack after", best, f"{1 + link_seconds / seconds:.2f}"
+    _, link_seconds = timed(track, alone)
+    yield "linked after", alone, f"{1 + link_seconds / seconds:.2f}"
+
+
+def by_laptrack(result, reach_in_radii):
+    """Return a result with laptrack's links, and the seconds that they took."""
+    objects, geometry = result.objects, result.run.geometry
+    places = pd.DataFrame(positions(objects, geometry))
+    reach = reach_in_radii * np.median(radii(objects, geometry))
+    with tempfile.TemporaryDirectory() as scratch:
+        table, links = Path(scratch, "objects.csv"), Path(scratch, "links.csv")
+        objects[["label", "t"]].join(places).to_csv(table, index=False)
+        words = [PYTHON, HERE / "laptrack_worker.py", table, str(reach), links]
+        seconds = float(subprocess.check_output(words))
+        parents = pd.read_csv(links).groupby("label")["parent_label"].first()
+    linked = objects.assign(parent_label=objects["label"].map(parents).astype("Int64"))
+    return Result(result.run, result.movie, cellsieve.rebuild_lineage(linked, geometry)), seconds
 
 
 def ctc_scores(truth, found):
@@ -94,26 +130,24 @@ def phase_errors(truth, found):
 
 
 def accuracy(seeds):
+    heads = "Movie", "seed", "way", "TRA", "AOGM", "division F1: same frame", "within 1"
     print(
-        "| Movie | seed | labels | DET | TRA | division F1: same frame | within 1 | within 3 |",
-        end="",
+        "|", " | ".join([*heads, "time over segmenting", "phase errors"]), "|\n" + "|---" * 9 + "|"
     )
-    print(" phase errors |\n" + "|---" * 9 + "|")
     movies = {
-        "embryo, 4 to 90 cells": lambda seed: simulate_embryo(seed, drift=2),
+        "embryo, 4 to 90 cells": lambda seed: simulate_embryo(seed, shape=(31, 256, 256), drift=1),
+        "monolayer, 80 to 140": simulate_monolayer,
         "phase colony, 2 to 500": colony,
         "fluorescent colony, 2 to 500": lambda seed: colony(seed, "fluorescence"),
     }
     for name, simulate in movies.items():
         for seed in seeds:
             simulation = simulate(seed)
-            for labels, result in labellings(simulation, seed):
-                track(result)
+            for way, result, cost in lineages(simulation, seed):
                 scores = ctc_scores(simulation.truth, result)
-                figures = [
-                    f"{scores[key]:.3f}" for key in ("DET", "TRA", "BC(0)", "BC(1)", "BC(3)")
-                ]
-                row = [name, str(seed), labels, *figures, phase_errors(simulation.truth, result)]
+                figures = [f"{scores['TRA']:.4f}", f"{scores['AOGM']:.0f}"]
+                figures += [f"{scores[key] or 0:.3f}" for key in ("BC(0)", "BC(1)")]
+                row = [name, str(seed), way, *figures, cost, phase_errors(simulation.truth, result)]
                 print("|", " | ".join(row), "|", flush=True)
 
 
@@ -153,5 +187,6 @@ def speed(seed):
 
 if __name__ == "__main__":
     chosen = [int(word) for word in sys.argv[1:]] or [secrets.randbelow(10**6) for _ in range(2)]
+    install_peers()
     accuracy(chosen)
     speed(chosen[0])

@@ -27,7 +27,7 @@ def install_peers():
         return
     venv.create(PEERS, with_pip=True)
     pip = [PYTHON, "-m", "pip", "install", "--quiet"]
-    needs = ["tensorflow-cpu==2.19.*", "tf-keras==2.19.*", "tqdm", "PyQt6"]
+    needs = ["tensorflow-cpu==2.19.*", "tf-keras==2.19.*", "tqdm", "PyQt6", "laptrack"]
     subprocess.run([*pip, "napari-segment-blobs-and-things-with-membranes", *needs], check=True)
     # MiSiC pins a TensorFlow that no current Python has; it runs on the newer one.
     subprocess.run([*pip, "--no-deps", "misic==1.1.5"], check=True)

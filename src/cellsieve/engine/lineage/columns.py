@@ -33,7 +33,8 @@ def marked(objects: pd.DataFrame, column: str) -> Mask:
     """Return a yes-or-no column; no where the column or a value is missing."""
     if column not in objects:
         return np.zeros(len(objects), bool)
-    return objects[column].astype("boolean").to_numpy(bool, na_value=False, copy=True)
+    values = objects[column] if objects[column].dtype == bool else objects[column].astype("boolean")
+    return values.to_numpy(bool, na_value=False, copy=True)
 
 
 def size_column(geometry: Geometry, objects: pd.DataFrame) -> str:
@@ -44,7 +45,8 @@ def size_column(geometry: Geometry, objects: pd.DataFrame) -> str:
 
 def positions(objects: pd.DataFrame, geometry: Geometry) -> Array:
     """Return the centroids in the geometry's unit."""
-    return np.asarray(objects[list(geometry.frame_axes.lower())].to_numpy(float) * geometry.spacing)
+    indices = [objects[axis].to_numpy(float) for axis in geometry.frame_axes.lower()]
+    return np.asarray(np.column_stack(indices) * geometry.spacing)
 
 
 def radii(objects: pd.DataFrame, geometry: Geometry) -> Array:

@@ -124,11 +124,9 @@ def _links(sources: Cells, matcher: Matcher, step: Step) -> Hypotheses:
 
     If it gained, two halves of a cell would always beat the whole, by having two links.
     """
-    targets, found = (
-        matcher.targets,
-        matcher.propose(sources, crowding=len(sources.row) / len(step.sources.row)),
-    )
-    found = found.take(~found.fuses)
+    targets, crowding = matcher.targets, len(sources.row) / len(step.sources.row)
+    found = matcher.propose(sources, min(crowding, c.MOST_CROWDING))
+    found = _best_of_each_source(found.take(~found.fuses))
     odds = matcher.odds(sources, found)
     source, target = sources.row[found.sources[:, 0]], targets.row[found.targets[:, 0]]
     made = np.isin(source << 32 | target, step.parents << 32 | step.children) & ~found.divides
@@ -140,3 +138,10 @@ def _links(sources: Cells, matcher: Matcher, step: Step) -> Hypotheses:
         np.where(found.targets == NONE, NONE, targets.row[found.targets]),
         gains,
     )
+
+
+def _best_of_each_source(found: Hypotheses) -> Hypotheses:
+    groups = 2 * found.sources[:, 0] + found.divides
+    order = np.lexsort((-found.scores, groups))
+    ranks = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return found.take(order[ranks < np.where(found.divides[order], c.MOST_DIVISIONS, c.MOST_LINKS)])
