@@ -32,16 +32,20 @@ _POLE_GAP = 0.6
 _NECK = 0.88
 
 
-def measure_rods(spans: Spans, spacing: tuple[float, ...]) -> dict[str, Array]:
+def measure_rods(spans: Spans, spacing: tuple[float, ...], places: bool = False) -> dict[str, Array]:
     """Return each 2D object's length, width, curvature, orientation and constriction depth.
 
     Lengths are in the units of `spacing`; orientation is in degrees, anticlockwise from X.
+    With `places`, ``place`` is each pixel's distance along the axis from the cell's middle, in the
+    order of `Spans.gather`.
     """
     pixel = math.sqrt(math.prod(spacing))
     out = np.zeros((5, len(spans.labels)))
     points = np.empty((3, spans.sizes.max(initial=0)))
-    _measure_all(spans.bounds, spans.corners, spans.lengths, spacing[0] / pixel, points, out)
+    kept, height = np.empty(spans.sizes.sum() * places), spacing[0] / pixel
+    _measure_all(spans.bounds, spans.corners, spans.lengths, height, points, out, kept)
     return {
+        "place": kept * pixel,
         "length": out[0] * pixel,
         "width": out[1] * pixel,
         "curvature": out[2] / pixel,
@@ -52,9 +56,13 @@ def measure_rods(spans: Spans, spacing: tuple[float, ...]) -> dict[str, Array]:
 
 @compiled
 def _measure_all(
-    bounds: Array, corners: Array, lengths: Array, height: float, points: Array, out: Array
+    bounds: Array, corners: Array, lengths: Array, height: float, points: Array, out: Array, kept: Array
 ) -> None:
-    """Fill a column of `out` per cell, in units of a pixel of area 1 and the given height."""
+    """Fill a column of `out` per cell, in units of a pixel of area 1 and the given height.
+
+    The pixels' places go into `kept`, unless that is empty.
+    """
+    filled = 0
     for cell in range(len(bounds) - 1):
         first, count = bounds[cell], 0
         ys, xs = points[0], points[1]
@@ -87,6 +95,9 @@ def _measure_all(
                 extent = _rebase(along)
                 if turn < _STRAIGHT:
                     break
+        for i in range(count if len(kept) else 0):
+            kept[filled + i] = along[i] - extent / 2
+        filled += count
         length, width, constriction = _read_profile(along, extent, max(height, 1 / height))
         if not bendable and count >= _LEAST_ROUND:
             # With no straight side to average along, the round-ended rod of the same area and

@@ -1,7 +1,9 @@
 """Objects as runs of voxels along X: one pass over the labels serves every measurement."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -86,6 +88,22 @@ class Spans:
     def touches_border(self) -> Mask:
         last = np.array(self.frame.shape)[:, None] - 1
         return np.asarray(((self.low == 0) | (self.high == last)).any(axis=0))
+
+    def batches(self, voxels: int) -> Iterator["Spans"]:
+        """Yield the objects in turn, in groups of about so many voxels."""
+        groups = (np.cumsum(self.sizes) - self.sizes) // voxels
+        for first, stop in pairwise([*np.flatnonzero(np.diff(groups, prepend=-1)), len(groups)]):
+            bounds = self.bounds[first : stop + 1]
+            own = slice(bounds[0], bounds[-1])
+            labels = self.labels[first:stop]
+            yield Spans(self.frame, labels, bounds - bounds[0], self.starts[own], self.lengths[own])
+
+    def indices(self) -> Array:
+        """Return the indices of the objects' voxels, a row per axis, in the order of `gather`."""
+        indices = np.repeat(self.corners, self.lengths, axis=1)
+        indices[-1] += np.arange(indices.shape[1])
+        indices[-1] -= np.repeat(np.cumsum(self.lengths) - self.lengths, self.lengths)
+        return indices
 
     def total(self, values: Array) -> Array:
         """Add up values given per span (along the last axis) over each object."""

@@ -1,0 +1,36 @@
+"""Which analyses a result has. This module loads no numerical library."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator
+
+
+class Analysis(BaseModel):
+    """What is measured besides shapes and intensities; by default, nothing."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    foci: tuple[Annotated[StrictInt, Field(ge=0)] | str, ...] = Field(
+        (), description="Find the foci in this channel, given by its number or name."
+    )
+    ring: bool = Field(
+        False,
+        description="Measure a ring of cytoplasm around each nucleus, and their ratio.",
+    )
+    ring_width: float | None = Field(
+        None,
+        gt=0,
+        description="The ring's width in micrometres, or in pixels without calibration. "
+        "By default, a third of the nucleus's radius.",
+    )
+    profiles: bool = Field(
+        False, description="Measure each cell's midline, and the intensities along it."
+    )
+
+    @field_validator("foci", mode="before")
+    @classmethod
+    def _one_channel_is_a_list(cls, foci: object) -> object:
+        return () if foci is False else (foci,) if isinstance(foci, int | str) else foci
+
+    def __bool__(self) -> bool:
+        return bool(self.foci or self.ring or self.profiles)

@@ -1,0 +1,206 @@
+"""Keeping a result's findings in step with its objects.
+
+An object's findings follow from the pixels and outlines around it. So after any change, those
+objects are analysed again whose place or size is not as it was, with their neighbours.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from cellsieve.engine.analysis.poles import POLES, pole_ages
+from cellsieve.engine.analysis.settings import Analysis
+from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.findings import Findings, rows_of
+from cellsieve.engine.data.result import Result, Run
+from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.edit.same_image import other_pixels
+from cellsieve.engine.edit.source_image import as_measured
+from cellsieve.engine.errors import InputError
+from cellsieve.engine.lineage.columns import positions, radii, rows_by_frame, size_column
+from cellsieve.engine.methods import method_of
+
+OnProgress = Callable[[int, int], object]
+
+# The object table's columns that are measured, and those that follow from them and the lineage.
+_MEASURED = r"(foci|ring_raw|ring_corrected|nc_ratio)_c\d+|pole[12]_[yx]"
+_ALL = rf"^({_MEASURED}|foci_brightness_c\d+|old_pole_known|old_pole_age)$"
+# An object's findings depend on outlines within this many of its radii, and so many pixels more.
+_REACH_RADII, _REACH_PX = 2.5, 6.0
+
+
+def analyse_result(
+    result: Result, stack: Stack, analysis: Analysis, progress: OnProgress | None = None
+) -> None:
+    """Give `result` exactly these analyses. If that fails, it stays as it was."""
+    stack = as_measured(stack, result)
+    if why := other_pixels(result, stack, result.objects["t"].unique()[:1].tolist()):
+        raise InputError(f"the outlines of {result.run.name} do not fit {stack.name}: {why}")
+    run = result.run.model_copy(update={"analysis": fitted(analysis, stack, result.run)})
+    fresh = result.view(run=run)
+    fresh.findings = Findings.none()
+    update_findings(fresh, stack, progress)
+    result.run, result.findings, result.objects = fresh.run, fresh.findings, fresh.objects
+
+
+def fitted(analysis: Analysis, stack: Stack, run: Run) -> Analysis:
+    """Return `analysis` with its channels as numbers, or say why it does not suit the run."""
+    if analysis.profiles and not has_midlines(run):
+        raise InputError("profiles run along cells, but these objects are measured as nuclei")
+    field = max(np.multiply(run.geometry.frame_shape, run.geometry.spacing)[-2:])
+    if (analysis.ring_width or 0) > field:
+        raise InputError(f"the ring is wider than the image, which spans {field:g} {run.geometry.unit}")
+    numbers = sorted({stack.channel_number(channel) for channel in analysis.foci})
+    return analysis.model_copy(update={"foci": tuple(numbers)})
+
+
+def has_midlines(run: Run) -> bool:
+    return method_of(run.settings).measurements == "rod"
+
+
+def findings_in(result: Result, foci: pd.DataFrame, profiles: pd.DataFrame) -> Findings:
+    """Return the findings of a result as it was stored: its table has the objects' values."""
+    values = result.objects.filter(regex=f"^({_MEASURED})$").astype(float)
+    return Findings(_outlines(result).join(values.set_axis(result.objects["label"])), foci, profiles)
+
+
+def unanalysed(result: Result) -> Mask:
+    """Mark the rows of the object table that are new or changed since they were analysed."""
+    now = _outlines(result)
+    then = result.findings.objects.reindex(index=now.index, columns=now.columns)
+    # The tolerance allows for a spreadsheet's rounding.
+    return np.asarray(~np.isclose(then.to_numpy(float), now, rtol=1e-7).all(axis=1))
+
+
+def update_findings(
+    result: Result, stack: Stack | None, progress: OnProgress | None = None
+) -> None:
+    """Bring the findings, and their columns in the object table, up to date.
+
+    Without `stack`, objects that are new or changed get empty values, and no foci or profile.
+    """
+    objects = result.objects
+    if len(old := objects.filter(regex=_ALL).columns):
+        objects = objects.drop(columns=old)
+    if result.run.analysis:
+        stale = unanalysed(result)
+        parts = []
+        if stack is not None:
+            stale |= _beside_changes(result, stale)
+            parts = _analysed(result, stack, stale, progress)
+        kept, known = pd.Index(objects["label"][~stale]), result.findings
+        parts.append(
+            Findings(
+                known.objects.loc[kept], rows_of(known.foci, kept), rows_of(known.profiles, kept)
+            )
+        )
+        values, foci, profiles = map(_joined, zip(*parts, strict=True))
+        result.findings, poles = _oriented(Findings(values, foci, profiles), result)
+        columns = _columns(result.findings).reindex(objects["label"]).set_axis(objects.index)
+        objects = pd.concat([objects, columns, poles], axis=1)
+    result.objects = objects
+
+
+def _outlines(result: Result) -> pd.DataFrame:
+    """Return what tells whether an outline has changed, and how far its findings reach."""
+    objects, geometry = result.objects, result.run.geometry
+    size, length = size_column(geometry, objects), f"length_{geometry.unit}"
+    table = objects.reindex(columns=["t", *geometry.frame_axes.lower(), size, length]).astype(float)
+    table["reach"] = np.fmax(_REACH_RADII * radii(table, geometry), table.pop(length) / 2)
+    return table.set_axis(pd.Index(objects["label"], np.int64))
+
+
+def _beside_changes(result: Result, stale: Mask) -> Mask:
+    """Mark the objects near one that has come, gone or changed."""
+    from scipy.spatial import KDTree
+
+    now, then, geometry = _outlines(result), result.findings.objects, result.run.geometry
+    near = np.zeros(len(now), bool)
+    if stale.all():
+        return near
+    changes = pd.concat([now[stale], then.loc[~then.index.isin(now.index[~stale]), now.columns]])
+    margin = _REACH_PX * geometry.spacing[-1] + 2 * (result.run.analysis.ring_width or 0)
+    for t, changed in changes.groupby("t"):
+        rows = np.flatnonzero(now["t"] == t)
+        if len(rows):
+            here = now.iloc[rows]
+            reach = changed["reach"].to_numpy() + here["reach"].max() + margin
+            tree = KDTree(positions(here, geometry))
+            for found in tree.query_ball_point(positions(changed, geometry), reach):
+                near[rows[found]] = True
+    return near
+
+
+def _analysed(
+    result: Result, stack: Stack, stale: Mask, progress: OnProgress | None
+) -> list[Findings]:
+    # Imported here, because reading and saving a result seldom need it.
+    from cellsieve.engine.analysis.frame import analyse_frame
+
+    objects, outlines, run = result.objects[stale], _outlines(result), result.run
+    frames = rows_by_frame(objects)
+    if not frames and result.findings.objects.columns.empty:
+        frames = {0: np.array([], int)}  # A result with no object still gets the columns.
+    parts = []
+    for done, (t, rows) in enumerate(frames.items(), 1):
+        labels = result.movie.frame(t)
+        part = analyse_frame(stack.frame(t), labels, objects.iloc[rows], run.analysis, has_midlines(run))
+        parts.append(part._replace(objects=outlines.loc[part.objects.index].join(part.objects)))
+        if progress:
+            progress(done, len(frames))
+    return parts
+
+
+def _joined(tables: tuple[pd.DataFrame, ...]) -> pd.DataFrame:
+    first, *others = [table for table in tables if len(table)] or tables[:1]
+    if not others:
+        return first
+    joined = pd.concat([first, *others])
+    return joined.sort_values("label", kind="stable", ignore_index="label" in joined)
+
+
+def _columns(findings: Findings) -> pd.DataFrame:
+    """Return the objects' values, with their foci counted from the table of foci."""
+    values, columns = findings.objects.filter(regex=f"^({_MEASURED})$"), {}
+    for name, column in values.items():
+        columns[name] = column
+        if number := str(name).partition("foci_c")[2]:
+            foci = findings.foci.reindex(columns=["label", "channel", "brightness"])
+            light = foci[foci["channel"] == int(number)].groupby("label")["brightness"]
+            counts, sums = (s.reindex(values.index, fill_value=0) for s in (light.size(), light.sum()))
+            columns[name] = counts.astype("Int64").where(column.notna())
+            columns[f"foci_brightness_c{number}"] = sums.astype(float).where(column.notna())
+    return pd.DataFrame(columns, values.index)
+
+
+def _oriented(findings: Findings, result: Result) -> tuple[Findings, pd.DataFrame]:
+    """Turn cells so that pole 1 is the old pole, or else the one further left.
+
+    Also returns the columns on the old pole, for each row of the object table.
+    """
+    objects, geometry, values = result.objects, result.run.geometry, findings.objects
+    if POLES[0] not in values:
+        return findings, objects[[]]
+    poles = values.reindex(index=objects["label"], columns=POLES).to_numpy(float)
+    ages = pole_ages(objects, poles, geometry.spacing, geometry.unit)
+    known, oldest = ages[:, 0] != ages[:, 1], ages.max(axis=1)
+    backwards = np.where(known, ages[:, 1] > ages[:, 0], poles[:, 3] < poles[:, 1])
+    if len(turned := objects["label"].to_numpy()[backwards]):
+        values = values.copy()
+        values.loc[turned, POLES] = poles[backwards][:, [2, 3, 0, 1]]
+        profiles = _turned(findings.profiles, turned)
+        if len(profiles):
+            profiles = profiles.take(np.lexsort((profiles["along"], profiles["label"])))
+        findings = Findings(values, _turned(findings.foci, turned), profiles.reset_index(drop=True))
+    age = pd.Series(oldest, objects.index).where(np.isfinite(oldest)).astype("Int64")
+    return findings, pd.DataFrame({"old_pole_known": known, "old_pole_age": age})
+
+
+def _turned(table: pd.DataFrame, labels: Array) -> pd.DataFrame:
+    """Count the places of these cells from their other pole."""
+    if "along" not in table:
+        return table
+    rows, signed = table["label"].isin(labels), table.filter(regex="^(from_midcell|across)_")
+    changed = {str(name): column.mask(rows, -column) for name, column in signed.items()}
+    return table.assign(along=table["along"].mask(rows, 1 - table["along"]), **changed)
