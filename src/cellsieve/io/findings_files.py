@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cellsieve.engine.analysis.update import findings_in, unanalysed, update_findings
+from cellsieve.engine.analysis.update import findings_in, needs_image, update_findings
 from cellsieve.engine.data.findings import Findings
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.edit.source_image import as_measured
@@ -16,15 +16,13 @@ from cellsieve.io.tables import read_table, write_tables
 
 
 def read_findings(result: Result, folder: Path) -> None:
-    """Give a result that was just read its findings. If a file is gone, it has none so far."""
-    wanted = {FOCI: bool(result.run.analysis.foci), PROFILES: result.run.analysis.profiles}
-    if all((folder / name).exists() for name in wanted if wanted[name]):
-        _, foci, profiles = Findings.none()
-        if wanted[FOCI]:
-            types = {"channel": "int64", "brightness": "float64"}
-            foci = _read(folder / FOCI, result.run, types, "float64")
-        if wanted[PROFILES]:
-            profiles = _read(folder / PROFILES, result.run, {"along": "float32"}, "float32")
+    """Give a result that was just read its findings, as far as their files are there."""
+    run, (_, foci, profiles) = result.run, Findings.none()
+    if run.analysis.foci and (folder / FOCI).exists():
+        foci = _read(folder / FOCI, run, {"channel": "int64", "brightness": "float64"}, "float64")
+    if run.analysis.profiles and (folder / PROFILES).exists():
+        profiles = _read(folder / PROFILES, run, {}, "float32")
+    if run.analysis:
         result.findings = findings_in(result, foci, profiles)
 
 
@@ -43,14 +41,14 @@ def _read(path: Path, run: Run, needed: dict[str, str], rest: str) -> pd.DataFra
 def catch_up(result: Result) -> None:
     """Bring a result's findings up to date. Its image is opened if that is needed, and there."""
     stack = None
-    if result.run.source is not None and unanalysed(result).any():
+    if result.run.source is not None and needs_image(result):
         with suppress(InputError):
             stack = as_measured(open_image(result.run.source), result)
     update_findings(result, stack)
 
 
 def write_findings(result: Result, draft: Path) -> None:
-    analysis = result.run.analysis
-    for name, table in ((FOCI, analysis.foci and result.foci), (PROFILES, analysis.profiles and result.profiles)):
-        if isinstance(table, pd.DataFrame) and "t" in table:
+    """Write those tables that the result has."""
+    for name, table in ((FOCI, result.foci), (PROFILES, result.profiles)):
+        if "t" in table:
             write_tables([table.assign(**result.run.groups)], draft / name)

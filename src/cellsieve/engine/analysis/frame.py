@@ -27,9 +27,9 @@ def analyse_frame(
         foci = pd.concat([_foci(spans, frame, int(number)) for number in analysis.foci])
         foci = foci.sort_values("label", kind="stable", ignore_index=True)
     for number in map(int, analysis.foci):
-        # An object that the channel does not show has no count, rather than no foci.
+        # The foci are counted later. An object that the channel does not show gets no count.
         mean, _ = mean_and_peak(spans, frame.channels[number], frame.invalid(number))
-        values[f"foci_c{number}"] = np.where(np.isnan(mean), np.nan, 0)
+        values[f"foci_c{number}"] = values[f"foci_brightness_c{number}"] = np.where(np.isnan(mean), np.nan, 0)
     if analysis.ring:
         values = values.join(measure_rings(spans, frame, analysis.ring_width))
     if rods and (analysis.foci or analysis.profiles):

@@ -24,8 +24,8 @@ from cellsieve.engine.methods import method_of
 OnProgress = Callable[[int, int], object]
 
 # The object table's columns that are measured, and those that follow from them and the lineage.
-_MEASURED = r"(foci|ring_raw|ring_corrected|nc_ratio)_c\d+|pole[12]_[yx]"
-_ALL = rf"^({_MEASURED}|foci_brightness_c\d+|old_pole_known|old_pole_age)$"
+_MEASURED = r"^(foci|foci_brightness|ring_raw|ring_corrected|nc_ratio)_c\d+$|^pole[12]_[yx]$"
+_ALL = rf"{_MEASURED}|^old_pole_(known|age)$"
 # An object's findings depend on outlines within this many of its radii, and so many pixels more.
 _REACH_RADII, _REACH_PX = 2.5, 6.0
 
@@ -61,11 +61,21 @@ def has_midlines(run: Run) -> bool:
 
 def findings_in(result: Result, foci: pd.DataFrame, profiles: pd.DataFrame) -> Findings:
     """Return the findings of a result as it was stored: its table has the objects' values."""
-    values = result.objects.filter(regex=f"^({_MEASURED})$").astype(float)
+    values = result.objects.filter(regex=_MEASURED).astype(float)
     return Findings(_outlines(result).join(values.set_axis(result.objects["label"])), foci, profiles)
 
 
-def unanalysed(result: Result) -> Mask:
+def needs_image(result: Result) -> bool:
+    """Tell whether the findings can be brought up to date only by reading the image."""
+    return bool(result.run.analysis) and (_lacks_a_table(result) or bool(_changed(result).any()))
+
+
+def _lacks_a_table(result: Result) -> bool:
+    analysis, (_, foci, profiles) = result.run.analysis, result.findings
+    return bool(analysis.foci and "t" not in foci) or (analysis.profiles and "t" not in profiles)
+
+
+def _changed(result: Result) -> Mask:
     """Mark the rows of the object table that are new or changed since they were analysed."""
     now = _outlines(result)
     then = result.findings.objects.reindex(index=now.index, columns=now.columns)
@@ -84,9 +94,9 @@ def update_findings(
     if len(old := objects.filter(regex=_ALL).columns):
         objects = objects.drop(columns=old)
     if result.run.analysis:
-        stale = unanalysed(result)
-        parts = []
+        stale, parts = _changed(result), []
         if stack is not None:
+            stale |= _lacks_a_table(result)
             stale |= _beside_changes(result, stale)
             parts = _analysed(result, stack, stale, progress)
         kept, known = pd.Index(objects["label"][~stale]), result.findings
@@ -162,16 +172,15 @@ def _joined(tables: tuple[pd.DataFrame, ...]) -> pd.DataFrame:
 
 def _columns(findings: Findings) -> pd.DataFrame:
     """Return the objects' values, with their foci counted from the table of foci."""
-    values, columns = findings.objects.filter(regex=f"^({_MEASURED})$"), {}
-    for name, column in values.items():
-        columns[name] = column
-        if number := str(name).partition("foci_c")[2]:
-            foci = findings.foci.reindex(columns=["label", "channel", "brightness"])
-            light = foci[foci["channel"] == int(number)].groupby("label")["brightness"]
-            counts, sums = (s.reindex(values.index, fill_value=0) for s in (light.size(), light.sum()))
-            columns[name] = counts.astype("Int64").where(column.notna())
-            columns[f"foci_brightness_c{number}"] = sums.astype(float).where(column.notna())
-    return pd.DataFrame(columns, values.index)
+    values, foci = findings.objects.filter(regex=_MEASURED), findings.foci
+    for name in values.filter(regex=r"^foci_c"):
+        number, seen = int(str(name).removeprefix("foci_c")), values[name].notna()
+        if "channel" in foci:
+            light = foci[foci["channel"] == number].groupby("label")["brightness"]
+            totals = light.agg(["size", "sum"]).reindex(values.index, fill_value=0).where(seen)
+            values[name], values[f"foci_brightness_c{number}"] = totals["size"], totals["sum"]
+        values[name] = values[name].astype("Int64")
+    return values
 
 
 def _oriented(findings: Findings, result: Result) -> tuple[Findings, pd.DataFrame]:
