@@ -1,69 +1,127 @@
 """The demograph: profiles along many cells, sorted by length, as a picture of the cell cycle."""
 
+from collections.abc import Sequence
+from typing import Literal, TypeAlias, get_args
+
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
-from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import marked
-from cellsieve.engine.measure.spans import Spans
-from cellsieve.plots.style import FONT_SIZE, column_title, dress, ink, note
+from cellsieve.plots.data import attach_data
+from cellsieve.plots.profiles import add_colour_bar, on_grid, profiles_of, shown_column
+from cellsieve.plots.style import column_title, dress, ink, note
 
-# More cells than a plot has rows of pixels add nothing, and each frame used must be read.
-MOST_CELLS, MOST_FRAMES = 600, 8
-COLUMNS = 240
+Orientation: TypeAlias = Literal["auto", "old pole", "brighter half", "none"]
+
+# More cells than a plot has rows of pixels add nothing.
+MOST_CELLS = 600
+# Without stored profiles, each frame that is used must be read.
+MOST_FRAMES = 8
 
 
-def plot_demograph(ax: Axes, result: Result, stack: Stack | None = None) -> None:
-    """Draw each cell's brightness along its long axis, or its width where there is no image.
+def plot_demograph(
+    ax: Axes,
+    result: Result | Sequence[Result],
+    stack: Stack | None = None,
+    channel: int | None = None,
+    orient: Orientation = "auto",
+) -> None:
+    """Draw a row per whole cell with its signal from pole to pole, in a block per condition.
 
-    Cells cut by the border are left out, and large results are sampled evenly.
+    Parameters
+    ----------
+    result
+        One result, or several to pool. Many cells are sampled evenly by length.
+    stack
+        The first result's image. It is needed only if that has neither profiles nor a file.
+    channel
+        By default, a fluorescent one. If there is none, the cells' width is shown.
+    orient
+        What goes to the left. "old pole" leaves out the cells whose poles are not known; "auto"
+        takes it if most are known, and otherwise the "brighter half".
     """
-    objects, geometry = result.objects, result.run.geometry
-    length = f"length_{geometry.unit}"
-    cells = objects[~marked(objects, "touches_border")]
-    if length not in objects or cells.empty:
-        note(ax, "A demograph needs whole cells with measured lengths")
-        return
+    if orient not in get_args(Orientation):
+        raise InputError(f"orient must be one of {get_args(Orientation)}, not {orient!r}")
+    results = [result] if isinstance(result, Result) else list(result)
+    unit = results[0].run.geometry.unit
+    if any(each.run.geometry.unit != unit for each in results):
+        return note(ax, "Results with and without a pixel size cannot be pooled")
+    cells = pd.concat([_whole_cells(r).assign(result=n) for n, r in enumerate(results)])
+    if orient == "auto":
+        mostly_known = 2 * cells["known"].sum() > len(cells)
+        orient = "old pole" if mostly_known else "brighter half"
+    if orient == "old pole":
+        cells = cells[cells["known"]]
+    if cells.empty:
+        known = " and known poles" * (orient == "old pole")
+        return note(ax, f"A demograph needs whole cells with measured lengths{known}")
+    cells = pd.concat(map(_sampled, (b for _, b in cells.groupby("condition", sort=False))))
+    rows, column = _rows(results, cells, stack, channel)
+    values = rows.to_numpy(float) / np.abs(rows).mean(axis=1).to_numpy()[:, None].clip(1e-30)
+    if orient == "brighter half" and column.startswith("width"):
+        orient = "none"
+    if orient == "brighter half":
+        backwards = np.nansum(values * rows.columns.to_numpy(float), axis=1) > 0
+        values[backwards] = values[backwards, ::-1]
+    reach, distance = float(rows.columns[-1]), f"from_midcell_{unit}"
+    ax.imshow(values, "viridis", aspect="auto", extent=(-reach, reach, len(values), 0))
+    side = "" if orient == "none" else f", {orient} left"
+    dress(ax, column_title(distance) + side, "Cells, sorted by length")
+    _name_blocks(ax, cells["condition"])
+    shown = "Width" if column.startswith("width") else "signal" + column[len("corrected_mean") :]
+    title = column_title(shown, results[0].run.channel_names)
+    add_colour_bar(ax, values, f"{title}, over the cell's mean")
+    table = cells[["condition", "image", "label"]].assign(row=np.arange(len(cells)))
+    table = table.iloc[np.repeat(np.arange(len(cells)), values.shape[1])].assign(
+        **{distance: np.tile(rows.columns, len(cells)), f"relative_{column}": values.ravel()}
+    )
+    return attach_data(ax, table[np.isfinite(values.ravel())])
+
+
+def _whole_cells(result: Result) -> pd.DataFrame:
+    objects, run, stored = result.objects, result.run, "t" in result.findings.profiles
+    cells = objects.reindex(columns=["label", "t", "z"]).assign(
+        length=objects.get(f"length_{run.geometry.unit}", np.nan),
+        known=marked(objects, "old_pole_known") & stored,
+        condition=run.groups.get("condition", ""),
+        image=run.name,
+    )
+    cells = cells[cells["length"].notna() & ~marked(objects, "touches_border")]
+    if stored or cells.empty:
+        return cells
     # Frames are sampled in proportion to their cells, so that sparse early ones do not dominate.
     frames = np.quantile(cells["t"], np.linspace(0, 1, MOST_FRAMES + 1)[1:], method="lower")
-    cells = cells[cells["t"].isin(frames)].sort_values(length)
-    cells = cells.iloc[np.unique(np.linspace(0, len(cells) - 1, MOST_CELLS).astype(int))]
-    reach = cells[length].max() / 2
-    places, profiles = np.linspace(-reach, reach, COLUMNS), {}
-    for t in np.unique(cells["t"]):
-        present = cells[cells["t"] == t].set_index("label")[length]
-        spans = Spans.of(result.movie.frame(t), present.index.to_numpy())
-        image = None if stack is None else stack.frame(t).image
-        for number, label in enumerate(spans.labels):
-            profile = _profile(spans, number, image, geometry.spacing)
-            along = np.linspace(-0.5, 0.5, len(profile)) * present[label]
-            profiles[label] = np.interp(places, along, profile, left=np.nan, right=np.nan)
-    rows = np.array([profiles[label] for label in cells["label"]])
-    low, high = np.nanpercentile(rows, (2, 99.5))
-    drawn = ax.imshow(
-        rows, extent=(-reach, reach, len(rows), 0), aspect="auto", interpolation="nearest",
-        cmap="viridis", vmin=low, vmax=high,
-    )  # fmt: skip
-    dress(ax, column_title(f"distance_from_midcell_{geometry.unit}"), "Cells, sorted by length")
-    bar = ax.figure.colorbar(drawn, cax=ax.inset_axes((1.02, 0, 0.03, 1)))
-    title = "Width" if stack is None else "Brightness"
-    bar.set_label(f"{title} over the cell's mean", color=ink(ax), fontsize=FONT_SIZE)
-    bar.ax.tick_params(colors=ink(ax), labelsize=FONT_SIZE - 1)
+    return cells[cells["t"].isin(frames)]
 
 
-def _profile(spans: Spans, number: int, image: Array | None, spacing: tuple[float, ...]) -> Array:
-    """Return a cell's mean brightness, or its width, at each pixel's step along its long axis."""
-    box = tuple(map(slice, spans.low[:, number], spans.high[:, number] + 1))
-    mask = spans.frame[box] == spans.labels[number]
-    points: Array = np.argwhere(mask)[:, -2:] * np.divide(spacing[-2:], max(spacing[-2:]))
-    points -= points.mean(axis=0)
-    along = points @ np.linalg.eigh(points.T @ points)[1][:, -1]
-    steps = np.linspace(along.min(), along.max(), int(np.ptp(along)) + 2)
-    # Overlapping windows, because plain bins alias with the pixel grid.
-    weights = np.clip(1.5 - np.abs(along[:, None] - steps), 0, None)
-    profile = weights.sum(axis=0)
-    if image is not None:
-        profile = image[box][mask] @ weights / np.maximum(profile, 1e-9)
-    return np.asarray(profile / (profile.mean() or 1))
+def _sampled(cells: pd.DataFrame) -> pd.DataFrame:
+    chosen = np.unique(np.linspace(0, len(cells) - 1, MOST_CELLS).astype(int))
+    return cells.sort_values("length", kind="stable").iloc[chosen]
+
+
+def _rows(
+    results: list[Result], cells: pd.DataFrame, stack: Stack | None, channel: int | None
+) -> tuple[pd.DataFrame, str]:
+    """Return the cells' profiles on one grid, and the column that they show."""
+    profiles = {
+        n: profiles_of(results[n], cells[cells["result"] == n], None if n else stack)
+        for n in cells["result"].unique().tolist()
+    }
+    unit = results[0].run.geometry.unit
+    columns = [shown_column(results[n], table, channel) for n, table in profiles.items()]
+    column = columns[0] if all(columns[0] in table for table in profiles.values()) else f"width_{unit}"
+    grids = {n: on_grid(p, column, unit, cells["length"].max() / 2) for n, p in profiles.items()}
+    return pd.concat(grids).reindex(pd.MultiIndex.from_frame(cells[["result", "label"]])), column
+
+
+def _name_blocks(ax: Axes, conditions: "pd.Series[str]") -> None:
+    sizes = conditions.groupby(conditions.to_numpy(), sort=False).size()
+    if len(sizes) > 1:
+        ends = sizes.cumsum()
+        ax.set_yticks(ends - sizes / 2, sizes.index, rotation=90, va="center", parse_math=False)
+        for end in ends.iloc[:-1]:
+            ax.axhline(end, color=ink(ax), linewidth=0.8)

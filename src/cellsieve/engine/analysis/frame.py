@@ -33,7 +33,7 @@ def analyse_frame(
     if analysis.ring:
         values = values.join(measure_rings(spans, frame, analysis.ring_width))
     if rods and (analysis.foci or analysis.profiles):
-        lines = _midlines(spans, frame, rows, analysis.profiles)
+        lines = cell_midlines(spans, frame, rows, analysis.profiles)
         values = values.join(poles_of(lines))
         foci = placed_in_cells(foci, lines, frame) if analysis.foci else foci
     return Findings(values, foci, lines if analysis.profiles else Findings.none().profiles)
@@ -47,7 +47,7 @@ def _foci(spans: Spans, frame: Frame, number: int) -> pd.DataFrame:
     return foci.rename(columns={"sigma": f"sigma_{frame.unit}"})
 
 
-def _midlines(spans: Spans, frame: Frame, rows: pd.DataFrame, intensities: bool) -> pd.DataFrame:
+def cell_midlines(spans: Spans, frame: Frame, rows: pd.DataFrame, intensities: bool) -> pd.DataFrame:
     """Return the cells' midlines. In 3D, each lies in the slice that the cell was measured in."""
     if frame.ndim == 2:
         lines = midlines(spans, frame, intensities)
