@@ -32,5 +32,10 @@ class Analysis(BaseModel):
     def _one_channel_is_a_list(cls, foci: object) -> object:
         return () if foci is False else (foci,) if isinstance(foci, int | str) else foci
 
+    def with_changes(self, asked: "Analysis") -> "Analysis":
+        """Return these analyses, but for what `asked` says itself. A ring's width asks for one."""
+        changes = {name: getattr(asked, name) for name in asked.model_fields_set}
+        return self.model_copy(update=({"ring": True} if asked.ring_width else {}) | changes)
+
     def __bool__(self) -> bool:
         return bool(self.foci or self.ring or self.profiles)
