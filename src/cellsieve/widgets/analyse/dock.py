@@ -1,0 +1,177 @@
+"""The Analyse dock."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+
+import napari
+
+import cellsieve
+from cellsieve.engine.analysis.settings import Analysis
+from cellsieve.engine.analysis.update import analyse_result, has_midlines
+from cellsieve.widgets.analyse.choices import AnalysisChoices
+from cellsieve.widgets.analyse.summary import channel_titles, summary
+from cellsieve.widgets.controls.dialogs import ask_folder
+from cellsieve.widgets.controls.dock import Dock
+from cellsieve.widgets.controls.elements import button, combo, fill, label, main_button
+from cellsieve.widgets.controls.layouts import column, row, titled
+from cellsieve.widgets.controls.progress import ProgressRow
+from cellsieve.widgets.docks import show_dock
+from cellsieve.widgets.result_view.open_views import titles_of, views_in
+from cellsieve.widgets.result_view.view import ResultView
+from cellsieve.widgets.signals import listen
+from cellsieve.widgets.wording import explain
+
+NO_RESULT = "No results yet: run AGITA or MAMLE, or drop a result folder on the viewer."
+DONE = "Done. The measurements follow your corrections, and are saved with the result."
+
+
+class _CancelledError(Exception):
+    """Raised between two frames, to leave an analysis that the user has stopped."""
+
+
+class AnalyseDock(Dock):
+    """Add foci, rings and profiles to one of the results that are open."""
+
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
+        super().__init__(napari_viewer)
+        self.view: ResultView | None = None
+        self._views: list[ResultView] = []
+        self._view_links = self.cleanup.enter_context(ExitStack())
+        self._shown: object = None
+        self._working = self._cancelled = False
+        self.results = combo("The result to analyse.")
+        self.choices, self.summary = AnalysisChoices(), label(wrap=True)
+        self.progress = ProgressRow(self._cancel)
+        self.run = main_button("Analyse", "Give this result what is ticked, and nothing else.", self.analyse)
+        self.folder = button("Folder…", "Give every result in a folder what is ticked.", self.analyse_folder)
+        self.inspect = button("Table and plots", "Show this result in the Results dock.", self._inspect)
+        body = column(titled("Result", self.results), self.hint, self.choices)
+        for part in (row(self.run, self.folder), column(self.progress, self.summary, None)):
+            body.addSpacing(8)
+            body.addLayout(part)
+        self.arrange(body, row(self.inspect))
+
+        self.results.activated.connect(lambda place: self._bind(self._views[place]))
+        layers = self.viewer.layers
+        listen(self.cleanup, layers.events.inserted, self._list_results)
+        listen(self.cleanup, layers.events.removed, self._list_results)
+        listen(self.cleanup, layers.selection.events.active, self._on_active)
+        self._list_results()
+        self._on_active()
+
+    def analyse(self) -> None:
+        if self.view is not None:
+            self._begin()
+            self._analyse(self.view, self.choices.analysis, self._end)
+
+    def analyse_folder(self) -> None:
+        if (folder := ask_folder(self, "Analyse a folder of results")) is None:
+            return
+        analysis, done = self.choices.analysis, f"The results in {folder} are analysed."
+        self._begin()
+        # Saving the viewer's own copy of one of these results must not take its analysis away.
+        for view in self._views:
+            own = view.document.folder and view.document.folder.resolve()
+            if own and folder.resolve() in (own, own.parent):
+                self._analyse(view, analysis, lambda *_: None)
+        work = partial(cellsieve.analyse, folder, **dict(analysis), progress=self._report)
+        self.worker.submit(partial(_outcome, work, done), lambda told: self._end(*told))
+
+    def _analyse(
+        self, view: ResultView, analysis: Analysis, ended: Callable[[str, bool], object]
+    ) -> None:
+        """Analyse an open result, in turn with its corrections."""
+        document = view.document
+
+        def work() -> None:
+            analyse_result(document.result, document.editor().stack, analysis, self._report)
+
+        def show(told: tuple[str, bool]) -> None:
+            document.refresh()
+            if not self.worker.is_closed:
+                ended(*told)
+
+        view.edits.read(partial(_outcome, work, DONE), show)
+
+    def _report(self, done: int, total: int) -> None:
+        """Show the progress, from the worker's thread."""
+        if self._cancelled:
+            raise _CancelledError
+        self.worker.tell(partial(self.progress.advance, done / total, f"{done:,} of {total:,}"))
+
+    def _begin(self) -> None:
+        self._working, self._cancelled = True, False
+        self.progress.begin("Analysing…")
+        self._refresh()
+
+    def _cancel(self) -> None:
+        self._cancelled = True
+
+    def _end(self, text: str, failed: bool) -> None:
+        self._working = False
+        self.progress.hide()
+        self._refresh()
+        (self.hint.fail if failed else self.hint.say)(text)
+
+    def _inspect(self) -> None:
+        if (view := self.view) is not None:
+            show_dock(self.viewer, "Results")
+            self.state.request_result(view.document)
+
+    def _list_results(self) -> None:
+        known, self._views = self._views, views_in(self.viewer)
+        for view in self._views:
+            view.attach(self.viewer)
+        new = [view for view in self._views if view not in known]
+        if new or self.view not in self._views:
+            self._bind((new or self._views)[-1] if self._views else None)
+        self._refresh()
+
+    def _on_active(self) -> None:
+        active = self.viewer.layers.selection.active
+        for view in self._views:
+            if active in view.layers and view is not self.view:
+                self._bind(view)
+
+    def _bind(self, view: ResultView | None) -> None:
+        self._view_links.close()
+        self.view = view
+        if view is not None:
+            listen(self._view_links, view.document.changed, self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        view = self.view
+        fill(self.results, titles_of(self._views), self._views.index(view) if view else -1)
+        self.choices.setVisible(view is not None)
+        self.inspect.setEnabled(view is not None)
+        advice, ready, found = NO_RESULT, False, ""
+        if view is not None:
+            document, run = view.document, view.document.result.run
+            channels = channel_titles(run, document.stack.channel_count if document.stack else 0)
+            # Ticks that the user has changed stay, for as long as the result's analyses do.
+            if (shown := (document, run.analysis, channels, has_midlines(run))) != self._shown:
+                self._shown = shown
+                self.choices.present(*shown[1:])
+            ready = document.stack is not None and not document.running and not self._working
+            found, advice = summary(run, document.objects, channels), "Tick what to measure."
+            if document.stack is None:
+                advice = f"This needs the image: open {run.name}, then the Results dock."
+            elif document.running:
+                advice = "The result can be analysed when the run is over."
+        self.summary.setText(found)
+        self.hint.say(advice)
+        for control in (self.run, self.folder, self.choices):
+            control.setEnabled(ready)
+
+
+def _outcome(work: Callable[[], object], done: str) -> tuple[str, bool]:
+    """Do the work, and return what to tell the user, and whether that is an error."""
+    try:
+        work()
+    except _CancelledError:
+        return "Stopped. A result that was not finished is as it was.", False
+    except Exception as error:
+        return explain(error), True
+    return done, False
