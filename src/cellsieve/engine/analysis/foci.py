@@ -51,6 +51,8 @@ _ROUNDS = 5
 _ROOM = 8
 # The texture of an object is estimated from about this many of its voxels.
 _SAMPLE = 2000
+# Fitting a spot takes the texture out of about this many voxels, so a small cell looks calm.
+_SMOOTHED_VOXELS = 14
 
 
 def find_foci(
@@ -151,6 +153,13 @@ def _foci_of(
                 add_spot(left, weights, spot, -1.0)
         count = _drop_faint(left, weights, spots, count, _CANDIDATE * noise, sigma, axial)
         take_glow(left, used, patterns)
+    if count:
+        # Spots that are no foci are texture after all.
+        count = _drop_faint(left, weights, spots, count, _SIGNIFICANT * noise, sigma, axial)
+        take_glow(left, used, patterns)
+        texture = _texture(_contrast(left, sigma, axial), inner)
+        texture *= 1 + _SMOOTHED_VOXELS * count / len(inner)
+        noise = math.hypot(max(texture, gain * voxel_noise), glow_error)
     kept, sharp = 0, max(_SHARP_SIGMA[0] * width, _SHARP_SIGMA[1])
     for spot in spots[:count]:
         spot[SIGNIFICANCE] = _evidence(spot, weights, sigma, axial) / noise

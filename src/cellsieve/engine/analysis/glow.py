@@ -91,7 +91,7 @@ def glow_model(
         dy = (edge[min(at + row, last)] - edge[max(at - row, 0)]) / 2
         dx = (edge[min(at + 1, last)] - edge[max(at - 1, 0)]) / 2
         doubt = _OUTLINE_ERROR * height / noise
-        weights[at] = weight = 1 / math.sqrt(1 + doubt**2 * (dy * dy + dx * dx))
+        weights[at] = weight = 1 / math.sqrt(1 + doubt**2 * (dz * dz + dy * dy + dx * dx))
         values[at] *= weight
         # The glow's level and shape; a slope across it; a shift of the outline; the neighbours.
         terms = (1.0, e, d, e * e, e * d, d * d, e**3, d * y, d * x, d * z, dy, dx, dz, n, n * n)
