@@ -5,50 +5,69 @@ from pathlib import Path
 
 import pandas as pd
 
-from cellsieve.engine.analysis.update import findings_in, needs_image, update_findings
+from cellsieve.engine.analysis.update import (
+    findings_in,
+    has_midlines,
+    needs_image,
+    update_findings,
+)
 from cellsieve.engine.data.findings import Findings
-from cellsieve.engine.data.result import Result, Run
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
-from cellsieve.io.images import open_image
-from cellsieve.io.result_files import FOCI, PROFILES
+from cellsieve.io.result_files import FOCI, PROFILES, is_ours, vouch_for
+from cellsieve.io.source_image import source_image
 from cellsieve.io.tables import read_table, write_tables
+from cellsieve.io.touched_table import read_touched
+
+# The record does not count the channels, so the columns of this many are looked for.
+_MOST_CHANNELS = 1000
 
 
 def read_findings(result: Result, folder: Path) -> None:
     """Give a result that was just read its findings, as far as their files are there."""
     run, (_, foci, profiles) = result.run, Findings.none()
+    unit, axes = run.geometry.unit, list(run.geometry.frame_axes.lower())
+    along = ["along", f"from_midcell_{unit}"]
     if run.analysis.foci and (folder / FOCI).exists():
-        foci = _read(folder / FOCI, run, {"channel": "int64", "brightness": "float64"}, "float64")
+        names = [*axes, "amplitude", "brightness", f"sigma_{unit}", "significance"]
+        names += [*along, f"across_{unit}"] * has_midlines(run)
+        foci = _read(folder / FOCI, {"channel": "int64"} | dict.fromkeys(names, "float64"))
     if run.analysis.profiles and (folder / PROFILES).exists():
-        profiles = _read(folder / PROFILES, run, {}, "float32")
+        types = dict.fromkeys([*along, *axes, f"width_{unit}"], "float32")
+        profiles = _read(folder / PROFILES, types, signals=True)
     if run.analysis:
         result.findings = findings_in(result, foci, profiles)
 
 
-def _read(path: Path, run: Run, needed: dict[str, str], rest: str) -> pd.DataFrame:
-    places = dict.fromkeys(run.geometry.frame_axes.lower(), rest)
+def _read(path: Path, types: dict[str, str], *, signals: bool = False) -> pd.DataFrame:
+    """Read the columns that are in `types`, also after a user has deleted or sorted rows."""
+    types = {"label": "int64", "t": "int64"} | types
+    possible = types | {f"corrected_mean_c{n}": "float32" for n in range(_MOST_CHANNELS * signals)}
     try:
-        table = read_table(path, {"label": "int64", "t": "int64", **places, **needed})
+        keys = ["label", "t"]
+        table = read_table(path, possible) if is_ours(path) else read_touched(path, possible, keys)
+        if missing := [name for name in types if name not in table]:
+            raise InputError(f"{path.name} lacks the column {missing[0]!r}")
     except InputError as error:
-        raise InputError(f"{error}. Delete the file to have it made again") from error
-    table = table.drop(columns=list(run.groups), errors="ignore")
-    for name in table.filter(regex=r"^(from_midcell|across|width|corrected_mean)_|^along$"):
-        table[name] = pd.to_numeric(table[name], errors="coerce").astype(rest)
-    return table.sort_values("label", kind="stable", ignore_index=True)
+        raise InputError(f"{error}. Delete {path} to have it made again") from error
+    table = table[[name for name in possible if name in table]]
+    return table.sort_values(["label", "along"] if signals else ["label"], kind="stable", ignore_index=True)
 
 
-def catch_up(result: Result) -> None:
-    """Bring a result's findings up to date. Its image is opened if that is needed, and there."""
-    stack = None
-    if result.run.source is not None and needs_image(result):
+def with_current_findings(result: Result) -> Result:
+    """Return a view that is ready to save. The image is opened if that is needed, and it is there."""
+    view, stack = result.view(), None
+    if needs_image(view):
         with suppress(InputError):
-            stack = as_measured(open_image(result.run.source), result)
-    update_findings(result, stack)
+            stack = as_measured(source_image(view), view)
+    update_findings(view, stack)
+    return view
 
 
 def write_findings(result: Result, draft: Path) -> None:
-    """Write those tables that the result has."""
+    """Write those tables that the result has, beside its record."""
     for name, table in ((FOCI, result.foci), (PROFILES, result.profiles)):
         if "t" in table:
             write_tables([table.assign(**result.run.groups)], draft / name)
+            vouch_for(draft, name)

@@ -62,6 +62,8 @@ def has_midlines(run: Run) -> bool:
 def findings_in(result: Result, foci: pd.DataFrame, profiles: pd.DataFrame) -> Findings:
     """Return the findings of a result as it was stored: its table has the objects' values."""
     values = result.objects.filter(regex=_MEASURED).astype(float)
+    if values.columns.empty:
+        return Findings.none()
     return Findings(_outlines(result).join(values.set_axis(result.objects["label"])), foci, profiles)
 
 
@@ -71,8 +73,19 @@ def needs_image(result: Result) -> bool:
 
 
 def _lacks_a_table(result: Result) -> bool:
-    analysis, (_, foci, profiles) = result.run.analysis, result.findings
-    return bool(analysis.foci and "t" not in foci) or (analysis.profiles and "t" not in profiles)
+    analysis, (values, foci, profiles) = result.run.analysis, result.findings
+    return (
+        bool(analysis.foci and "t" not in foci)
+        or (analysis.profiles and "t" not in profiles)
+        or (analysis.ring and "ring_raw_c0" not in values)
+    )
+
+
+def _as_far_as_possible(run: Run, stack: Stack) -> Run:
+    """Drop what a rerun took over but cannot have, since its method or its image is another."""
+    foci = tuple(number for number in run.analysis.foci if int(number) < stack.channel_count)
+    possible = {"foci": foci, "profiles": run.analysis.profiles and has_midlines(run)}
+    return run.model_copy(update={"analysis": run.analysis.model_copy(update=possible)})
 
 
 def _changed(result: Result) -> Mask:
@@ -93,6 +106,8 @@ def update_findings(
     objects = result.objects
     if len(old := objects.filter(regex=_ALL).columns):
         objects = objects.drop(columns=old)
+    if result.run.analysis and stack is not None:
+        result.run = _as_far_as_possible(result.run, stack)
     if result.run.analysis:
         stale, parts = _changed(result), []
         if stack is not None:
@@ -150,7 +165,7 @@ def _analysed(
 
     objects, outlines, run = result.objects[stale], _outlines(result), result.run
     frames = rows_by_frame(objects)
-    if not frames and result.findings.objects.columns.empty:
+    if not frames and _lacks_a_table(result):
         frames = {0: np.array([], int)}  # A result with no object still gets the columns.
     parts = []
     for done, (t, rows) in enumerate(frames.items(), 1):
