@@ -20,9 +20,6 @@ from cellsieve.io.source_image import source_image
 from cellsieve.io.tables import read_table, write_tables
 from cellsieve.io.touched_table import read_touched
 
-# The record does not count the channels, so the columns of this many are looked for.
-_MOST_CHANNELS = 1000
-
 
 def read_findings(result: Result, folder: Path) -> None:
     """Give a result that was just read its findings, as far as their files are there."""
@@ -32,27 +29,26 @@ def read_findings(result: Result, folder: Path) -> None:
     if run.analysis.foci and (folder / FOCI).exists():
         names = [*axes, "amplitude", "brightness", f"sigma_{unit}", "significance"]
         names += [*along, f"across_{unit}"] * has_midlines(run)
-        foci = _read(folder / FOCI, {"channel": "int64"} | dict.fromkeys(names, "float64"))
+        foci = _read(folder / FOCI, {"channel": "int64"} | dict.fromkeys(names, "float64"), "channel")
     if run.analysis.profiles and (folder / PROFILES).exists():
-        types = dict.fromkeys([*along, *axes, f"width_{unit}"], "float32")
-        profiles = _read(folder / PROFILES, types, signals=True)
+        signals = list(result.objects.filter(regex=r"^corrected_mean_c\d+$"))
+        names = [*along, *axes, f"width_{unit}", *signals]
+        profiles = _read(folder / PROFILES, dict.fromkeys(names, "float32"), "along")
     if run.analysis:
         result.findings = findings_in(result, foci, profiles)
 
 
-def _read(path: Path, types: dict[str, str], *, signals: bool = False) -> pd.DataFrame:
+def _read(path: Path, types: dict[str, str], order: str) -> pd.DataFrame:
     """Read the columns that are in `types`, also after a user has deleted or sorted rows."""
-    types = {"label": "int64", "t": "int64"} | types
-    possible = types | {f"corrected_mean_c{n}": "float32" for n in range(_MOST_CHANNELS * signals)}
+    keys = ["label", "t"]
+    types = dict.fromkeys(keys, "int64") | types
     try:
-        keys = ["label", "t"]
-        table = read_table(path, possible) if is_ours(path) else read_touched(path, possible, keys)
+        table = read_table(path, types) if is_ours(path) else read_touched(path, types, keys)
         if missing := [name for name in types if name not in table]:
             raise InputError(f"{path.name} lacks the column {missing[0]!r}")
     except InputError as error:
         raise InputError(f"{error}. Delete {path} to have it made again") from error
-    table = table[[name for name in possible if name in table]]
-    return table.sort_values(["label", "along"] if signals else ["label"], kind="stable", ignore_index=True)
+    return table[list(types)].sort_values(["label", order], kind="stable", ignore_index=True)
 
 
 def with_current_findings(result: Result) -> Result:

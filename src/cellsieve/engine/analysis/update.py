@@ -38,10 +38,23 @@ def analyse_result(
     if why := other_pixels(result, stack, result.objects["t"].unique()[:1].tolist()):
         raise InputError(f"the outlines of {result.run.name} do not fit {stack.name}: {why}")
     run = result.run.model_copy(update={"analysis": fitted(analysis, stack, result.run)})
-    fresh = result.view(run=run)
+    fresh = result.view(_with_corrected_intensities(result, stack), run)
     fresh.findings = Findings.none()
     update_findings(fresh, stack, progress)
     result.run, result.findings, result.objects = fresh.run, fresh.findings, fresh.objects
+
+
+def _with_corrected_intensities(result: Result, stack: Stack) -> pd.DataFrame:
+    """Return the object table, with the intensity columns that a table from 0.1 lacks."""
+    objects, kind = result.objects, method_of(result.run.settings).measurements
+    if "corrected_mean_c0" in objects:
+        return objects
+    from cellsieve.engine.measure.table import measure_objects
+
+    frames = list(rows_by_frame(objects)) or [0]
+    measured = pd.concat(measure_objects(stack.frame(t), result.movie.frame(t), kind) for t in frames)
+    added = measured.set_index("label").filter(regex="^(raw|corrected|background)_")
+    return objects.join(added.drop(columns=objects.columns, errors="ignore"), on="label")
 
 
 def fitted(analysis: Analysis, stack: Stack, run: Run) -> Analysis:
