@@ -15,6 +15,9 @@ contributions:
     - id: napari-cellsieve.results
       title: Inspect, correct and track results
       python_name: cellsieve.widgets.results.dock:ResultsDock
+    - id: napari-cellsieve.analyse
+      title: Find foci, and measure rings and profiles
+      python_name: cellsieve.widgets.analyse.dock:AnalyseDock
     - id: napari-cellsieve.read
       title: Open a calibrated image or a result folder
       python_name: cellsieve.widgets.files.reader:get_reader
@@ -35,6 +38,7 @@ contributions:
     - {command: napari-cellsieve.agita, display_name: AGITA, tabify: true}
     - {command: napari-cellsieve.mamle, display_name: MAMLE, tabify: true}
     - {command: napari-cellsieve.results, display_name: Results, tabify: true}
+    - {command: napari-cellsieve.analyse, display_name: Analyse, tabify: true}
   readers:
     - command: napari-cellsieve.read
       accepts_directories: true
@@ -62,5 +66,6 @@ contributions:
       - command: napari-cellsieve.train
     napari/layers/measure:
       - command: napari-cellsieve.results
+      - command: napari-cellsieve.analyse
     napari/layers/track:
       - command: napari-cellsieve.results

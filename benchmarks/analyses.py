@@ -67,7 +67,9 @@ def foci_accuracy():
             empty += len(result.objects)
         hits, counts = np.array([score for score in scores if score[1]]).T
         f1 = f"{hits.sum() / counts.sum():.3f} ({(hits / counts).min():.3f})"
-        print(f"| {name} | {true_count} | {f1} | {np.mean(errors):.2f} | {50 * false / empty:.2f} |")
+        print(
+            f"| {name} | {true_count} | {f1} | {np.mean(errors):.2f} | {50 * false / empty:.2f} |"
+        )
 
 
 def ratio_accuracy():
@@ -102,7 +104,9 @@ def speed():
         offsets = np.kron(np.arange(side**2).reshape(side, side), labels > 0) * int(labels.max())
         stack = cellsieve.open_image(np.tile(pixels, (side, side)), axes="CYX", channel=0)
         result = cellsieve.measure(stack, np.tile(labels, (side, side)) + offsets)
-        print(f"| {len(result.objects):,} | {' | '.join(f'{s:.2f}' for s in costs(result, stack))} |")
+        print(
+            f"| {len(result.objects):,} | {' | '.join(f'{s:.2f}' for s in costs(result, stack))} |"
+        )
 
 
 def costs(result, stack):

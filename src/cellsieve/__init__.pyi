@@ -1,3 +1,4 @@
+from .api.analysing import analyse as analyse
 from .api.experiment import gated_objects as gated_objects
 from .api.experiment import set_conditions as set_conditions
 from .api.experiment import set_gate as set_gate
@@ -31,6 +32,7 @@ from .engine.lineage.links import link as link
 from .engine.lineage.links import mark_division as mark_division
 from .engine.lineage.links import rebuild_lineage as rebuild_lineage
 from .engine.lineage.links import unlink as unlink
+from .engine.lineage.signals import track_signals as track_signals
 from .engine.pipeline import TeachingEstimate as TeachingEstimate
 from .engine.score import Score as Score
 from .engine.training.clicks import Click as Click
@@ -44,6 +46,8 @@ from .simulate.colony import simulate_colony as simulate_colony
 from .simulate.embryo import simulate_embryo as simulate_embryo
 from .simulate.field import simulate_field as simulate_field
 from .simulate.monolayer import simulate_monolayer as simulate_monolayer
+from .simulate.reporters import simulate_foci as simulate_foci
+from .simulate.reporters import simulate_reporter as simulate_reporter
 from .simulate.simulation import Simulation as Simulation
 
 __version__: str

@@ -77,7 +77,7 @@ class User:
         self.wait_until(lambda: not any(part.busy for part in self._parts()))
 
     def _parts(self):
-        train, agita, mamle, results = docks = [find_dock(self.viewer, name) for name in DOCKS]
+        train, agita, mamle, results, _ = docks = [find_dock(self.viewer, name) for name in DOCKS]
         yield from (worker for dock in docks if dock for worker in dock.workers)
         yield from (train.preview, train.layers.steps) if train else ()
         yield from (mamle.stages.steps,) if mamle else ()

@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import TypeAlias
 
 from cellsieve.api.images import Image, PathLike, open_image
-from cellsieve.api.results import stored_results
+from cellsieve.api.results import amend_each, stored_results
 from cellsieve.engine.analysis.settings import Analysis
 from cellsieve.engine.analysis.update import OnProgress, analyse_result
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
-from cellsieve.io.joined_table import rejoin_tables
 from cellsieve.io.results import amend_stored
 from cellsieve.io.source_image import source_image
 
@@ -51,7 +50,7 @@ def analyse(
     axes
         The axes of `image`, if it is an array.
     progress
-        Called after each frame with the number done and the total.
+        Called with the number done and the total: of frames, or of results if there are several.
 
     Returns
     -------
@@ -70,17 +69,32 @@ def analyse(
     """
     asked = {"foci": foci, "ring": ring, "ring_width": ring_width, "profiles": profiles}
     given = {name: value for name, value in asked.items() if value is not None}
-    change = partial(_analyse, validated(Analysis, given), image, axes, progress)
+    change = partial(_analyse, validated(Analysis, given), image, axes)
     if isinstance(results, Result):
-        return change(results)
+        return change(progress, results)
     folders = stored_results(results)
     if image is not None and len(folders) > 1:
         raise InputError(f"{results} holds {len(folders)} results, but the image is that of one")
-    return amend_each(folders, lambda folder: amend_stored(folder, folder, change))
+
+    def amend(folder: Path) -> str:
+        several = len(folders) > 1
+        try:
+            mended = amend_stored(folder, folder, partial(change, None if several else progress))
+        except InputError as error:
+            raise InputError(f"{folder.name}: {error}") from error
+        if progress and several:
+            progress(folders.index(folder) + 1, len(folders))
+        return mended
+
+    return amend_each(folders, amend, "analysed")
 
 
 def _analyse(
-    asked: Analysis, image: Image | None, axes: str | None, progress: OnProgress | None, result: Result
+    asked: Analysis,
+    image: Image | None,
+    axes: str | None,
+    progress: OnProgress | None,
+    result: Result,
 ) -> None:
     run = result.run
     if not asked.model_fields_set and not run.analysis:
@@ -91,5 +105,5 @@ def _analyse(
         except InputError as error:
             raise InputError(f"{error}: name its image") from error
     else:
-        stack = open_image(image, axes=axes or (run.source and run.source.axes) or None)
+        stack = open_image(image, axes=axes or (run.source.axes if run.source else None))
     analyse_result(result, stack, run.analysis.with_changes(asked), progress)

@@ -2,11 +2,12 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from cellsieve.api.images import PathLike
+from cellsieve.engine.analysis.update import update_findings
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.engine.experiment.experiment import Experiment
@@ -55,17 +56,23 @@ def track(results: Result | PathLike) -> None:
 
         require_time_points(results.run.geometry, results.run.name)
         add_lineages(results)
+        update_findings(results, None)
         return
-    folders, failures = stored_results(results), []
+    amend_each(stored_results(results), lambda folder: track_stored(folder, folder), "tracked")
+
+
+def amend_each(folders: list[Path], amend: Callable[[Path], str], done: str) -> None:
+    """Amend stored results, and then raise one error for all that could not be `done`."""
+    failures = []
     for folder in folders:
         try:
-            if mended := track_stored(folder, folder):
-                warnings.warn(f"{folder}: {mended}", InputWarning, stacklevel=2)
+            if mended := amend(folder):
+                warnings.warn(f"{folder}: {mended}", InputWarning, stacklevel=3)
         except (InputError, OSError) as error:
             failures.append(str(error))
     rejoin_tables(folders[0].absolute().parent)
     if failures:
-        count = f"{len(failures)} of {len(folders)} results were not tracked:"
+        count = f"{len(failures)} of {len(folders)} results were not {done}:"
         raise InputError("\n  ".join([count] * (len(folders) > 1) + failures))
 
 

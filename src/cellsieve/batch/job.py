@@ -166,6 +166,9 @@ class Job:
                 self._assemble(draft, stack, times, corrections)
             if self.track or corrections.links:
                 track_stored(draft, self.folder, corrections.link)
+            elif read_record(draft).analysis:
+                # Saving repeats the analyses that were taken over from the earlier result.
+                amend_stored(draft, self.folder, lambda result: None)
             if incomplete:
                 note = f"the earlier result is kept in {keep_result(self.folder)}: {incomplete}"
         return corrections.count, note

@@ -13,11 +13,15 @@ from cellsieve.engine.analysis.settings import Analysis
 
 def _option(name: str, *flags: str, metavar: str | None = None) -> object:
     text = Analysis.model_fields[name].description
-    return typer.Option(*flags, help=text, metavar=metavar, show_default=False, rich_help_panel="Analyses")
+    return typer.Option(
+        *flags, help=text, metavar=metavar, show_default=False, rich_help_panel="Analyses"
+    )
 
 
 Foci = Annotated[list[str] | None, _option("foci", metavar="CHANNEL")]
-NoFoci = Annotated[bool, typer.Option("--no-foci", help="Take the foci away.", rich_help_panel="Analyses")]
+NoFoci = Annotated[
+    bool, typer.Option("--no-foci", help="Take the foci away.", rich_help_panel="Analyses")
+]
 Ring = Annotated[bool | None, _option("ring")]
 RingWidth = Annotated[float | None, _option("ring_width")]
 Profiles = Annotated[bool | None, _option("profiles")]

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from cellsieve import __version__
-from cellsieve.cli import experiment, images, results, training
+from cellsieve.cli import analysing, experiment, images, results, training
 from cellsieve.cli.segmenting import segment_command
 from cellsieve.cli.terminal import printed_warnings
 from cellsieve.engine.errors import InputError
@@ -24,6 +24,7 @@ for method in (*METHODS.values(), GIVEN_NUCLEI):
     app.command(method.name, help=method.summary)(segment_command(method))
 app.command()(training.learn_shape)
 app.command()(results.track)
+app.command()(analysing.analyse)
 for command in (experiment.conditions, experiment.gate, experiment.summarise):
     app.command()(command)
 app.command()(results.report)

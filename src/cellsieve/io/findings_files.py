@@ -29,9 +29,11 @@ def read_findings(result: Result, folder: Path) -> None:
     if run.analysis.foci and (folder / FOCI).exists():
         names = [*axes, "amplitude", "brightness", f"sigma_{unit}", "significance"]
         names += [*along, f"across_{unit}"] * has_midlines(run)
-        foci = _read(folder / FOCI, {"channel": "int64"} | dict.fromkeys(names, "float64"), "channel")
+        foci = _read(
+            folder / FOCI, {"channel": "int64"} | dict.fromkeys(names, "float64"), "channel"
+        )
     if run.analysis.profiles and (folder / PROFILES).exists():
-        signals = list(result.objects.filter(regex=r"^corrected_mean_c\d+$"))
+        signals = result.objects.filter(regex=r"^corrected_mean_c\d+$").columns
         names = [*along, *axes, f"width_{unit}", *signals]
         profiles = _read(folder / PROFILES, dict.fromkeys(names, "float32"), "along")
     if run.analysis:
@@ -52,7 +54,7 @@ def _read(path: Path, types: dict[str, str], order: str) -> pd.DataFrame:
 
 
 def with_current_findings(result: Result) -> Result:
-    """Return a view that is ready to save. The image is opened if that is needed, and it is there."""
+    """Return a view that is ready to save, opening the image if it is needed and is there."""
     view, stack = result.view(), None
     if needs_image(view):
         with suppress(InputError):

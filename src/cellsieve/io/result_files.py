@@ -26,8 +26,9 @@ from cellsieve.io.touched_table import read_touched
 from cellsieve.io.versioned import Format
 
 LABELS, OBJECTS, RECORD, CYCLES = "labels.tif", "objects.csv", "run.json", "cycles.csv"
+FOCI, PROFILES = "foci.csv", "profiles.csv"
 # The tables that follow from the others. One that a user has changed is copied before it goes.
-DERIVED = (CYCLES,)
+DERIVED = (CYCLES, FOCI, PROFILES)
 RESULT_FORMAT = Format("cellsieve result", 2)
 _SAVED = ".saved"
 

@@ -7,15 +7,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from cellsieve.engine.analysis.update import update_findings
 from cellsieve.engine.data.arrays import Labels
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.edit.marks import has_mark, with_version_1_marks
 from cellsieve.engine.edit.reconcile import agreeing, reconcile
+from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.engine.experiment.stored_columns import opened_objects, stored_cycles, stored_objects
 from cellsieve.engine.lineage.columns import is_tracked, require_time_points
 from cellsieve.io.atomic import keep_copy, require_closed
 from cellsieve.io.cycles_file import earlier_notes
+from cellsieve.io.findings_files import read_findings, with_current_findings, write_findings
 from cellsieve.io.joined_table import rejoin_tables
 from cellsieve.io.label_tiff import read_labels, write_labels
 from cellsieve.io.result_files import (
@@ -79,11 +82,12 @@ def open_stored(folder: Path) -> tuple[Result, str]:
         result = Result(run, read_labels(folder / LABELS, record.geometry), objects)
         if record.is_edited_version_1:
             result.objects = with_version_1_marks(result.objects)
-        if not changed:
-            return result, ""
+        read_findings(result, folder)
         redrawn = LABELS in changed
         image = source_image(result, redrawn=True) if redrawn and run.source else None
-        return result, reconcile(result, image, redrawn)
+        mended = reconcile(result, image, redrawn) if changed else ""
+        update_findings(result, image and as_measured(image, result))
+        return result, mended
     except InputError as error:
         if not changed:
             raise
@@ -92,7 +96,7 @@ def open_stored(folder: Path) -> tuple[Result, str]:
 
 
 def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
-    """Save ``labels.tif``, ``objects.csv``, ``run.json``, and ``cycles.csv`` if tracked.
+    """Save ``labels.tif``, ``objects.csv``, ``run.json``, and any cycles, foci and profiles.
 
     Objects whose rows were taken out of the table are left out of the saved labels, with a warning.
 
@@ -128,7 +132,9 @@ def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool
                 stacklevel=2,
             )
         result.movie.detach()
-    _save(agreeing(result), folder)
+    saved = agreeing(result).view()
+    saved.findings = result.findings
+    _save(with_current_findings(saved), folder)
     try:
         rejoin_tables(folder.absolute().parent)
     except InputError as error:
@@ -140,6 +146,7 @@ def _save(result: Result, folder: Path) -> None:
     with replacing_files(folder) as draft:
         write_files(draft, folder, run, result.movie.frame, [result.objects])
         _write_cycles(result, draft, folder)
+        write_findings(result, draft)
 
 
 def _is_edited(result: Result) -> bool:
@@ -184,6 +191,7 @@ def amend_stored(folder: Path, home: Path, change: Callable[[Result], object]) -
     changed = record.changed_files(folder)
     result, mended = open_stored(folder)
     change(result)
+    result = with_current_findings(result)
     require_closed([folder / OBJECTS])
     if OBJECTS in changed or mended:
         keep_copy(folder / OBJECTS)
@@ -196,6 +204,7 @@ def amend_stored(folder: Path, home: Path, change: Callable[[Result], object]) -
         table = _write_objects(draft, result.run, [result.objects])
         Record.of(result.run, home, table, record.checksums[LABELS]).write(draft)
         _write_cycles(result, draft, home)
+        write_findings(result, draft)
     return ""
 
 

@@ -53,6 +53,8 @@ class PlotKind(NamedTuple):
         It takes a list of results in place of one.
     image
         It takes the keywords `stack` and `channel`.
+    by_channel, by_track
+        It takes the keyword `channel` but no image; it takes the keyword `track`.
     compares
         Its column is a measure of an `Experiment`, and it takes the keyword `control`.
     """
@@ -65,6 +67,8 @@ class PlotKind(NamedTuple):
     view: Callable[[Result], Result] = gated
     pooled: bool = False
     image: bool = False
+    by_channel: bool = False
+    by_track: bool = False
     compares: bool = False
 
     def draw(
@@ -75,6 +79,7 @@ class PlotKind(NamedTuple):
         *,
         stack: Stack | None = None,
         channel: int | None = None,
+        track: int | None = None,
         control: str | None = None,
         **options: object,
     ) -> Any:
@@ -90,13 +95,14 @@ class PlotKind(NamedTuple):
         plot = getattr(import_module(f"cellsieve.plots.{module}"), name)
         views = list(map(self.view, results))
         options |= {"stack": stack} if self.image else {}
-        options |= {"channel": channel} if self.image and channel is not None else {}
+        options |= {"channel": channel} if self.image or self.by_channel else {}
+        options |= {"track": track} if self.by_track else {}
         options |= {"control": control} if self.compares else {}
         return plot(ax, views if self.pooled else views[0], *columns, **options)
 
 
 COUNTS, HISTOGRAM, SCATTER, MITOSES = "class counts", "histogram", "scatter", "mitotic index"
-COMPARISON, TREE = "comparison", "lineage tree"
+COMPARISON, TREE, ALONG_TRACKS = "comparison", "lineage tree", "along tracks"
 _TO_FRAME = "Click to go to that frame."
 PLOTS = {
     COUNTS: PlotKind("counts.plot_class_counts", advice=_TO_FRAME),
@@ -130,7 +136,28 @@ PLOTS = {
         lambda result: has_lineage(result) and has_rods(result),
         view=gated_families,
     ),
-    "demograph": PlotKind("demograph.plot_demograph", has_rods, image=True),
+    "demograph": PlotKind("demograph.plot_demograph", has_rods, pooled=True, image=True),
+    "kymograph": PlotKind(
+        "kymograph.plot_kymograph",
+        lambda result: has_lineage(result) and has_rods(result),
+        advice="Select a cell to see it and its ancestors.",
+        view=gated_families,
+        image=True,
+        by_track=True,
+    ),
+    "foci map": PlotKind(
+        "signals.plot_foci_map",
+        lambda result: "along" in result.findings.foci,
+        pooled=True,
+        by_channel=True,
+    ),
+    ALONG_TRACKS: PlotKind(
+        "signals.plot_track_signal",
+        has_lineage,
+        columns=1,
+        advice="Click a line to select that cell.",
+        view=gated_families,
+    ),
     TREE: PlotKind("tree.plot_lineage_tree", has_lineage, optional=1, view=gated_families),
 }
 

@@ -113,7 +113,9 @@ def _rows(
     }
     unit = results[0].run.geometry.unit
     columns = [shown_column(results[n], table, channel) for n, table in profiles.items()]
-    column = columns[0] if all(columns[0] in table for table in profiles.values()) else f"width_{unit}"
+    column = (
+        columns[0] if all(columns[0] in table for table in profiles.values()) else f"width_{unit}"
+    )
     grids = {n: on_grid(p, column, unit, cells["length"].max() / 2) for n, p in profiles.items()}
     return pd.concat(grids).reindex(pd.MultiIndex.from_frame(cells[["result", "label"]])), column
 

@@ -53,7 +53,9 @@ def plot_kymograph(
     known = marked(cells, "old_pole_known")[-1] and "t" in result.findings.profiles
     time, distance = f"time_{clock.unit}", f"from_midcell_{unit}"
     last = f"; track {cells['track_id'].iloc[-1]} and its ancestors"
-    dress(ax, column_title(time) + last, column_title(distance) + "\nits old pole down" * bool(known))
+    dress(
+        ax, column_title(time) + last, column_title(distance) + "\nits old pole down" * bool(known)
+    )
     add_colour_bar(ax, values, column_title(column, result.run.channel_names))
     table = cells[["track_id", "label"]].assign(**{time: clock.at(frames)})
     table = table.iloc[np.repeat(np.arange(len(cells)), values.shape[1])].assign(

@@ -47,7 +47,9 @@ def shown_column(result: Result, profiles: pd.DataFrame, channel: int | None) ->
         if not 0 <= channel < len(signals):
             raise InputError(f"there is no channel {channel}: the image has {len(signals)}")
         return f"corrected_mean_c{channel}"
-    others = sorted(range(len(signals)), key=lambda n: (n not in run.analysis.foci, n == run.channel))
+    others = sorted(
+        range(len(signals)), key=lambda n: (n not in run.analysis.foci, n == run.channel)
+    )
     # Where cells are darker than the background, the poles would look like a polar signal.
     lit = (f"corrected_mean_c{n}" for n in others if profiles[f"corrected_mean_c{n}"].median() > 0)
     return next(lit, f"width_{run.geometry.unit}")
@@ -58,7 +60,7 @@ def on_grid(profiles: pd.DataFrame, column: str, unit: str, reach: float) -> pd.
     places, labels = np.linspace(-reach, reach, _PLACES), profiles["label"].to_numpy()
     firsts = np.flatnonzero(np.diff(labels, prepend=0))
     cells = np.split(profiles[[f"from_midcell_{unit}", column]].to_numpy(float), firsts)[1:]
-    rows = [np.interp(places, *cell.T, left=np.nan, right=np.nan) for cell in cells]
+    rows = [np.interp(places, cell[:, 0], cell[:, 1], left=np.nan, right=np.nan) for cell in cells]
     return pd.DataFrame(np.reshape(rows, (-1, _PLACES)), labels[firsts], places)
 
 

@@ -12,6 +12,7 @@ DOCKS = {
     "AGITA": "cellsieve.widgets.run.dock:AgitaDock",
     "MAMLE": "cellsieve.widgets.run.dock:MamleDock",
     "Results": "cellsieve.widgets.results.dock:ResultsDock",
+    "Analyse": "cellsieve.widgets.analyse.dock:AnalyseDock",
 }
 
 

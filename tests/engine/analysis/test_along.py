@@ -17,7 +17,9 @@ def arc():
     signal = 50 + labels * (100 + 100 * np.where(y >= 0, angle / np.pi, x > 0))
     focus = 400 * np.exp(-(np.hypot(y - 32 * 0.5**0.5, x + 32 * 0.5**0.5) ** 2) / 3.4)
     noise = np.random.default_rng(0).normal(0, 1, (2, *y.shape))
-    return cellsieve.Stack(noise + [signal, 50 + focus], "CYX", (0.1, 0.1), channel=0), labels
+    return cellsieve.Stack(
+        noise + np.array([signal, 50 + focus]), "CYX", (0.1, 0.1), channel=0
+    ), labels
 
 
 def test_a_profile_and_a_focus_follow_the_bend():

@@ -81,7 +81,9 @@ def test_gain_offset_and_missing_pixels_change_nothing():
     plain = found_in(image, labels)[["y", "x"]]
     image[:, 29:32] = np.nan
     for gain, offset in ((1, 0), (1e-6, 0), (20, 30_000)):
-        np.testing.assert_allclose(found_in(gain * image + offset, labels)[["y", "x"]], plain, atol=0.1)
+        np.testing.assert_allclose(
+            found_in(gain * image + offset, labels)[["y", "x"]], plain, atol=0.1
+        )
 
 
 def test_a_focus_between_touching_cells_belongs_to_one():

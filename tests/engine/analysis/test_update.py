@@ -30,7 +30,12 @@ def result(tagged):
 def folder(tagged, tmp_path, cli):
     metadata = {"axes": "TCYX", "Channel": {"Name": ["cells", "GFP"]}}
     tifffile.imwrite(tmp_path / "a.ome.tif", np.asarray(tagged.stack.data), metadata=metadata)
-    tifffile.imwrite(tmp_path / "masks.tif", tagged.truth.labels, metadata={"axes": "TYX"}, photometric="minisblack")
+    tifffile.imwrite(
+        tmp_path / "masks.tif",
+        tagged.truth.labels,
+        metadata={"axes": "TYX"},
+        photometric="minisblack",
+    )
     words = ("--labels", tmp_path / "masks.tif", "--channel", 0, "--foci", "GFP", "--profiles")
     outcome = cli("measure", tmp_path / "a.ome.tif", "-o", tmp_path / "out", *words)
     assert outcome.status == 0, outcome.err
@@ -48,7 +53,9 @@ def assert_as_if_analysed_anew(result, stack):
 
 
 def assert_files_agree(folder):
-    objects, foci, profiles = (pd.read_csv(folder / f"{n}.csv") for n in ("objects", "foci", "profiles"))
+    objects, foci, profiles = (
+        pd.read_csv(folder / f"{n}.csv") for n in ("objects", "foci", "profiles")
+    )
     assert sorted(foci["label"]) == objects["label"].repeat(objects["foci_c1"]).tolist()
     starts = profiles.groupby("label")["x"].first()
     assert starts.index.tolist() == objects["label"].tolist()
@@ -57,7 +64,11 @@ def assert_files_agree(folder):
 
 
 def test_findings_follow_random_edits_and_their_undoing(result, tagged):
-    editor, rng, foci = cellsieve.Editor(result, tagged.stack), np.random.default_rng(0), result.foci
+    editor, rng, foci = (
+        cellsieve.Editor(result, tagged.stack),
+        np.random.default_rng(0),
+        result.foci,
+    )
     for _ in range(10):
         with contextlib.suppress(cellsieve.InputError):
             random_edit(editor, rng)
@@ -117,7 +128,9 @@ def test_changes_in_other_programs_are_followed(folder, tagged):
     labels = tifffile.imread(folder / "labels.tif")
     labels[:, :, 55:57] = 0
     tifffile.imwrite(folder / "labels.tif", labels, photometric="minisblack")
-    assert_as_if_analysed_anew(cellsieve.read_result(folder), cellsieve.open_image(folder.parents[1] / "a.ome.tif"))
+    assert_as_if_analysed_anew(
+        cellsieve.read_result(folder), cellsieve.open_image(folder.parents[1] / "a.ome.tif")
+    )
 
 
 def test_counts_outlive_their_table_and_their_image(folder, tagged):
@@ -149,7 +162,12 @@ def test_a_result_without_objects_is_analysed_and_saved(tmp_path):
 
 @pytest.mark.parametrize(
     ("asked", "message"),
-    [({"foci": 2}, "no channel"), ({"foci": True}, "foci"), ({"ring_width": 0}, "ring_width"), ({"ring_width": 900}, "wider")],
+    [
+        ({"foci": 2}, "no channel"),
+        ({"foci": True}, "foci"),
+        ({"ring_width": 0}, "ring_width"),
+        ({"ring_width": 900}, "wider"),
+    ],
 )
 def test_a_bad_request_changes_nothing(result, tagged, asked, message):
     objects = result.objects

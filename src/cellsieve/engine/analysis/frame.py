@@ -21,7 +21,7 @@ def analyse_frame(
 ) -> Findings:
     """Analyse the objects that have these `rows` in the object table. `rods` have midlines."""
     spans = Spans.of(labels, rows["label"].to_numpy(np.uint32))
-    values = pd.DataFrame(index=pd.Index(spans.labels, np.int64, name="label"))
+    values = pd.DataFrame(index=pd.Index(spans.labels.astype(np.int64), name="label"))
     _, foci, lines = Findings.none()
     if analysis.foci:
         foci = pd.concat([_foci(spans, frame, int(number)) for number in analysis.foci])
@@ -29,7 +29,9 @@ def analyse_frame(
     for number in map(int, analysis.foci):
         # The foci are counted later. An object that the channel does not show gets no count.
         mean, _ = mean_and_peak(spans, frame.channels[number], frame.invalid(number))
-        values[f"foci_c{number}"] = values[f"foci_brightness_c{number}"] = np.where(np.isnan(mean), np.nan, 0)
+        values[f"foci_c{number}"] = values[f"foci_brightness_c{number}"] = np.where(
+            np.isnan(mean), np.nan, 0
+        )
     if analysis.ring:
         values = values.join(measure_rings(spans, frame, analysis.ring_width))
     if rods and (analysis.foci or analysis.profiles):
@@ -40,14 +42,18 @@ def analyse_frame(
 
 
 def _foci(spans: Spans, frame: Frame, number: int) -> pd.DataFrame:
-    foci = pd.DataFrame(find_foci(spans, frame.channels[number], frame.invalid(number), frame.spacing))
+    foci = pd.DataFrame(
+        find_foci(spans, frame.channels[number], frame.invalid(number), frame.spacing)
+    )
     foci.insert(1, "t", frame.t)
     foci.insert(2, "channel", number)
     foci["sigma"] *= math.sqrt(math.prod(frame.spacing[-2:]))
     return foci.rename(columns={"sigma": f"sigma_{frame.unit}"})
 
 
-def cell_midlines(spans: Spans, frame: Frame, rows: pd.DataFrame, intensities: bool) -> pd.DataFrame:
+def cell_midlines(
+    spans: Spans, frame: Frame, rows: pd.DataFrame, intensities: bool
+) -> pd.DataFrame:
     """Return the cells' midlines. In 3D, each lies in the slice that the cell was measured in."""
     if frame.ndim == 2:
         lines = midlines(spans, frame, intensities)

@@ -106,12 +106,8 @@ def placed_in_cells(foci: pd.DataFrame, lines: pd.DataFrame, frame: Frame) -> pd
 
     Across is positive to the right of the way from pole 1 to pole 2, as the image is shown.
     """
-    labels, scale = lines["label"].to_numpy(), complex(*frame.spacing[:-3:-1])
-
-    def positions(table: pd.DataFrame) -> Array:
-        return table["x"].to_numpy(float) * scale.real + 1j * scale.imag * table["y"].to_numpy(float)
-
-    nodes, points = positions(lines), positions(foci)
+    labels, scale = lines["label"].to_numpy(), (frame.spacing[-1], 1j * frame.spacing[-2])
+    nodes, points = (table[["x", "y"]].to_numpy(float) @ scale for table in (lines, foci))
     firsts, stops = (np.searchsorted(labels, foci["label"], side) for side in ("left", "right"))
     # Each focus is compared with the middle of each segment of its own midline.
     counts = stops - firsts - 1

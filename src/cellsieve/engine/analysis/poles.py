@@ -27,7 +27,7 @@ def pole_ages(objects: pd.DataFrame, poles: Array, spacing: tuple[float, ...], u
     axes, centres, parents = ends[:, 1] - ends[:, 0], ends.mean(axis=1), parent_rows(objects)
     long = np.abs(axes) >= _LEAST_ELONGATION * objects[f"width_{unit}"].to_numpy(float)
     children = np.where(parents >= 0, child_counts(parents)[parents], 0)
-    twins = np.flatnonzero(children == 2)
+    twins: Array = np.flatnonzero(children == 2)
     twins = twins[np.argsort(parents[twins], kind="stable")].reshape(-1, 2)
     sisters = np.arange(len(objects))
     sisters[twins] = twins[:, ::-1]

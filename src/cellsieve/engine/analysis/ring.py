@@ -45,7 +45,7 @@ def measure_rings(spans: Spans, frame: Frame, width: float | None) -> pd.DataFra
         columns[f"ring_raw_c{number}"] = medians[number]
         columns[f"ring_corrected_c{number}"] = around
         columns[f"nc_ratio_c{number}"] = nucleus / np.where(lit, around, np.nan)
-    return pd.DataFrame(columns, pd.Index(spans.labels, np.int64, name="label"))
+    return pd.DataFrame(columns, pd.Index(spans.labels.astype(np.int64), name="label"))
 
 
 def _ring(
@@ -60,7 +60,9 @@ def _ring(
     reach = RING_GAP_PX * pixel + width
     # Twice the reach shows every object that competes for the ring's pixels.
     margins = [math.ceil(2 * reach / size) for size in spacing]
-    around = [slice(max(s.start - m, 0), s.stop + m) for s, m in zip(box[-2:], margins, strict=True)]
+    around = [
+        slice(max(s.start - m, 0), s.stop + m) for s, m in zip(box[-2:], margins, strict=True)
+    ]
     slices = [slice(z := side.start + int(areas.argmax()), z + 1) for side in box[:-2]]
     crop = labels[*slices, *around]
     plane = crop.reshape(crop.shape[-2:])

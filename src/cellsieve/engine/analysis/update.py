@@ -52,7 +52,9 @@ def _with_corrected_intensities(result: Result, stack: Stack) -> pd.DataFrame:
     from cellsieve.engine.measure.table import measure_objects
 
     frames = list(rows_by_frame(objects)) or [0]
-    measured = pd.concat(measure_objects(stack.frame(t), result.movie.frame(t), kind) for t in frames)
+    measured = pd.concat(
+        measure_objects(stack.frame(t), result.movie.frame(t), kind) for t in frames
+    )
     added = measured.set_index("label").filter(regex="^(raw|corrected|background)_")
     return objects.join(added.drop(columns=objects.columns, errors="ignore"), on="label")
 
@@ -63,7 +65,9 @@ def fitted(analysis: Analysis, stack: Stack, run: Run) -> Analysis:
         raise InputError("profiles run along cells, but these objects are measured as nuclei")
     field = max(np.multiply(run.geometry.frame_shape, run.geometry.spacing)[-2:])
     if (analysis.ring_width or 0) > field:
-        raise InputError(f"the ring is wider than the image, which spans {field:g} {run.geometry.unit}")
+        raise InputError(
+            f"the ring is wider than the image, which spans {field:g} {run.geometry.unit}"
+        )
     numbers = sorted({stack.channel_number(channel) for channel in analysis.foci})
     return analysis.model_copy(update={"foci": tuple(numbers)})
 
@@ -77,15 +81,18 @@ def findings_in(result: Result, foci: pd.DataFrame, profiles: pd.DataFrame) -> F
     values = result.objects.filter(regex=_MEASURED).astype(float)
     if values.columns.empty:
         return Findings.none()
-    return Findings(_outlines(result).join(values.set_axis(result.objects["label"])), foci, profiles)
+    return Findings(
+        _outlines(result).join(values.set_axis(result.objects["label"])), foci, profiles
+    )
 
 
 def needs_image(result: Result) -> bool:
     """Tell whether the findings can be brought up to date only by reading the image."""
-    return bool(result.run.analysis) and (_lacks_a_table(result) or bool(_changed(result).any()))
+    return bool(result.run.analysis) and (lacks_findings(result) or bool(_changed(result).any()))
 
 
-def _lacks_a_table(result: Result) -> bool:
+def lacks_findings(result: Result) -> bool:
+    """Tell whether one of the run's analyses has left nothing, as before it is first done."""
     analysis, (values, foci, profiles) = result.run.analysis, result.findings
     return (
         bool(analysis.foci and "t" not in foci)
@@ -124,7 +131,7 @@ def update_findings(
     if result.run.analysis:
         stale, parts = _changed(result), []
         if stack is not None:
-            stale |= _lacks_a_table(result)
+            stale |= lacks_findings(result)
             stale |= _beside_changes(result, stale)
             parts = _analysed(result, stack, stale, progress)
         kept, known = pd.Index(objects["label"][~stale]), result.findings
@@ -146,7 +153,7 @@ def _outlines(result: Result) -> pd.DataFrame:
     size, length = size_column(geometry, objects), f"length_{geometry.unit}"
     table = objects.reindex(columns=["t", *geometry.frame_axes.lower(), size, length]).astype(float)
     table["reach"] = np.fmax(_REACH_RADII * radii(table, geometry), table.pop(length) / 2)
-    return table.set_axis(pd.Index(objects["label"], np.int64))
+    return table.set_axis(pd.Index(objects["label"].astype(np.int64)))
 
 
 def _beside_changes(result: Result, stale: Mask) -> Mask:
@@ -178,12 +185,14 @@ def _analysed(
 
     objects, outlines, run = result.objects[stale], _outlines(result), result.run
     frames = rows_by_frame(objects)
-    if not frames and _lacks_a_table(result):
+    if not frames and lacks_findings(result):
         frames = {0: np.array([], int)}  # A result with no object still gets the columns.
     parts = []
     for done, (t, rows) in enumerate(frames.items(), 1):
         labels = result.movie.frame(t)
-        part = analyse_frame(stack.frame(t), labels, objects.iloc[rows], run.analysis, has_midlines(run))
+        part = analyse_frame(
+            stack.frame(t), labels, objects.iloc[rows], run.analysis, has_midlines(run)
+        )
         parts.append(part._replace(objects=outlines.loc[part.objects.index].join(part.objects)))
         if progress:
             progress(done, len(frames))

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
+from cellsieve.engine.analysis.settings import Analysis
 from cellsieve.engine.channels.names import listing, shift_listing
 from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.data.deletion import Deletion
+from cellsieve.engine.data.findings import Findings, rows_of
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.label_movie import LabelMovie
 from cellsieve.engine.data.names import legible
@@ -60,6 +62,8 @@ class Run(BaseModel):
         The image's ``condition`` and ``replicate``, and any other columns of a sample sheet.
     groups_by_user
         A user named the groups. Otherwise they follow from the folders that the images are in.
+    analysis
+        The foci, rings and profiles that are measured besides.
     gate, region
         The rules that an object must meet, and where it must lie, to count in summaries and plots.
     """
@@ -83,6 +87,7 @@ class Run(BaseModel):
     added_columns: tuple[str, ...] = ()
     groups: dict[str, str] = {}
     groups_by_user: bool = False
+    analysis: Analysis = Analysis()
     gate: str = ""
     region: Region | None = None
 
@@ -135,6 +140,7 @@ class Result:
     ) -> None:
         self.run = run
         self.movie = LabelMovie(run.geometry) if movie is None else movie
+        self.findings = Findings.none()
         self._tables = [] if objects is None else [objects]
         self._last_label = (
             int(objects["label"].max()) if objects is not None and len(objects) else 0
@@ -159,6 +165,16 @@ class Result:
     @objects.setter
     def objects(self, objects: pd.DataFrame) -> None:
         self._tables = [objects]
+
+    @property
+    def foci(self) -> pd.DataFrame:
+        """One row per focus, once `analyse` has found them."""
+        return rows_of(self.findings.foci, self.objects["label"])
+
+    @property
+    def profiles(self) -> pd.DataFrame:
+        """One row per point of each cell's midline, once `analyse` has measured them."""
+        return rows_of(self.findings.profiles, self.objects["label"])
 
     def view(self, objects: pd.DataFrame | None = None, run: Run | None = None) -> "Result":
         """Return a copy to read from that shares the labels, with other rows or another run."""

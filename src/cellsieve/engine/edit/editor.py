@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from psygnal import Signal
 
+from cellsieve.engine.analysis.update import update_findings
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.deletion import Deletion
 from cellsieve.engine.data.frame import Frame
@@ -401,6 +402,7 @@ class Editor:
             labels[patch.box] = patch.labels
             result.movie.set_frame(patch.t, labels)
         result.objects = table
+        update_findings(result, self.stack)
         step = Step(tuple(replaced), back, result.run.deleted)
         result.run = result.run.model_copy(update={"edited": True, "deleted": deleted})
         return step

@@ -32,7 +32,9 @@ _POLE_GAP = 0.6
 _NECK = 0.88
 
 
-def measure_rods(spans: Spans, spacing: tuple[float, ...], places: bool = False) -> dict[str, Array]:
+def measure_rods(
+    spans: Spans, spacing: tuple[float, ...], places: bool = False
+) -> dict[str, Array]:
     """Return each 2D object's length, width, curvature, orientation and constriction depth.
 
     Lengths are in the units of `spacing`; orientation is in degrees, anticlockwise from X.
@@ -56,7 +58,13 @@ def measure_rods(spans: Spans, spacing: tuple[float, ...], places: bool = False)
 
 @compiled
 def _measure_all(
-    bounds: Array, corners: Array, lengths: Array, height: float, points: Array, out: Array, kept: Array
+    bounds: Array,
+    corners: Array,
+    lengths: Array,
+    height: float,
+    points: Array,
+    out: Array,
+    kept: Array,
 ) -> None:
     """Fill a column of `out` per cell, in units of a pixel of area 1 and the given height.
 

@@ -43,9 +43,15 @@ class AnalyseDock(Dock):
         self.results = combo("The result to analyse.")
         self.choices, self.summary = AnalysisChoices(), label(wrap=True)
         self.progress = ProgressRow(self._cancel)
-        self.run = main_button("Analyse", "Give this result what is ticked, and nothing else.", self.analyse)
-        self.folder = button("Folder…", "Give every result in a folder what is ticked.", self.analyse_folder)
-        self.inspect = button("Table and plots", "Show this result in the Results dock.", self._inspect)
+        self.run = main_button(
+            "Analyse", "Give this result what is ticked, and nothing else.", self.analyse
+        )
+        self.folder = button(
+            "Folder…", "Give every result in a folder what is ticked.", self.analyse_folder
+        )
+        self.inspect = button(
+            "Table and plots", "Show this result in the Results dock.", self._inspect
+        )
         body = column(titled("Result", self.results), self.hint, self.choices)
         for part in (row(self.run, self.folder), column(self.progress, self.summary, None)):
             body.addSpacing(8)

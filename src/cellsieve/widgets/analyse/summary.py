@@ -27,7 +27,9 @@ def summary(run: Run, objects: pd.DataFrame, channels: list[str]) -> str:
         elif f"nc_ratio_c{number}" in objects and number != run.channel:
             lines.append(f"In {name}, most rings are no brighter than the background.")
     if "old_pole_known" in objects and is_tracked(objects) and len(objects):
-        lines.append(f"The old pole is known in {marked(objects, 'old_pole_known').mean():.0%} of the cells.")
+        lines.append(
+            f"The old pole is known in {marked(objects, 'old_pole_known').mean():.0%} of the cells."
+        )
     if run.analysis.profiles:
         lines.append("Each cell's profile is saved with the result, and shown by the demograph.")
     return "\n\n".join(lines)

@@ -9,10 +9,11 @@ from typing import Any
 
 import napari
 import numpy as np
-from napari.layers import Image, Labels, Layer, Tracks
+from napari.layers import Image, Labels, Layer, Points, Tracks
 from psygnal import Signal
 from qtpy.QtWidgets import QApplication
 
+from cellsieve.engine.analysis.update import lacks_findings, update_findings
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.classes import PALETTE
 from cellsieve.engine.training.model import Model
@@ -26,6 +27,7 @@ from cellsieve.widgets.layers.placement import on_move, place, placement
 from cellsieve.widgets.layers.roles import RESULT, ROLE
 from cellsieve.widgets.result_view import colours
 from cellsieve.widgets.result_view.edits import EditQueue
+from cellsieve.widgets.result_view.foci import foci_layer, show_foci
 from cellsieve.widgets.result_view.selection import SEED_COLOUR, SELECTION_COLOURS, selection_marks
 from cellsieve.widgets.result_view.tracks import TrackData, near_slice, track_data, tracks_layer
 from cellsieve.widgets.signals import listen
@@ -69,6 +71,8 @@ class ResultView:
         self.is_closed = False
         self.classes: dict[str, Labels] = {}
         self.tracks: Tracks | None = None
+        self.foci: Points | None = None
+        self._repeated: object = None
         self._viewer: napari.Viewer | None = None
         self._links = ExitStack()
         self._arranging, self._redrawing, self._updating = StepRunner(), StepRunner(), StepRunner()
@@ -91,8 +95,8 @@ class ResultView:
 
     @property
     def layers(self) -> list[Layer]:
-        tracks = [] if self.tracks is None else [self.tracks]
-        return [*self.classes.values(), self.objects, *tracks, self.selection]
+        marks = [layer for layer in (self.tracks, self.foci) if layer is not None]
+        return [*self.classes.values(), self.objects, *marks, self.selection]
 
     @property
     def busy(self) -> bool:
@@ -271,6 +275,9 @@ class ResultView:
         document = self.document
         features, names = document.objects.assign(index=document.labels), document.class_names
         self.objects.features = features
+        yield
+        self._show_foci()
+        self._repeat_analyses()
         for number, name in enumerate(names if len(names) > 1 else ()):
             yield
             rows = features[features["class"] == name]
@@ -287,6 +294,28 @@ class ResultView:
                 self.classes[name].features = rows
             elif name in self.classes:
                 self._remove(self.classes.pop(name))
+
+    def _show_foci(self) -> None:
+        if "t" not in (foci := self.document.shown.foci):
+            old, self.foci = self.foci, None
+            if old is not None:
+                self._remove(old)
+        elif self.foci is None:
+            self.foci = foci_layer(self.layout, f"foci ({self.document.result.run.name})")
+            self.foci.metadata[ROLE], self.foci.visible = RESULT, self.selection.visible
+            place([self.foci], self.objects)
+            show_foci(self.foci, foci, self.layout)
+            self._insert(self.foci)
+        else:
+            show_foci(self.foci, foci, self.layout)
+
+    def _repeat_analyses(self) -> None:
+        """Work out, once, the findings that a rerun or a recovered result is to have and lacks."""
+        document, result = self.document, self.document.result
+        ready = document.stack is not None and not document.running
+        if ready and self._repeated is not result and lacks_findings(result):
+            self._repeated = result
+            self.edits.apply(lambda editor: update_findings(result, editor.stack))
 
     def _show_tracks(self, data: TrackData | None) -> None:
         if data is None:

@@ -14,7 +14,7 @@ from cellsieve.engine.experiment.gates import in_gate
 from cellsieve.engine.experiment.rules import Rule
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import size_column
-from cellsieve.plots.catalogue import COUNTS, HISTOGRAM, MITOSES, PLOTS, SCATTER, TREE
+from cellsieve.plots.catalogue import ALONG_TRACKS, COUNTS, HISTOGRAM, MITOSES, PLOTS, SCATTER, TREE
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, combo, fill, tooltip
 from cellsieve.widgets.controls.layouts import column, row
@@ -75,7 +75,7 @@ class PlotTab(QWidget):
         self.across.setVisible(kind.columns > 0)
         self.up.setVisible(kind.columns > 1)
         self.control.setVisible(kind.compares)
-        self.channel.setVisible(kind.image)
+        self.channel.setVisible(kind.image or kind.by_channel)
         self.gate.setVisible(name in (HISTOGRAM, SCATTER))
         self.gate.setEnabled(bool(self._range) and not document.running)
         self.figure.setToolTip(tooltip(f"{kind.advice} The wheel zooms.".strip()))
@@ -88,10 +88,13 @@ class PlotTab(QWidget):
         self._offer(self.up, list(map(str, names)), "confidence")
         self._offer_channels(document)
         channel = self.channel.currentIndex() if self.channel.count() > 1 else None
-        self.figure.draw(name, *self._chosen(), channel=channel)
+        follows = kind.by_track and document.selection
+        track = int(document.row(document.selection[-1])["track_id"]) if follows else None
+        self.figure.draw(name, *self._chosen(), channel=channel, track=track, keep_zoom=not follows)
 
     def show_selection(self) -> None:
-        if self.kind.currentText() == SCATTER:
+        kind = PLOTS.get(self.kind.currentText())
+        if kind and (kind.by_track or self.kind.currentText() in (SCATTER, ALONG_TRACKS)):
             self.refresh()
 
     def _on_choice(self, choice: QComboBox, text: str) -> None:
@@ -111,7 +114,8 @@ class PlotTab(QWidget):
         run, total = document.result.run, document.stack.channel_count if document.stack else 1
         names = list(run.channel_names) or [f"channel {number}" for number in range(total)]
         others = [name for number, name in enumerate(names) if number != run.channel]
-        self._offer(self.channel, names, "".join(others[:1]))
+        with_foci = [names[int(number)] for number in run.analysis.foci if int(number) < len(names)]
+        self._offer(self.channel, names, "".join((with_foci or others)[:1]))
 
     def _compare(self, document: Document) -> None:
         """Gather the members on a worker, since some may have to be read from disk."""

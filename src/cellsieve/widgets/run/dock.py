@@ -18,6 +18,7 @@ from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, main_button
 from cellsieve.widgets.controls.image_picker import ImagePicker
 from cellsieve.widgets.controls.layouts import column, panel, row
+from cellsieve.widgets.controls.progress import ProgressRow
 from cellsieve.widgets.controls.settings_form import SettingsForm
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.layers.canvas import current_frame
@@ -28,7 +29,6 @@ from cellsieve.widgets.run.frame_picker import FramePicker
 from cellsieve.widgets.run.jobs import segment_folder
 from cellsieve.widgets.run.layer_run import LayerRun
 from cellsieve.widgets.run.model_picker import ModelPicker
-from cellsieve.widgets.run.progress import ProgressRow
 from cellsieve.widgets.run.stage_layers import StageLayers
 from cellsieve.widgets.signals import listen
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from qtpy.QtWidgets import QPlainTextEdit
 
+from cellsieve.widgets.controls.progress import ProgressRow
 from cellsieve.widgets.run.jobs import FolderProgress
-from cellsieve.widgets.run.progress import ProgressRow
 from cellsieve.widgets.tasks.stream import StreamingJob
 from cellsieve.widgets.tasks.worker import Worker
 from cellsieve.widgets.wording import count
