@@ -50,7 +50,7 @@ def test_a_signature_has_each_setting_with_its_type_and_leaves_the_default_to_th
     keywords = {n for n, p in parameters.items() if p.kind == p.KEYWORD_ONLY}
     others = {"track", "frames", "corrections", "progress", "classes", "model"}
     others |= {"labels", "samples", "gate", "region", "sequence", "overwrite", "drop_corrections"}
-    others |= {"workers", "scheduler", "on_event"}
+    others |= {"workers", "scheduler", "on_event", "foci", "ring", "ring_width", "profiles"}
     assert keywords - others == {*fields, *READING}
     assert {n: types[n] for n in fields} == {n: f.annotation | None for n, f in fields.items()}
     assert {parameters[n].default for n in [*fields, *READING]} == {None}

@@ -1,21 +1,16 @@
 """Foci, cytoplasmic rings and profiles, for a result in memory or in its folder."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 from cellsieve.api.images import Image, PathLike, open_image
 from cellsieve.api.results import amend_each, stored_results
-from cellsieve.engine.analysis.settings import Analysis
+from cellsieve.engine.analysis.settings import Analysis, Channels
 from cellsieve.engine.analysis.update import OnProgress, analyse_result
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.settings import validated
 from cellsieve.io.results import amend_stored
 from cellsieve.io.source_image import source_image
-
-Channels: TypeAlias = int | str | Sequence[int | str]
 
 
 def analyse(
@@ -67,9 +62,8 @@ def analyse(
     >>> len(result.foci) == result.objects["foci_c1"].sum() == len(tagged.foci)
     np.True_
     """
-    asked = {"foci": foci, "ring": ring, "ring_width": ring_width, "profiles": profiles}
-    given = {name: value for name, value in asked.items() if value is not None}
-    change = partial(_analyse, validated(Analysis, given), image, axes)
+    asked = Analysis.asked(foci=foci, ring=ring, ring_width=ring_width, profiles=profiles)
+    change = partial(_analyse, asked, image, axes)
     if isinstance(results, Result):
         return change(progress, results)
     folders = stored_results(results)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cellsieve.api.images import Image, PathLike, open_image
 from cellsieve.api.results import Results, opened_results
+from cellsieve.engine.channels.names import channel_number
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
@@ -22,6 +23,7 @@ def save_plot(
     *,
     control: str | None = None,
     channel: int | str | None = None,
+    track: int | None = None,
     image: Image | None = None,
     inches: tuple[float, float] | None = None,
 ) -> None:
@@ -40,7 +42,9 @@ def save_plot(
     control
         For a comparison, the condition that the others are set against.
     channel
-        For a plot of the image's brightness, its channel, by name or number.
+        For a plot of the image's brightness or of foci, the channel, by name or number.
+    track
+        For a kymograph, the ``track_id`` of the last cell.
     image
         For such a plot, the image, if the result cannot find it.
     inches
@@ -67,7 +71,8 @@ def save_plot(
         results=opened,
         columns=[columns] if isinstance(columns, str) else columns,
         stack=stack,
-        channel=_numbered(channel, stack),
+        channel=_numbered(channel, stack, opened[0]),
+        track=track,
         control=control,
     )
     write_plot(draw, Path(path), inches or INCHES)
@@ -118,11 +123,17 @@ def save_overlay(
     if stack is None and opened.run.source is not None:
         raise InputError(f"{opened.run.source.path} has moved or changed: say where the image is")
     chosen = [frames] if isinstance(frames, int) else frames
-    write_overlay(opened, Path(path), stack, chosen, _numbered(channel, stack), fps)
+    write_overlay(opened, Path(path), stack, chosen, _numbered(channel, stack, opened), fps)
 
 
-def _numbered(channel: int | str | None, stack: Stack | None) -> int | None:
-    return None if channel is None or stack is None else stack.channel_number(channel)
+def _numbered(channel: int | str | None, stack: Stack | None, result: Result) -> int | None:
+    if channel is None:
+        return None
+    if stack is not None:
+        return stack.channel_number(channel)
+    # Stored foci and profiles need no image.
+    measured = result.objects.filter(regex=r"^corrected_mean_c\d+$").shape[1]
+    return channel_number(channel, result.run.channel_names, measured) if measured else None
 
 
 def _image(result: Result, image: Image | None) -> Stack | None:

@@ -16,9 +16,12 @@ from cellsieve.batch.folders import Event, Failed, Finished, run_images
 from cellsieve.batch.frames import chosen_frames, process_frames, start_run
 from cellsieve.batch.label_files import labelled, labels_of
 from cellsieve.batch.sources import find_sources
+from cellsieve.engine.analysis.settings import Analysis, Channels
+from cellsieve.engine.analysis.update import update_findings
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import UNRECORDED, Corrections
+from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.engine.given.stack import LabelledStack, with_measurements
 from cellsieve.engine.lineage.columns import require_time_points
@@ -235,6 +238,10 @@ def run_batch(
     samples: PathLike | None = None,
     gate: str | PathLike | None = None,
     region: PathLike | None = None,
+    foci: Channels | None = None,
+    ring: bool | None = None,
+    ring_width: float | None = None,
+    profiles: bool | None = None,
     track: bool = False,
     frames: range | None = None,
     sequence: bool = False,
@@ -286,6 +293,8 @@ def run_batch(
         A sample sheet with each image's condition and replicate. Without one, its folders say.
     gate, region
         Which objects count in summaries and plots, as for `set_gate`.
+    foci, ring, ring_width, profiles
+        What to measure besides, as for `analyse`.
     track
         Link the objects over time.
     frames
@@ -329,6 +338,7 @@ def run_batch(
         samples=None if samples is None else Path(samples),
         gate=gate if isinstance(gate, str | None) else Path(gate),
         region=None if region is None else Path(region),
+        analysis=Analysis.asked(foci=foci, ring=ring, ring_width=ring_width, profiles=profiles),
         track=track,
         frames=frames,
         overwrite=overwrite,
@@ -379,6 +389,8 @@ def _segment(
 
         corrections.link(result)
         add_lineages(result)
+    if result.run.analysis:
+        update_findings(result, as_measured(stack, result))
     return result
 
 

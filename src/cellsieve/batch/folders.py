@@ -24,6 +24,7 @@ from cellsieve.batch.job import (
 )
 from cellsieve.batch.label_files import match_labels, some_labelled
 from cellsieve.batch.naming import result_folders
+from cellsieve.engine.analysis.settings import Analysis
 from cellsieve.engine.channels.names import shift_listing
 from cellsieve.engine.data.result import Run
 from cellsieve.engine.data.source import Source
@@ -84,6 +85,7 @@ def run_images(
     samples: Path | None = None,
     gate: str | Path | None = None,
     region: Path | None = None,
+    analysis: Analysis | None = None,
     track: bool = False,
     frames: range | None = None,
     overwrite: bool = False,
@@ -118,7 +120,7 @@ def run_images(
         sources = list(recipes)
         folders = result_folders({s: dict(recipes[s])[CONTENT] for s in sources}, out)
         asked = designs(sources, [folders[s] for s in sources], samples, gate, region)
-        choices = settings, model_file, frames, track, overwrite, drop_corrections
+        choices = settings, model_file, frames, track, overwrite, drop_corrections, analysis
         jobs = [
             Job(s, given.get(s), folders[s], *choices, design, recipes[s], stamps[s])
             for s, design in zip(sources, asked, strict=True)

@@ -7,7 +7,7 @@ import hashlib
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
@@ -29,6 +29,8 @@ from cellsieve.batch.parts import (
     write_part,
 )
 from cellsieve.batch.replacing import Inheritance, inheritance
+from cellsieve.engine.analysis.settings import Analysis
+from cellsieve.engine.analysis.update import analyse_result, fitted
 from cellsieve.engine.data.arrays import Labels
 from cellsieve.engine.data.result import FrameResult, Result, Run
 from cellsieve.engine.data.source import Source
@@ -105,6 +107,7 @@ class Job:
     track: bool
     overwrite: bool
     drop_corrections: bool
+    analysis: Analysis | None
     design: Design
     recipe: tuple[tuple[str, str], ...]
     stamp: str
@@ -147,8 +150,18 @@ class Job:
         else:
             carried, note = self._write(self._stack())
         shutil.rmtree(self.folder.parent / UNFINISHED / self.folder.name, ignore_errors=True)
+        self._analyse()
         self.design.apply(self.folder)
         return Outcome(read_record(self.folder), carried, note)
+
+    def _analyse(self) -> None:
+        """Give the finished result the analyses that were asked for, unless it has them."""
+        if self.analysis is not None and self.analysis.model_fields_set:
+            stack, record = self._stack(), read_record(self.folder)
+            wanted = fitted(record.analysis.with_changes(self.analysis), stack, record)
+            if dict(wanted) != dict(record.analysis):
+                change = partial(analyse_result, stack=stack, analysis=wanted)
+                amend_stored(self.folder, self.folder, change)
 
     def _stack(self) -> Stack:
         return _opened(self.source, self.labels, self.model is not None, self.recipe)
@@ -203,6 +216,8 @@ class Job:
 
     def _start(self, stack: Stack) -> Run:
         run, recipe = fitted_runner(self.settings, self.model).start(stack), dict(self.recipe)
+        if self.analysis:
+            fitted(self.analysis, stack, run)  # A slip is found before the frames are run.
         if self.frames is None and is_sampled(self.source):
             recipe[ALL_BYTES] = all_bytes(self.source)
         return self.design.start(run).model_copy(update={"recipe": recipe})

@@ -60,13 +60,21 @@ def plot(
     columns: Annotated[list[str] | None, typer.Argument(help="The columns to plot.")] = None,
     control: Control = None,
     channel: Channel = None,
+    track: Annotated[int | None, typer.Option(help="The last cell of a kymograph.")] = None,
     inches: Annotated[
         Any, typer.Option(parser=numbers, metavar="WIDTH,HEIGHT", help="The plot's size.")
     ] = None,
 ) -> None:
     """Save a plot, with its numbers beside it."""
     cellsieve.save_plot(
-        results, kind, out, columns or (), control=control, channel=channel, inches=inches
+        results,
+        kind,
+        out,
+        columns or (),
+        control=control,
+        channel=channel,
+        track=track,
+        inches=inches,
     )
     print(out)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import cellsieve
+from cellsieve.cli.analysing import Foci, Profiles, Ring, RingWidth
 from cellsieve.cli.options import Gate, Region, Samples, frame_range, with_options
 from cellsieve.cli.terminal import progress_bars
 from cellsieve.engine.pipeline import Method
@@ -43,6 +44,10 @@ def segment_command(method: Method) -> Callable[..., None]:
         samples: Samples = None,
         gate: Gate = None,
         region: Region = None,
+        foci: Foci = None,
+        ring: Ring = None,
+        ring_width: RingWidth = None,
+        profiles: Profiles = None,
         track: Annotated[bool, typer.Option("--track", help="Link objects over time.")] = False,
         frames: Annotated[
             range | None,
@@ -77,6 +82,10 @@ def segment_command(method: Method) -> Callable[..., None]:
                 samples=samples,
                 gate=gate,
                 region=region,
+                foci=foci or None,
+                ring=ring,
+                ring_width=ring_width,
+                profiles=profiles,
                 track=track,
                 frames=frames,
                 sequence=sequence,

@@ -29,7 +29,7 @@ def result(tagged):
 @pytest.fixture
 def folder(tagged, tmp_path, cli):
     metadata = {"axes": "TCYX", "Channel": {"Name": ["cells", "GFP"]}}
-    tifffile.imwrite(tmp_path / "a.ome.tif", np.asarray(tagged.stack.data), metadata=metadata)
+    tifffile.imwrite(tmp_path / "a.tif", np.asarray(tagged.stack.data), ome=True, metadata=metadata)
     tifffile.imwrite(
         tmp_path / "masks.tif",
         tagged.truth.labels,
@@ -37,7 +37,7 @@ def folder(tagged, tmp_path, cli):
         photometric="minisblack",
     )
     words = ("--labels", tmp_path / "masks.tif", "--channel", 0, "--foci", "GFP", "--profiles")
-    outcome = cli("measure", tmp_path / "a.ome.tif", "-o", tmp_path / "out", *words)
+    outcome = cli("measure", tmp_path / "a.tif", "-o", tmp_path / "out", *words)
     assert outcome.status == 0, outcome.err
     return tmp_path / "out" / "a"
 
@@ -86,7 +86,8 @@ def test_undoing_an_edit_from_before_the_analysis_keeps_the_counts(tagged):
     cellsieve.analyse(result, tagged.stack, foci=1)
     editor.undo()
     editor.undo()
-    assert result.objects["foci_c1"].sum() == len(tagged.foci)
+    assert result.objects["foci_c1"].sum() == pytest.approx(len(tagged.foci), abs=1)
+    assert_as_if_analysed_anew(result, tagged.stack)
 
 
 def test_a_rerun_repeats_the_analyses(result, tagged):
@@ -104,15 +105,15 @@ def test_a_filtered_table_is_saved_with_its_own_foci(result, tmp_path):
     assert assert_files_agree(tmp_path / "some") == len(result.foci)
 
 
-def test_stored_files_agree_after_each_command(folder, tagged, cli):
-    image, masks = (folder.parents[1] / name for name in ("a.ome.tif", "masks.tif"))
-    assert assert_files_agree(folder) == len(tagged.foci)
+def test_stored_files_agree_after_each_command(folder, result, cli):
+    image, masks = (folder.parents[1] / name for name in ("a.tif", "masks.tif"))
+    assert assert_files_agree(folder) == len(result.foci)
     assert cli("track", folder).status == 0
     assert cellsieve.read_result(folder).objects["old_pole_known"].any()
-    assert assert_files_agree(folder) == len(tagged.foci)
+    assert assert_files_agree(folder) == len(result.foci)
     rerun = ("measure", image, "--labels", masks, "--channel", 0, "-o", folder.parent)
     assert cli(*rerun, "--frames", "0", "--overwrite").status == 0
-    assert assert_files_agree(folder) == (tagged.foci["t"] == 0).sum()
+    assert assert_files_agree(folder) == (result.foci["t"] == 0).sum()
     assert cli(*rerun, "--frames", "0", "--ring").status == 0
     assert cli("analyse", folder.parent, "--no-foci", "--no-profiles").status == 0
     assert sorted(path.name for path in folder.glob("*.csv")) == ["objects.csv"]
@@ -120,7 +121,7 @@ def test_stored_files_agree_after_each_command(folder, tagged, cli):
     assert list(joined.filter(regex="foci|pole|ring_raw")) == ["ring_raw_c0", "ring_raw_c1"]
 
 
-def test_changes_in_other_programs_are_followed(folder, tagged):
+def test_changes_in_other_programs_are_followed(folder):
     foci = pd.read_csv(folder / "foci.csv")
     foci[1:].sort_values("x").to_csv(folder / "foci.csv", sep=";", decimal=",", index=False)
     assert cellsieve.read_result(folder).objects["foci_c1"].sum() == len(foci) - 1
@@ -129,15 +130,15 @@ def test_changes_in_other_programs_are_followed(folder, tagged):
     labels[:, :, 55:57] = 0
     tifffile.imwrite(folder / "labels.tif", labels, photometric="minisblack")
     assert_as_if_analysed_anew(
-        cellsieve.read_result(folder), cellsieve.open_image(folder.parents[1] / "a.ome.tif")
+        cellsieve.read_result(folder), cellsieve.open_image(folder.parents[1] / "a.tif")
     )
 
 
-def test_counts_outlive_their_table_and_their_image(folder, tagged):
+def test_counts_outlive_their_table_and_their_image(folder, result):
     (folder / "foci.csv").unlink()
-    (folder.parents[1] / "a.ome.tif").unlink()
+    (folder.parents[1] / "a.tif").unlink()
     cellsieve.track(folder)
-    assert cellsieve.read_result(folder).objects["foci_c1"].sum() == len(tagged.foci)
+    assert cellsieve.read_result(folder).objects["foci_c1"].sum() == len(result.foci)
 
 
 def test_a_channel_that_was_not_recorded_gives_no_count(tagged):

@@ -130,7 +130,7 @@ def _foci_of(
     axial = min(max(2.5 * sigma * aspect, 0.8), 1.6)
     # The share of one voxel's noise that is left in the contrast, and a tenth more, because the
     # bright middle of a cell is noisier than its average.
-    gain = 0.21 / sigma / (math.sqrt(3.3 * axial) if shape[0] > 1 else 1)
+    gain = 0.2 / sigma / (math.sqrt(3.3 * axial) if shape[0] > 1 else 1)
     weights, used, patterns = glow_model(left, own, others, width, aspect, voxel_noise)
     glow_error = _GLOW_ERROR * take_glow(left, used, patterns)
     count = int(np.int64(0))  # Given a literal 0, numba would compile each helper twice.

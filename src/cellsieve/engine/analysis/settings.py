@@ -1,8 +1,13 @@
 """Which analyses a result has. This module loads no numerical library."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, field_validator
+
+from cellsieve.engine.settings import validated
+
+Channels: TypeAlias = int | str | Sequence[int | str]
 
 
 class Analysis(BaseModel):
@@ -31,6 +36,11 @@ class Analysis(BaseModel):
     @classmethod
     def _one_channel_is_a_list(cls, foci: object) -> object:
         return () if foci is False else (foci,) if isinstance(foci, int | str) else foci
+
+    @classmethod
+    def asked(cls, **options: object) -> "Analysis":
+        """Check a user's options. Those that are None say nothing; see `with_changes`."""
+        return validated(cls, {name: value for name, value in options.items() if value is not None})
 
     def with_changes(self, asked: "Analysis") -> "Analysis":
         """Return these analyses, but for what `asked` says itself. A ring's width asks for one."""

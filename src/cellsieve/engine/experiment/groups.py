@@ -92,7 +92,7 @@ def with_groups(result: Result, groups: Mapping[str, object], *, by_user: bool =
 
 def design_of(earlier: Run, geometry: Geometry) -> dict[str, Any]:
     """Return the fields that a new run of the same image takes over from an earlier one."""
-    fields: dict[str, Any] = {"gate": earlier.gate}
+    fields: dict[str, Any] = {"gate": earlier.gate, "analysis": earlier.analysis}
     if earlier.groups_by_user:
         fields |= {"groups": earlier.groups, "groups_by_user": True}
     if earlier.region is not None and earlier.region.is_sound(geometry):

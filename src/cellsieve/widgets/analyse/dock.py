@@ -9,8 +9,9 @@ import napari
 import cellsieve
 from cellsieve.engine.analysis.settings import Analysis
 from cellsieve.engine.analysis.update import analyse_result, has_midlines
+from cellsieve.engine.channels.names import channel_title
 from cellsieve.widgets.analyse.choices import AnalysisChoices
-from cellsieve.widgets.analyse.summary import channel_titles, summary
+from cellsieve.widgets.analyse.summary import summary
 from cellsieve.widgets.controls.dialogs import ask_folder
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, combo, fill, label, main_button
@@ -155,7 +156,8 @@ class AnalyseDock(Dock):
         advice, ready, found = NO_RESULT, False, ""
         if view is not None:
             document, run = view.document, view.document.result.run
-            channels = channel_titles(run, document.stack.channel_count if document.stack else 0)
+            count = document.stack.channel_count if document.stack else 0
+            channels = [channel_title(run.channel_names, number) for number in range(count)]
             # Ticks that the user has changed stay, for as long as the result's analyses do.
             if (shown := (document, run.analysis, channels, has_midlines(run))) != self._shown:
                 self._shown = shown

@@ -6,11 +6,6 @@ from cellsieve.engine.data.result import Run
 from cellsieve.engine.lineage.columns import is_tracked, marked
 
 
-def channel_titles(run: Run, count: int) -> list[str]:
-    names = dict(enumerate(run.channel_names))
-    return [names.get(number) or f"channel {number}" for number in range(count)]
-
-
 def summary(run: Run, objects: pd.DataFrame, channels: list[str]) -> str:
     lines = []
     for number, name in enumerate(channels):
