@@ -51,7 +51,7 @@ def test_the_queue_leads_to_a_fault_that_one_key_mends_through_time(user, fused)
     user.key("N")
     assert document.selection == (2,)
     assert "one frame" in fused.hint.text()
-    assert [picture.title for picture, _ in fused.review.tiles()] == ["xy", "xz", "zy", *"012"]
+    assert [picture.title for picture, _ in fused.review.tiles()] == ["xy", "zy", "xz", *"012"]
     user.click_close_up(fused.review, "1")
     assert (document.selection, user.viewer.dims.current_step[:2]) == ((3,), (1, 10))
     user.key("Shift+S")

@@ -83,7 +83,7 @@ def plot_lineage_tree(
         strokes = _strokes(left[rows], y[rows], right.to_numpy()[chosen], y[rows])
         ax.plot(*strokes, color=painted.palette[int(shade)], lw=width, solid_capstyle="butt")
     flagged = open_flags(objects)
-    ax.plot(x[flagged], y[flagged], "X", color=FLAG_COLOUR, mec=ink(ax), mew=0.4, ms=6, zorder=4)
+    ax.plot(x[flagged], y[flagged], "X", color=FLAG_COLOUR, mec=ink(ax), mew=0.6, ms=9, zorder=4)
     ax.set_ylim(lanes - 0.5 + 0.02 * lanes, -0.5 - 0.02 * lanes)
     ax.add_artist(_TrackNumbers(places.assign(start=left[tracks["first_row"]]), ink(ax)))
     ax.margins(x=0.01)

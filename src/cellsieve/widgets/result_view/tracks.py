@@ -11,6 +11,7 @@ from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.lineage.columns import is_tracked, radii
 from cellsieve.engine.lineage.family_trees import track_table
 from cellsieve.widgets.layers.axis_layout import AxisLayout
+from cellsieve.widgets.layers.colours import ON_TOP
 
 TAIL_FRAMES = 10
 # A track is drawn in the slices that are within this many of its cell's radii.
@@ -50,8 +51,7 @@ def track_data(objects: pd.DataFrame, layout: AxisLayout) -> TrackData | None:
 
 
 def tracks_layer(data: TrackData, name: str) -> Tracks:
-    # napari's own additive blending turns a track white on a bright image.
-    look = {"tail_length": TAIL_FRAMES, "tail_width": 3, "blending": "translucent_no_depth"}
+    look = {"tail_length": TAIL_FRAMES, "tail_width": 3, "blending": ON_TOP}
     return Tracks(data.vertices, graph=data.graph, name=name, **look)
 
 

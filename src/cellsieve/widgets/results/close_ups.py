@@ -19,7 +19,7 @@ from cellsieve.widgets.result_view.selection import SELECTION_COLOURS
 # The strip reaches this many frames before and after.
 STRIP_FRAMES = 2
 # The pixels across a picture.
-SIDE_PX, STRIP_PX = 160, 80
+SIDE_PX, STRIP_PX = 180, 80
 # A picture is this many times as wide as the selection is long, which shows its neighbours too.
 FIELD = 1.9
 # Up to this many selected objects are framed together, as the parts of a split. Of more, the last.
@@ -82,7 +82,7 @@ def close_ups(result: Result, stack: Stack | None, selection: Sequence[int]) -> 
                     kin, centre = here, camera.centre_of(here)
                 strip[frame] = camera.section(frame, centre, "YX", STRIP_PX, here["label"])
     # This frame is read last, so that it stays at hand for the viewer.
-    centre, planes = camera.centre_of(framed), ("YX", "ZX", "YZ") if len(axes) == 3 else ("YX",)
+    centre, planes = camera.centre_of(framed), ("YX", "YZ", "ZX") if len(axes) == 3 else ("YX",)
     sides = [camera.section(t, centre, plane, SIDE_PX) for plane in planes]
     strip[t] = camera.section(t, centre, "YX", STRIP_PX)
     frames = range(t - STRIP_FRAMES, t + STRIP_FRAMES + 1) if geometry.frame_count > 1 else ()

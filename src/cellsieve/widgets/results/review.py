@@ -1,5 +1,6 @@
 """The Review tab: the selection from three sides, and in the frames around it."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -54,18 +55,24 @@ class ReviewPanel(QWidget):
         self.refresh()
 
     def tiles(self) -> list[tuple[CloseUp, QRect]]:
-        """Return each picture with its place: the sides in one row, and the strip below."""
+        """Return each picture with its place: the sides above, as large as fits, then the strip."""
         if self.pictures is None:
             return []
         sides, strip = self.pictures
         width, height = self.width() + GAP_PX, self.height() + GAP_PX
         small = min(width // len(strip), 2 * height // 5) if strip else 0
-        large, tiles = min(width // len(sides), height - small), []
-        for row, top, size in ((sides, 0, large), (strip, large, small)):
-            for place, picture in enumerate(row):
-                left = (width - size * len(row)) // 2 + place * size
+        large, across = max(
+            (min(width // across, (height - small) // math.ceil(len(sides) / across)), across)
+            for across in range(1, len(sides) + 1)
+        )
+        tiles, top = [], 0
+        for pictures, size, columns in ((sides, large, across), (strip, small, len(strip) or 1)):
+            for place, picture in enumerate(pictures):
+                row, column = divmod(place, columns)
+                corner = (width - size * columns) // 2 + column * size, top + row * size
                 if picture is not None:
-                    tiles.append((picture, QRect(left, top, size - GAP_PX, size - GAP_PX)))
+                    tiles.append((picture, QRect(*corner, size - GAP_PX, size - GAP_PX)))
+            top += size * math.ceil(len(pictures) / columns)
         return tiles
 
     def _show(self, pictures: CloseUps | None) -> None:
