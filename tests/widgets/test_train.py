@@ -115,6 +115,16 @@ def test_the_gallery_leads_to_samples_of_several_images(user, train, embryo):
     assert [sample.image for sample in train.training.model.samples] == ["second"]
 
 
+def test_accept_is_offered_only_while_the_outline_is_on_show(user, train, embryo):
+    click(user, embryo, 1)
+    user.viewer.dims.set_current_step(0, 5)
+    assert not train.accept.isEnabled()
+    user.key("Return")
+    assert (user.viewer.dims.current_step[0], train.training.model.samples) == (0, ())
+    user.press(train.accept)
+    assert len(train.training.model.samples) == 1
+
+
 def test_classes_and_their_rules_are_edited(user, train, embryo, monkeypatch):
     user.key("2")
     click(user, embryo, 1)

@@ -1,9 +1,12 @@
 """Opening an image of any supported format, lazily, with the user's corrections."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+
+from natsort import natsorted
 
 from cellsieve.engine.channels.names import channel_number, distinct_names
 from cellsieve.engine.data.calibration import is_print_size
@@ -38,6 +41,7 @@ __all__ = [
     "image_name",
     "is_image",
     "is_sequence",
+    "open_files",
     "open_image",
     "open_labels",
     "scene_count",
@@ -80,6 +84,13 @@ def open_image(source: Source, *, guess_axes: bool = False) -> Stack:
         enough to show the image, not to measure it.
     """
     return _open(source, guess_axes, labels=False)
+
+
+def open_files(files: Sequence[Path]) -> tuple[Stack, bool]:
+    """Open files that no path stands for as one image, and tell whether its axes are known."""
+    stored = read_sequence(natsorted(files, key=str), 0, _read_file)
+    stack = build_stack(stored, Source(path=""), files[0].parent.name, guess_axes=True)
+    return stack, UNKNOWN not in stored.axes
 
 
 def open_labels(source: Source, *, guess_axes: bool = False) -> Stack:

@@ -15,6 +15,7 @@ from cellsieve.io.model_file import read_model
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.files.reader import read_layers
 from cellsieve.widgets.layers.roles import is_input
+from cellsieve.widgets.layers.shared_units import share_units
 from cellsieve.widgets.result_view.open_views import views_in
 from cellsieve.widgets.run.dock import RunDock
 from cellsieve.widgets.train.dock import TrainDock
@@ -49,6 +50,7 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
     loaded = read_model(model) if model else None
     viewer = napari.Viewer(title="cellsieve")
     _enlarge_window(viewer)
+    share_units(viewer)
     for layer in layers:
         viewer.add_layer(layer)
     if images := [layer for layer in layers if is_input(layer)]:

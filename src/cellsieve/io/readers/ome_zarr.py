@@ -15,9 +15,16 @@ from cellsieve.io.readers.units import step
 _AXIS_TYPES = {"time": "T", "channel": "C"}
 
 
+def holds_image(path: Path) -> bool:
+    """Tell OME-Zarr from any other Zarr, or from a folder that only has the name."""
+    try:
+        return bool(_images_at(path))
+    except (OSError, ValueError):
+        return False
+
+
 def read(path: Path, scene: int) -> Stored:
-    root = zarr.open(path, mode="r")
-    images = _images(root) if isinstance(root, zarr.Group) else []
+    images = _images_at(path)
     if not images:
         raise InputError(f"{path.name} holds no OME-Zarr image")
     check_scene(scene, len(images))
@@ -59,6 +66,11 @@ class _Chunks:
 
 def _metadata(group: zarr.Group) -> Any:
     return group.attrs.get("ome", group.attrs)
+
+
+def _images_at(path: Path) -> list[zarr.Group]:
+    root = zarr.open(path, mode="r")
+    return _images(root) if isinstance(root, zarr.Group) else []
 
 
 def _images(group: zarr.Group) -> list[zarr.Group]:

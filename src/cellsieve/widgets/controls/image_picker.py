@@ -20,6 +20,8 @@ from cellsieve.widgets.controls.collapsible import CollapsibleSection
 from cellsieve.widgets.controls.elements import combo, fill, tooltip
 from cellsieve.widgets.controls.layouts import column, form, titled
 from cellsieve.widgets.layers.canvas import data_position
+from cellsieve.widgets.layers.channels import layer_of_channel
+from cellsieve.widgets.layers.chosen_image import choose_image, chosen_image
 from cellsieve.widgets.layers.image import (
     AXIS_NAMES,
     LayerImage,
@@ -37,7 +39,7 @@ COLOURS = ("mean of the colours", "red", "green", "blue")
 
 
 class ImagePicker(QWidget):
-    """Chooses the image to work on: the image layer that was selected last.
+    """Chooses the image to work on: the one that was opened last, until the user says.
 
     Attributes
     ----------
@@ -56,8 +58,9 @@ class ImagePicker(QWidget):
         self.problem = NO_IMAGE
         self._stack: Stack | None = None
         self._layer_links = cleanup.enter_context(ExitStack())
+        self._choice_links = cleanup.enter_context(ExitStack())
 
-        self.layers = combo("The image to work on. Selecting an image layer chooses it too.")
+        self.layers = combo("The image to work on, in all the docks.")
         self.axes = combo("What each axis of the image is, in order.")
         self.axes.setPlaceholderText("choose…")
         self.channel = combo("The channel to segment. All channels are measured.")
@@ -73,14 +76,13 @@ class ImagePicker(QWidget):
         self.interval.setToolTip(tooltip("The time from one frame to the next, in seconds."))
         self._form = form()
         self._form.addRow("Axes", self.axes)
-        self._form.addRow("Channel", self.channel)
         self._form.addRow(self.align)
         self._form.addRow("Voxel size (µm)", self.voxel)
         self._form.addRow("Interval (s)", self.interval)
         self.details = CollapsibleSection(
             "", "How the image will be read. Click to correct it.", self._form
         )
-        self.setLayout(column(titled("Image", self.layers), self.details))
+        self.setLayout(column(titled("Image", self.layers, self.channel), self.details))
 
         self.layers.activated.connect(lambda place: self.switch_to(self._inputs()[place]))
         self.axes.activated.connect(self._on_axes)
@@ -91,18 +93,17 @@ class ImagePicker(QWidget):
         events = viewer.layers.events
         for event in (events.inserted, events.removed, events.reordered, events.renamed):
             listen(cleanup, event, self._on_layers)
-        listen(cleanup, viewer.layers.selection.events.active, self._on_active)
         listen(cleanup, viewer.dims.events.point, self._follow_channel_slider)
-        self._on_active()
+        self.channel.hide()
         self._on_layers()
 
     def switch_to(self, layer: Image) -> None:
         """Choose an image, and make it visible."""
         reveal(self._viewer, layer)
-        self._choose(layer)
+        choose_image(layer)
 
-    def _choose(self, layer: Image | None) -> None:
-        if layer == self.layer:
+    def _follow_choice(self) -> None:
+        if (layer := chosen_image(self._viewer.layers)) == self.layer:
             return
         self.layer = layer
         self._layer_links.close()
@@ -115,14 +116,11 @@ class ImagePicker(QWidget):
     def _inputs(self) -> list[Image]:
         return [layer for layer in reversed(self._viewer.layers) if is_input(layer)]
 
-    def _on_active(self) -> None:
-        if is_input(active := self._viewer.layers.selection.active):
-            self._choose(active)
-
     def _on_layers(self) -> None:
-        inputs = self._inputs()
-        if self.layer not in inputs:
-            self._choose(inputs[0] if inputs else None)
+        self._choice_links.close()
+        for layer in self._inputs():
+            listen(self._choice_links, layer.events.metadata, self._follow_choice)
+        self._follow_choice()
         self._list_layers()
 
     def _list_layers(self) -> None:
@@ -149,6 +147,7 @@ class ImagePicker(QWidget):
             if self._follow_channel_slider():
                 return
             self._show(self.layer)
+        self.channel.setVisible(bool(self._stack and self._stack.channel_count > 1))
         self.changed.emit()
 
     def _follow_channel_slider(self) -> bool:
@@ -176,8 +175,7 @@ class ImagePicker(QWidget):
         fill(self.axes, map(_axis_names, choices), choices.index(stack.axes) if stack else -1)
         for place, axes in enumerate(choices):
             self.axes.setItemData(place, axes)
-        for row in (self.channel, self.align):
-            self._form.setRowVisible(row, bool(stack and stack.channel_count > 1))
+        self._form.setRowVisible(self.align, bool(stack and stack.channel_count > 1))
         self._form.setRowVisible(self.interval, bool(stack and "T" in stack.axes))
         self._form.setRowVisible(self.voxel, bool(stack) or "voxel_um" in overrides(layer))
         if self.image is None:
@@ -188,7 +186,7 @@ class ImagePicker(QWidget):
         if stack.rgb:
             fill(self.channel, COLOURS, 0 if stack.channel is None else stack.channel + 1)
         else:
-            names = stack.channel_names or map(str, range(stack.channel_count))
+            names = [channel_title(stack.channel_names, n) for n in range(stack.channel_count)]
             fill(self.channel, names, stack.channel or 0)
         self.align.setChecked(stack.align_channels)
         self.voxel.setText(", ".join(f"{size:.6g}" for size in stack.voxel_um or ()))
@@ -201,6 +199,9 @@ class ImagePicker(QWidget):
 
     def _on_channel(self, place: int) -> None:
         if (image := self.image) is None:
+            return
+        if own := layer_of_channel(self._inputs(), image, place):
+            self.switch_to(own)
             return
         if "C" in image.layout.axes:
             axis = image.layout.axes.index("C")

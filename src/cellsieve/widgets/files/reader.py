@@ -1,61 +1,112 @@
-"""The reader that napari calls to open an image or a result folder."""
+"""The reader that napari calls to open an image, a label image or a result folder."""
 
-from collections.abc import Callable
+import os
+import re
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import napari
 from napari.layers import Image, Layer
+from qtpy.QtCore import QThread, QTimer
 
 from cellsieve.engine.data.source import Source
-from cellsieve.io.images import find_images, is_image, scene_count
+from cellsieve.io.images import find_images, image_files, is_image, open_files, scene_count
 from cellsieve.io.result_files import RECORD, find_results
-from cellsieve.widgets.files.image_layers import image_layers
-from cellsieve.widgets.files.result_layers import result_layers
+from cellsieve.widgets.files.image_layers import image_layers, layers_of
+from cellsieve.widgets.files.label_layers import label_layer
+from cellsieve.widgets.files.result_layers import read_saved, result_layers
+from cellsieve.widgets.layers.chosen_image import prefer
+from cellsieve.widgets.layers.shared_units import share_units
+
+# What a reader returns to say that it has taken the file, but has no layers yet.
+NO_LAYERS = [(None,)]
 
 
-def get_reader(path: str | list[str]) -> Callable[[Any], list[Layer]] | None:
-    """Accept an image, a folder with one image per time point, or a result folder."""
-    if not isinstance(path, str):
-        return None
-    place = Path(path)
-    if is_image(place) or (place.is_dir() and (find_results(place) or find_images(place))):
+def get_reader(path: str | list[str]) -> Callable[[Any], Sequence[Any]] | None:
+    """Accept an image, a result folder, or a folder or list with one image per time point."""
+    places = [Path(each) for each in ([path] if isinstance(path, str) else path)]
+    if len(places) > 1:
+        return _read_as_stack if all(map(_is_own_image, places)) else None
+    if places and (_is_own_image(places[0]) or _is_own_folder(places[0])):
         return _read
     return None
 
 
-def _read(path: str) -> list[Layer]:
-    layers = read_layers(Path(path))
-    viewer = napari.current_viewer()
-    if viewer is not None and not all(isinstance(layer, Image) for layer in layers):
-        from qtpy.QtCore import QTimer
-
-        # napari adds the layers only after this function has returned.
-        QTimer.singleShot(0, partial(_show_results_dock, viewer))
-    return layers
-
-
-def _show_results_dock(viewer: napari.Viewer) -> None:
-    # Imported here, so that reading a plain image does not load the docks.
-    from cellsieve.widgets.docks import show_dock
-    from cellsieve.widgets.result_view.open_views import views_in
-
-    if views_in(viewer):
-        show_dock(viewer, "Results")
-
-
 def read_layers(path: Path) -> list[Layer]:
     """Return the layers of each result in a folder, or of each scene of an image."""
+    if results := results_in(path):
+        return _last_shown([result_layers(read_saved(result)) for result in results])
+    if labels := label_layer(path):
+        return [labels]
+    scenes = scene_count(path)
+    sources = [Source(path=str(path), scene=n if scenes > 1 else None) for n in range(scenes)]
+    return _with_first_channel_chosen([image_layers(source) for source in sources])
+
+
+def results_in(path: Path) -> list[Path]:
     folder = path.parent if path.name == RECORD else path
-    if folder.is_dir() and (results := find_results(folder)):
-        groups = [result_layers(result) for result in results]
-    else:
-        scenes = scene_count(path)
-        sources = [Source(path=str(path), scene=n if scenes > 1 else None) for n in range(scenes)]
-        groups = [list(image_layers(source)) for source in sources]
-    # The scenes or results would cover one another, so only the last is left visible.
+    return find_results(folder) if folder.is_dir() else []
+
+
+def _last_shown(groups: Sequence[Sequence[Layer]]) -> list[Layer]:
+    """Join the layers of several scenes or results. They would cover one another if all showed."""
     for group in groups[:-1]:
         for layer in group:
             layer.visible = False
     return [layer for group in groups for layer in group]
+
+
+def _with_first_channel_chosen(scenes: Sequence[Sequence[Image]]) -> list[Layer]:
+    prefer(scenes[-1][0], [layer for scene in scenes for layer in scene])
+    return _last_shown(scenes)
+
+
+def _is_own_image(path: Path) -> bool:
+    """Leave URLs, which are no files, and Zarr without OME's metadata to other readers."""
+    if path.suffix.lower() == ".zarr" and path.is_dir():
+        from cellsieve.io.readers.ome_zarr import holds_image
+
+        return holds_image(path)
+    return is_image(path) and os.path.isfile(path)  # noqa: PTH113  (A long URL makes Path raise.)
+
+
+def _is_own_folder(path: Path) -> bool:
+    if not os.path.isdir(path) or path.suffix.lower() == ".zarr":  # noqa: PTH112
+        return False
+    return bool(find_results(path)) or any(map(_is_own_image, find_images(path)))
+
+
+def _read(path: str | list[str]) -> Sequence[Any]:
+    place, viewer = Path(path if isinstance(path, str) else path[0]), napari.current_viewer()
+    share_units(viewer)
+    if viewer is None or not results_in(place):
+        return read_layers(place)
+    # A drop must not stall the viewer, but a script expects its layers when this returns.
+    dropped = QThread.currentThread().loopLevel() > 0
+    layers = NO_LAYERS if dropped else read_layers(place)
+    QTimer.singleShot(0, partial(_show_results_dock, viewer, place if dropped else None))
+    return layers
+
+
+def _show_results_dock(viewer: napari.Viewer, to_open: Path | None) -> None:
+    # Imported here, so that reading a plain image does not load the docks.
+    from cellsieve.widgets.docks import show_dock
+
+    if to_open is not None:
+        show_dock(viewer, "Results").state.request_folder(to_open)
+    elif viewer.layers:
+        show_dock(viewer, "Results")
+
+
+def _read_as_stack(paths: list[str]) -> list[Layer]:
+    """Open files as one movie. Only if a pattern stands for just these can a result name them."""
+    share_units(napari.current_viewer())
+    files = [Path(path).absolute() for path in paths]
+    # The names differ in their numbers, so those become the pattern's gaps.
+    parts = zip(*(re.split(r"(\d+)", file.name) for file in files), strict=False)
+    pattern = files[0].with_name("".join(each[0] if len(set(each)) == 1 else "*" for each in parts))
+    if set(image_files(pattern)) == set(files):
+        return read_layers(pattern)
+    return _with_first_channel_chosen([layers_of(*open_files(files))])

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from napari.layers import Image, Layer
 from napari.utils.notifications import show_warning
@@ -10,31 +11,51 @@ from cellsieve.engine.errors import InputError
 from cellsieve.widgets.files.image_layers import image_layers
 from cellsieve.widgets.layers.axis_layout import AxisLayout, calibration
 from cellsieve.widgets.layers.channels import image_with_channel
+from cellsieve.widgets.layers.chosen_image import prefer
+
+if TYPE_CHECKING:
+    from cellsieve.widgets.state.document import Document
 
 
-def result_layers(folder: Path) -> list[Layer]:
-    """Return the layers of a result's image, if its file still exists, then the result's own."""
+class SavedResult(NamedTuple):
+    """A result that was read, with its image's layers, or else why it has none."""
+
+    document: "Document"
+    images: list[Image]
+    problem: str
+
+
+def read_saved(folder: Path) -> SavedResult:
+    """Read a result, and its image if the file still exists. Slow, and safe on any thread."""
     from cellsieve.io.results import read_result
     from cellsieve.io.source_image import source_image
-    from cellsieve.widgets.result_view.view import ResultView
     from cellsieve.widgets.state.document import Document
 
     result = read_result(folder)
-    run, images, stack = result.run, list[Image](), None
-    if run.source is not None:
-        try:
-            stack = source_image(result)
-            images += image_layers(run.source)
-        except InputError as error:
-            stack = None
-            show_warning(f"The results are shown without their image: {error}")
-    if stack and len(images) > 1 and (segmented := image_with_channel(images, run.channel)):
-        # The docks start on the topmost layer, and show the samples that bear its name.
-        images.sort(key=lambda layer: layer is segmented.layer)
+    if (source := result.run.source) is None:
+        return SavedResult(Document(result, None, folder), [], "")
+    try:
+        stack, images = source_image(result), list(image_layers(source))
+    except InputError as error:
+        return SavedResult(Document(result, None, folder), [], str(error))
+    if len(images) > 1 and (segmented := image_with_channel(images, result.run.channel)):
+        # The Train dock shows the samples that bear the name of its layer.
+        prefer(segmented.layer, images)
         stack = replace(stack, name=segmented.stack.name)
-    layout = AxisLayout(run.geometry.axes, run.geometry.shape)
-    view = ResultView(Document(result, stack, folder), layout, calibration(run.geometry))
-    if images:
-        view.follow_image(images[-1])
-    view.images = images
-    return [*images, *view.layers]
+    return SavedResult(Document(result, stack, folder), images, "")
+
+
+def result_layers(saved: SavedResult) -> list[Layer]:
+    """Return the image's layers, then the result's first. The rest come once it is in a viewer."""
+    from cellsieve.widgets.result_view.view import ResultView
+
+    if saved.problem:
+        show_warning(f"The results are shown without their image: {saved.problem}")
+    geometry = saved.document.result.run.geometry
+    view = ResultView(
+        saved.document, AxisLayout(geometry.axes, geometry.shape), calibration(geometry)
+    )
+    if saved.images:
+        view.follow_image(saved.images[0])
+    view.images = saved.images
+    return [*saved.images, *view.layers]

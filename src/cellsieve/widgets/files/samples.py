@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import napari
 import numpy as np
 
 from cellsieve.engine.data.stack import Stack
@@ -10,6 +11,7 @@ from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
 from cellsieve.simulate.field import simulate_field
 from cellsieve.widgets.layers.axis_layout import calibration
+from cellsieve.widgets.layers.shared_units import share_units
 
 LayerData = list[tuple[Any, dict[str, Any], str]]
 
@@ -38,4 +40,5 @@ def cultured_cells() -> LayerData:
 
 
 def _layer_data(stack: Stack, name: str) -> LayerData:
+    share_units(napari.current_viewer())
     return [(np.asarray(stack.data), {"name": name, **calibration(stack.geometry)}, "image")]

@@ -7,7 +7,14 @@ import napari
 from napari.layers import Image
 
 from cellsieve.engine.errors import InputError
-from cellsieve.widgets.layers.image import LayerImage, read_layer, set_overrides
+from cellsieve.widgets.layers.chosen_image import choose_image
+from cellsieve.widgets.layers.image import (
+    LayerImage,
+    file_origin,
+    overrides,
+    read_layer,
+    set_overrides,
+)
 
 
 def image_with_channel(layers: Sequence[Image], channel: int | None) -> LayerImage | None:
@@ -21,8 +28,22 @@ def image_with_channel(layers: Sequence[Image], channel: int | None) -> LayerIma
     return None
 
 
+def layer_of_channel(layers: Sequence[Image], image: LayerImage, channel: int) -> Image | None:
+    """Return the layer that shows only this channel of the same file as `image`, if any does."""
+    source = image.stack.source
+    for layer in layers if source is not None and not image.layer.rgb else ():
+        origin = file_origin(layer)
+        if source and origin and origin.channel_axis is not None:
+            theirs = origin.source.path, origin.source.scene, origin.source.channel
+            if theirs == (source.path, source.scene, channel):
+                # The user's axes and calibration hold for every channel.
+                set_overrides(layer, **overrides(image.layer) | {"channel": None})
+                return layer
+    return None
+
+
 def choose_channel(viewer: napari.Viewer, layers: Sequence[Image], channel: int | None) -> None:
-    """Make a channel of an image the active one, which the docks' image pickers follow."""
+    """Have the docks work on a channel of an image."""
     image = image_with_channel([layer for layer in layers if layer in viewer.layers], channel)
     if image is None:
         return
@@ -33,4 +54,4 @@ def choose_channel(viewer: napari.Viewer, layers: Sequence[Image], channel: int 
         viewer.dims.set_point(viewer.dims.ndim - layer.ndim + axis, place)
     if image.stack.channel_count > 1 and image.stack.channel != channel:
         set_overrides(layer, channel=channel)
-    viewer.layers.selection.active = layer
+    choose_image(layer)

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from napari.layers import Image
 
 from cellsieve.engine.data.geometry import Geometry
@@ -15,6 +14,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.io.images import build_stack, open_image
 from cellsieve.io.readers.stored import UNKNOWN, Stored
 from cellsieve.widgets.layers.axis_layout import AxisLayout
+from cellsieve.widgets.layers.shared_units import own_steps
 
 # Keys of a layer's metadata. They hold plain values, so that napari can duplicate the layer.
 FILE_ORIGIN = "cellsieve_origin"
@@ -93,7 +93,7 @@ def read_layer(layer: Image) -> LayerImage:
 
 def stack_for(layer: Image, geometry: Geometry) -> Stack | None:
     """Return a layer's image if it has the shape of `geometry`. A plain array takes its axes."""
-    if tuple(full_resolution(layer).shape) == geometry.shape and not _file_origin(layer):
+    if tuple(full_resolution(layer).shape) == geometry.shape and not file_origin(layer):
         set_overrides(layer, axes=geometry.axes)
     with suppress(InputError):
         stack = read_layer(layer).stack
@@ -103,7 +103,7 @@ def stack_for(layer: Image, geometry: Geometry) -> Stack | None:
 
 def axes_choices(layer: Image) -> list[str]:
     """List what the axes of a layer's image may be, the usual orders first."""
-    origin, shape = _file_origin(layer), full_resolution(layer).shape
+    origin, shape = file_origin(layer), full_resolution(layer).shape
     hidden = origin.channel_axis if origin else layer.ndim if layer.rgb else None
     free = "TZC" if hidden is None else "TZ"
     choices = ["".join(lead) + "YX" for lead in itertools.permutations(free, layer.ndim - 2)]
@@ -119,14 +119,14 @@ def _layer_axes(layer: Image, stack: Stack) -> str:
     return stack.axes if len(stack.axes) == layer.ndim else stack.axes.replace("C", "")
 
 
-def _file_origin(layer: Image) -> FileOrigin | None:
+def file_origin(layer: Image) -> FileOrigin | None:
     origin: FileOrigin | None = layer.metadata.get(FILE_ORIGIN)
     return origin if origin and origin.pixels == getattr(layer.data, "name", None) else None
 
 
 def _from_file(layer: Image) -> Stack | None:
     """Open the layer's file as the command line would; None if the layer is not that file."""
-    given, origin = overrides(layer), _file_origin(layer)
+    given, origin = overrides(layer), file_origin(layer)
     if origin is not None:
         source, scale = origin.source, origin.scale
     elif layer.source.path and _is_whole_file(layer):
@@ -135,8 +135,10 @@ def _from_file(layer: Image) -> Stack | None:
     else:
         return None
     stack = open_image(source.model_copy(update=given))
-    if "voxel_um" not in given and not np.array_equal(layer.scale, scale):
-        steps = _steps(layer, _layer_axes(layer, stack))
+    axes = _layer_axes(layer, stack)
+    rescaled = {axis for axis, a, b in zip(axes, layer.scale, scale, strict=False) if a != b}
+    if "voxel_um" not in given and rescaled & set("ZYX"):
+        steps = _steps(layer, axes)
         voxel = tuple(steps[axis] for axis in "ZYX" if axis in steps) or None
         stack = open_image(source.model_copy(update={"voxel_um": voxel} | given))
     return stack if origin else replace(stack, data=full_resolution(layer))
@@ -160,7 +162,7 @@ def _from_array(layer: Image) -> Stack:
 def _stated_axes(layer: Image) -> str:
     """Name the axes from the layer's labels and units, and assume TZYX for four unnamed axes."""
     axes = ""
-    for label, unit in zip(layer.axis_labels[:-2], layer.units[:-2], strict=True):
+    for label, (_, unit) in zip(layer.axis_labels[:-2], own_steps(layer)[:-2], strict=True):
         by_unit = "T" if _size(unit, "s") else "Z" if _size(unit, "um") else UNKNOWN
         letter = _LETTERS.get(str(label).lower(), by_unit)
         axes += UNKNOWN if letter in axes + "YX" else letter
@@ -175,7 +177,9 @@ def _steps(layer: Image, axes: str) -> dict[str, float]:
 
     A scale without units is read as micrometres, which is what users usually mean.
     """
-    along = list(zip(axes, np.abs(layer.scale).tolist(), layer.units, strict=False))
+    along = [
+        (a, abs(scale), unit) for a, (scale, unit) in zip(axes, own_steps(layer), strict=False)
+    ]
     space = [(axis, scale, _size(unit, "um")) for axis, scale, unit in along if axis in "ZYX"]
     steps = {a: scale * s for a, scale, unit in along if a == "T" and (s := _size(unit, "s"))}
     if any(size or scale != 1 for _, scale, size in space):

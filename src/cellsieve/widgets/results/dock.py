@@ -1,5 +1,6 @@
 """The Results dock."""
 
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -16,11 +17,13 @@ from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, combo, fill
 from cellsieve.widgets.controls.layouts import column, titled
 from cellsieve.widgets.controls.recovery import RecoveryOffer
-from cellsieve.widgets.files.reader import read_layers
+from cellsieve.widgets.files.reader import results_in
+from cellsieve.widgets.files.result_layers import SavedResult, read_saved, result_layers
 from cellsieve.widgets.layers.canvas import Hit, current_frame, go_to_frame, hit
 from cellsieve.widgets.layers.image import image_name, stack_for
 from cellsieve.widgets.layers.layer_list import add_layers
 from cellsieve.widgets.layers.roles import is_input, reveal
+from cellsieve.widgets.layers.warm_up import prepare_wide_labels
 from cellsieve.widgets.result_view.open_views import titles_of, views_in
 from cellsieve.widgets.result_view.safekeeping import KIND, restore
 from cellsieve.widgets.result_view.view import ResultView
@@ -37,9 +40,15 @@ from cellsieve.widgets.results.table import ObjectTable
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.document import Document
 from cellsieve.widgets.tasks.steps import StepRunner
-from cellsieve.widgets.wording import count, explain
+from cellsieve.widgets.wording import count
 
 NO_RESULT = "No results yet: run AGITA or MAMLE, or drop a result folder or labels on the viewer."
+
+
+def _read_results(folder: Path) -> list[SavedResult]:
+    if not (results := results_in(folder)):
+        raise InputError(f"{folder} holds no result")
+    return list(map(read_saved, results))
 
 
 class ResultsDock(Dock):
@@ -53,6 +62,7 @@ class ResultsDock(Dock):
         self._views: list[ResultView] = []
         self._view_links = self.cleanup.enter_context(ExitStack())
         self.steps = StepRunner()
+        self._arrived: list[tuple[SavedResult, bool]] = []
         self.offer = RecoveryOffer(KIND)
         self.results = combo("The result to work on.")
         self.open = button("Open…", "Open a result folder.", self.open_folder)
@@ -84,6 +94,7 @@ class ResultsDock(Dock):
         for part in (self.table, self.plots.figure, self.lineage.figure):
             part.visited.connect(self._visit)
         listen(self.cleanup, self.state.result_requested, self._on_request)
+        listen(self.cleanup, self.state.folder_requested, self.open_folder)
         events = self.viewer.layers.events
         listen(self.cleanup, events.inserted, self._list_results)
         listen(self.cleanup, events.removed, self._list_results)
@@ -100,12 +111,24 @@ class ResultsDock(Dock):
 
     def open_folder(self, folder: Path | None = None) -> None:
         if folder := folder or ask_folder(self, "Open a result folder"):
-            try:
-                layers = read_layers(folder)
-            except (InputError, OSError) as error:
-                self.hint.fail(explain(error))
-            else:
-                self.steps.start(add_layers(self.viewer, layers))
+            self.hint.say(f"Opening {folder.name}…")
+            prepare_wide_labels(self.viewer, self.worker)
+            self.worker.submit(partial(_read_results, folder), self._add_results)
+
+    def _add_results(self, saved: list[SavedResult]) -> None:
+        def steps() -> Iterator[None]:
+            while self._arrived:
+                result, shown = self._arrived.pop(0)
+                layers = result_layers(result)
+                for layer in layers:
+                    layer.visible = shown
+                yield
+                yield from add_layers(self.viewer, layers)
+
+        # Several results would cover one another, so only the last is shown.
+        self._arrived += [(each, each is saved[-1]) for each in saved]
+        if not self.steps.busy:
+            self.steps.start(steps())
 
     def _resume(self, place: Path) -> None:
         self.hint.say("Putting the corrections together…")

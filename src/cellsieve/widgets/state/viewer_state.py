@@ -46,6 +46,8 @@ class ViewerState:
         Emitted with the name of the method whose dock should choose the model in training.
     result_requested
         Emitted with the `Document` that the Results dock should show.
+    folder_requested
+        Emitted with a result folder that the Results dock should open.
     """
 
     training_requested = Signal(Model)
@@ -53,6 +55,7 @@ class ViewerState:
     samples_ready = Signal(Model, Model)
     run_requested = Signal(str)
     result_requested = Signal(object)
+    folder_requested = Signal(Path)
 
     def __init__(self) -> None:
         self._training: Training | None = None
@@ -97,6 +100,10 @@ class ViewerState:
     def request_run(self, method: str) -> None:
         """Have a method's dock choose the model in training."""
         self.run_requested.emit(method)
+
+    def request_folder(self, folder: Path) -> None:
+        """Have the Results dock open a folder of results, without stalling the viewer."""
+        self.folder_requested.emit(folder)
 
     def request_result(self, document: "Document") -> None:
         """Have the Results dock show `document`."""

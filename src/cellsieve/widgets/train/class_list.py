@@ -89,6 +89,7 @@ class ClassList(QWidget):
     def refresh(self) -> None:
         classes, counts = self._training.model.classes, self._training.counts
         place = min(max(self.table.currentRow(), 0), len(classes) - 1)
+        typing = self.table.state() == QAbstractItemView.State.EditingState
         with signals_blocked(self.table):
             self.table.setRowCount(len(classes))
             for at, kind in enumerate(classes):
@@ -98,6 +99,8 @@ class ClassList(QWidget):
                 key.setForeground(QColor("gray"))
                 number.setToolTip("Outlines of this class")
                 for where, item in enumerate((key, name, number)):
+                    if typing and (at, where) == (place, NAME):
+                        continue  # A sample may arrive meanwhile, and must not wipe the new name.
                     if where != NAME:
                         item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
                         item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -136,6 +136,10 @@ class TrainDock(Dock):
         listen(self.cleanup, self.layers.mode_changed, self._show_mode)
         listen(self.cleanup, self.preview.moved, self.outliner.prepare)
         listen(self.cleanup, self.preview.doubtful_found, self._show_doubtful)
+        dims, camera = self.viewer.dims.events, self.viewer.scene.camera.events
+        for moved in (dims.point, dims.ndisplay, camera.center, camera.zoom):
+            listen(self.cleanup, moved, self._on_view)
+        listen(self.cleanup, self.layers.visibility_changed, self._on_view)
         self.picker.changed.connect(self._on_image)
         self.method.activated.connect(self._on_method)
         self.classes.picked.connect(self._on_outline)
@@ -194,13 +198,33 @@ class TrainDock(Dock):
         if self.box.is_open:
             self.box.apply(lambda box: box.deselect())
         else:
-            self.outliner.decide(self.classes.current)
+            self._decide(self.classes.current)
 
     def _reject(self) -> None:
         if self.box.is_open:
             self.box_buttons.on_delete()
         else:
-            self.outliner.decide(None)
+            self._decide(None)
+
+    def _decide(self, class_name: str | None) -> None:
+        # While a proposal is on its way, the key was typed ahead, and is meant for that one.
+        if self._outline_is_hidden and not self.worker.busy:
+            self.layers.go_to_outline()
+        else:
+            self.outliner.decide(class_name)
+
+    @property
+    def _outline_is_hidden(self) -> bool:
+        return self.outliner.is_open and not self.layers.outline_is_on_show()
+
+    def _on_view(self) -> None:
+        if self.outliner.is_open and self.accept.isEnabled() == self._outline_is_hidden:
+            self._offer_decision()
+            self.hint.say(self._advice())
+
+    def _offer_decision(self) -> None:
+        for each in (self.accept, self.reject):
+            each.setEnabled(self.outliner.is_open and not self._outline_is_hidden)
 
     def _step(self, by: int) -> None:
         self._tool.step(by)
@@ -234,7 +258,7 @@ class TrainDock(Dock):
 
     def _put_outline_away(self) -> None:
         if self.outliner.strokes:
-            self._accept()  # A brushed outline is work, so it is kept.
+            self.outliner.decide(self.classes.current)  # A brushed outline is work, so it is kept.
         self.outliner.cancel()
 
     def _on_drawing(self, drawing: bool) -> None:
@@ -328,8 +352,7 @@ class TrainDock(Dock):
             # A slow proposal can arrive after a box has been drawn, and they share a layer.
             outliner.cancel()
             self.box.redraw()
-        self.accept.setEnabled(outliner.is_open)
-        self.reject.setEnabled(outliner.is_open)
+        self._offer_decision()
         self.tighten.setEnabled(self._tool.can_step(-1))
         self.loosen.setEnabled(self._tool.can_step(+1))
         self.brush.setEnabled(image is not None)
@@ -366,6 +389,8 @@ class TrainDock(Dock):
         model, name = self.training.model, self.classes.current
         if self.picker.image is None:
             return self.picker.problem
+        if self._outline_is_hidden:
+            return "The open outline is out of sight. Enter goes back to it, and Esc clears it."
         if self.outliner.is_open:
             return f"Enter accepts this as “{name}”. Use + and - to fit it, X if it is no object."
         noun = method_of(model.settings).noun
@@ -387,15 +412,7 @@ class TrainDock(Dock):
         if name in self.training.names:
             self.classes.pick(self.training.names.index(name))
         self.outliner.open(t, outline)
-        if (image := self.layers.image) and (proposed := self.outliner.proposed):
-            go_to(
-                self.viewer,
-                image.layer,
-                image.layout,
-                t,
-                proposed.point,
-                max(outline.mask.shape[-2:]),
-            )
+        self.layers.go_to_outline()
         other = ", a number picks another class" if len(self.training.names) > 1 else ""
         self.hint.say(
             f"{confidence:.0%} sure that this is “{name}”. Enter agrees, X rejects{other}."

@@ -15,13 +15,14 @@ from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
-from cellsieve.widgets.layers.canvas import hit
-from cellsieve.widgets.layers.colours import HIGHLIGHT, REJECTED_COLOUR, cyclic_colormap
+from cellsieve.widgets.layers.canvas import current_frame, go_to, hit, in_view
+from cellsieve.widgets.layers.colours import HIGHLIGHT, ON_TOP, REJECTED_COLOUR, cyclic_colormap
 from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.image import LayerImage
 from cellsieve.widgets.layers.layer_list import add_layers, remove_layers
 from cellsieve.widgets.layers.placement import on_move, place
 from cellsieve.widgets.layers.roles import ROLE, TRAINING, ResultHider
+from cellsieve.widgets.layers.voxels import outline_of, point_in
 from cellsieve.widgets.tasks.steps import StepRunner
 from cellsieve.widgets.train.marks import contours, draw_rectangle
 
@@ -48,6 +49,7 @@ class TrainLayers:
     stroked = Signal()
     released = Signal()
     mode_changed = Signal(str)
+    visibility_changed = Signal()
 
     def __init__(self, viewer: napari.Viewer, cleanup: ExitStack) -> None:
         self._viewer = viewer
@@ -106,7 +108,10 @@ class TrainLayers:
         self.outline.brush_size = 4
         self.outline.events.paint.connect(lambda: self.stroked.emit())
         self.outline.events.mode.connect(lambda event: self.mode_changed.emit(str(event.mode)))
+        self.outline.events.visible.connect(lambda: self.visibility_changed.emit())
         self.all = [self.preview, self.samples, self.outline, self.clicks]
+        for layer in self.all:
+            layer.blending = ON_TOP
 
     def _watch_stroke(self, layer: Labels, event: Any) -> Iterator[None]:
         if self.image is None or layer.mode == "pan_zoom":
@@ -174,6 +179,22 @@ class TrainLayers:
         self._open_click = t, point
         self.outline.refresh()
         self._show_clicks()
+
+    def outline_is_on_show(self) -> bool:
+        if self.image is None or not self.outline.visible:
+            return False
+        where = self._viewer, self.image.layer, self.image.layout
+        frame = self.drawn.get(current_frame(*where))
+        return frame is not None and bool(frame[in_view(*where)].any())
+
+    def go_to_outline(self) -> None:
+        self.show(True)
+        for t, mask in self.drawn.items():
+            if self.image is not None and (outline := outline_of(mask)) is not None:
+                width = max(outline.mask.shape[-2:])
+                go_to(
+                    self._viewer, self.image.layer, self.image.layout, t, point_in(outline), width
+                )
 
     def take_outline(self) -> dict[int, Array]:
         """Clear the open outline, and return it as it was drawn."""
