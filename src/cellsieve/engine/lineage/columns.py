@@ -34,7 +34,7 @@ def marked(objects: pd.DataFrame, column: str) -> Mask:
     if column not in objects:
         return np.zeros(len(objects), bool)
     values = objects[column] if objects[column].dtype == bool else objects[column].astype("boolean")
-    return values.to_numpy(bool, na_value=False, copy=True)
+    return np.array(values.to_numpy(bool, na_value=False))
 
 
 def size_column(geometry: Geometry, objects: pd.DataFrame) -> str:

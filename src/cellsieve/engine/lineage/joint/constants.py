@@ -23,7 +23,7 @@ OPEN_COST, COLONY_COST, BORDER_COST = 5.0, 6.0, 1.0
 # The cost of a frame in which an object is missed, and of a division.
 GAP_COST, DIVISION_COST = 6.0, 3.0
 # The weight of a link's log odds, less those of a typical link. The cues are not independent.
-LINK_WEIGHT = 0.7
+LINK_WEIGHT = 0.6
 # Runners-up crowd a frame, so up to this many times the usual neighbours are tried as successors.
 MOST_CROWDING = 1.7
 # Of those, a node's best links and divisions are weighed: so many of each. More only take time.
