@@ -127,6 +127,10 @@ def test_with_a_channel_the_files_of_each_field_are_one_image(tmp_path):
     assert len(find_sources([tmp_path])) == 6
 
 
+def test_the_wells_of_row_c_are_no_channels(tmp_path):
+    assert len(find_sources([write(tmp_path, ["B01", "B02", "C01", "C02"])], channel=0)) == 4
+
+
 def test_each_file_s_own_stamp_times_the_series(tmp_path):
     for t, second in ((0, 0), (1, 10), (2, 21), (4, 55)):
         description = (

@@ -82,22 +82,24 @@ def arranged(files: Sequence[Path]) -> Series:
 
 
 def channel_patterns(files: Sequence[Path]) -> dict[Path, list[Path]]:
-    """Group the files whose names differ only in their channel, each under a pattern for them."""
+    """Group the files whose names differ only in their channel, each under a pattern for them.
+
+    Unless every name has a channel, none is grouped: C01 beside B01 is a well.
+    """
     groups: dict[tuple[str, ...], list[Path]] = defaultdict(list)
     for file in files:
         parts = _FIELD.split(file.stem)
-        fields = [
-            n for n in range(1, len(parts), 2) if _axis(parts[n - 1], [parts[n]], True) == "C"
-        ]
+        axes = {n: _axis(parts[n - 1], [parts[n]], alone=True) for n in range(1, len(parts), 2)}
         # An earlier word may be the strain's, as in H2B-GFP_t1_DAPI.
-        last = fields[-1] if fields else len(parts)
+        if not (last := max((n for n, axis in axes.items() if axis == "C"), default=0)):
+            return {file: [file] for file in files}
         groups["".join(parts[:last]), "".join(parts[last + 1 :]), file.suffix].append(file)
-    found = {}
+    patterns = {}
     for (before, after, suffix), group in groups.items():
         widths = {len(file.stem) - len(before + after) for file in group}
         wildcard = "?" * widths.pop() if len(widths) == 1 else "*"
-        found[group[0].with_name(before + wildcard + after + suffix)] = group
-    return found
+        patterns[group[0].with_name(before + wildcard + after + suffix)] = group
+    return patterns
 
 
 def _parts(file: Path) -> list[str]:
