@@ -85,8 +85,12 @@ def test_a_lost_file_of_a_set_is_a_missing_frame(tmp_path):
     assert cellsieve.info(tmp_path / "t0.ome.tif")["missing"] == [1, 3]
 
 
-def test_an_ome_header_with_a_billion_frames_is_refused(tmp_path):
-    text = OME.format("a.tif", described(["a.tif"], frames=10**9))
+@pytest.mark.parametrize(
+    "text",
+    [OME.format("a.tif", described(["a.tif"], frames=10**9)), "ImageJ=1.54\nframes=1000000000"],
+    ids=["OME", "ImageJ"],
+)
+def test_a_header_with_a_billion_frames_is_refused(tmp_path, text):
     tifffile.imwrite(tmp_path / "a.tif", np.ones((6, 8), "u1"), description=text, metadata=None)
     with pytest.raises(InputError, match="1,000,000,000 frames"):
         cellsieve.open_image(tmp_path / "a.tif")

@@ -9,7 +9,6 @@ from typing import Any
 from natsort import natsorted
 
 from cellsieve.engine.data.source import Source
-from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
 from cellsieve.io.images import find_images, image_files, is_sequence, open_image, scene_files
@@ -77,15 +76,12 @@ def _channels_together(files: list[Path]) -> list[Path]:
     images = []
     for pattern, group in channel_patterns(files).items():
         try:
-            has_channels = len(group) == 1 or _guessed(group[0]).channel_count > 1
+            first = Source(path=str(group[0]))
+            whole = len(group) == 1 or open_image(first, guess_axes=True).channel_count > 1
         except InputError:
-            has_channels = False
-        images += group if has_channels else [pattern]
+            whole = False
+        images += group if whole else [pattern]
     return images
-
-
-def _guessed(path: Path) -> Stack:
-    return open_image(Source(path=str(path)), guess_axes=True)
 
 
 def _image_folders(path: Path) -> list[Path]:

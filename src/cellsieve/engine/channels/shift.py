@@ -12,7 +12,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from scipy import fft, ndimage
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.pixels import faults_of
 
 # In pixels: the largest shift that is looked for, enough for two cameras on one stand.
 MOST_SHIFT = 32
@@ -45,8 +46,13 @@ def measure_shifts(
     """
     sums: dict[int, Array] = {}
     for channels in frames:
+        # Filled borders and hot pixels lie at the same place in all channels, whatever the shift.
+        faults = [faults_of(channel).invalid for channel in channels]
         for box in _tiles(channels[reference]):
-            spectra = [_spectrum(channel[box]) for channel in channels]
+            spectra = [
+                _spectrum(channel[box], None if invalid is None else invalid[box])
+                for channel, invalid in zip(channels, faults, strict=True)
+            ]
             for number, spectrum in enumerate(spectra):
                 sums[number] = sums.get(number, 0) + spectrum * spectra[reference].conj()
     ndim, shifts = channels[reference].ndim, list[tuple[float, ...] | None]()
@@ -101,16 +107,10 @@ def _tiles(pixels: Array) -> Iterator[tuple[slice, ...]]:
     yield from sorted(boxes, key=contrast, reverse=True)[: TILES if pixels.ndim == 2 else 1]
 
 
-def _spectrum(pixels: Array) -> Array:
+def _spectrum(pixels: Array, invalid: Mask | None) -> Array:
     """Return the Fourier transform of a tile's detail, at unit contrast and fading at the edges."""
-    image = pixels.astype(np.float32)
-    # The edge of a zero-filled border lies at the same place in all channels, whatever the shift.
-    valid = np.isfinite(image) & ~ndimage.binary_opening(
-        image == image.min(), np.ones((1,) * (image.ndim - 2) + (9, 9))
-    )
-    sparse = valid.mean() < 0.5 and np.isfinite(image).all()
-    weight = np.ones_like(image) if sparse else valid.astype(np.float32)
-    image = np.where(weight, image, 0)
+    weight = np.ones(pixels.shape, np.float32) if invalid is None else (~invalid).astype(np.float32)
+    image = np.where(weight, pixels, 0).astype(np.float32)
 
     def blurred(sigma: float) -> Array:
         total, share = (ndimage.gaussian_filter(a, sigma, axes=(-2, -1)) for a in (image, weight))

@@ -12,6 +12,7 @@ MOST_ANISOTROPY = 250.0
 # The dots per inch that programs write into a picture that has no calibration.
 _PRINT_RESOLUTIONS = (72, 75, 96, 100, 120, 144, 150, 180, 200, 240, 300, 350, 400, 600)
 _INCH_UM = 25400
+REMEDY = "Give it in micrometres with --voxel-size (voxel_um= in Python)"
 
 
 def is_print_size(pixel_um: float) -> bool:
@@ -34,9 +35,6 @@ def require_plausible(geometry: Geometry) -> None:
     else:
         return
     raise InputError(f"the voxel size, {spelt(spacing)}, {fault} {REMEDY}")
-
-
-REMEDY = "Give it in micrometres with --voxel-size (voxel_um= in Python)"
 
 
 def spelt(voxel_um: tuple[float, ...]) -> str:

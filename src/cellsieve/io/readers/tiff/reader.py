@@ -28,7 +28,8 @@ from cellsieve.io.readers.times import first_of_each_time
 
 # The kinds of series that list their planes in an index, which may have gaps or name other files.
 _INDEXED = ("ome", "mmstack", "ndtiff")
-_MICROMANAGER_SIZES = {"T": "Frames", "Z": "Slices", "C": "Channels", "P": "Positions"}
+# As Micro-Manager spells them, and ImageJ in lower case.
+_SIZE_KEYS = {"T": "Frames", "Z": "Slices", "C": "Channels", "P": "Positions"}
 
 
 class _Scene(NamedTuple):
@@ -89,9 +90,12 @@ def _check_header(tiff: Any) -> None:
     """Refuse sizes for which tifffile would list billions of planes."""
     if tiff.is_mmstack:
         summary = tiff.micromanager_metadata.get("Summary", {})
-        require_within_limits((a, int(summary.get(k, 1))) for a, k in _MICROMANAGER_SIZES.items())
-    else:
+        require_within_limits((a, int(summary.get(k, 1))) for a, k in _SIZE_KEYS.items())
+    elif tiff.is_ome:
         ome.description(tiff)
+    elif tiff.is_imagej:
+        sizes = tiff.imagej_metadata
+        require_within_limits((a, int(sizes.get(k.lower(), 1))) for a, k in _SIZE_KEYS.items())
 
 
 def _check_continued(path: Path, found: list[Path]) -> None:
