@@ -10,7 +10,7 @@ from pathlib import Path
 NAMES = (
     *("peers", "features", "docks", "long_runs", "mamle_scaling"),
     *("agita_accuracy", "mamle_accuracy", "lineage", "measurements", "given_labels"),
-    *("channels", "analyses"),
+    *("channels", "analyses", "experiments"),
 )
 SCREEN = ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 1440x900x24")
 

@@ -88,3 +88,23 @@ def test_what_cannot_be_drawn_is_refused_and_leaves_no_file(tmp_path, file, name
     with pytest.raises(InputError, match=message):
         saved(tmp_path / file, name, [field([1])], *columns)
     assert not list(tmp_path.iterdir())
+
+
+def growing(condition, replicate, radius, **timing):
+    result = discs([{1: (50, 50, 3)}, {2: (50, 50, radius), 3: (20, 20, radius)}], **timing)
+    groups = {"condition": condition, "replicate": replicate}
+    return result.view(run=result.run.model_copy(update={"groups": groups}))
+
+
+def test_a_time_course_has_each_replicate_and_an_interval_where_there_are_three(tmp_path):
+    results = [growing("fed", str(radius), radius, interval_s=60) for radius in (3, 5, 6)]
+    results.append(growing("starved", "3", 3, interval_s=61))
+    table = saved(tmp_path / "f.svg", "time course", results, "area_px2").query("t == 1")
+    assert table.query("mark == 'replicate mean'")["area_px2"].tolist() == [29, 81, 113, 29]
+    means = table.query("mark == 'condition mean'")
+    assert means["area_px2"].tolist() == pytest.approx([223 / 3, 29])
+    assert means["mean_low"].notna().tolist() == [True, False]
+    counts = saved(tmp_path / "f.svg", "time course", results[:1], "objects_per_frame")
+    assert counts["objects_per_frame"].tolist() == [1, 2, 1, 2]
+    with pytest.raises(InputError, match="not equally far apart"):
+        saved(tmp_path / "f.svg", "time course", [*results, growing("fed", "4", 3)], "area_px2")

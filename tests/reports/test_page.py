@@ -176,3 +176,14 @@ def test_only_sound_cycles_count(report):
 def test_small_objects_in_a_wide_field_get_a_detail(report):
     assert "detail" in report(discs([{1: (50, 50, 2)}])).values("alt")
     assert "detail" not in report(discs([{1: (50, 50, 5)}])).values("alt")
+
+
+def test_a_reporter_is_shown_along_tracks_and_over_time_by_condition(report):
+    results = [renamed(family(), channel_names=("DNA", "GFP")) for _ in range(2)]
+    for result in results:
+        result.objects["nc_ratio_c0"] = result.objects["nc_ratio_c1"] = result.objects["t"] / 5
+    shown = report(results[0]).values("alt")
+    assert "Nuclear to cytoplasmic ratio, GFP, along tracks" in shown
+    assert not [alt for alt in shown if "DNA" in alt]
+    pooled = [renamed(r, groups={"condition": c}) for r, c in zip(results, "ab", strict=True)]
+    assert "Nuclear to cytoplasmic ratio, GFP, over time" in report(*pooled).values("alt")

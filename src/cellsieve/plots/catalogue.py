@@ -122,6 +122,15 @@ PLOTS = {
         pooled=True,
         compares=True,
     ),
+    "time course": PlotKind(
+        "time_course.plot_time_course",
+        lambda result: result.objects["t"].nunique() > 1,
+        columns=1,
+        advice="The results under Experiment, by condition. Thin lines are replicates.",
+        view=lambda result: result,
+        pooled=True,
+        compares=True,
+    ),
     MITOSES: PlotKind(
         "counts.plot_mitotic_index",
         lambda result: has_mitotic_index(result) and result.run.geometry.frame_count > 1,

@@ -1,6 +1,6 @@
 """The part of the page that compares conditions by their replicates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,8 +8,10 @@ import numpy as np
 
 from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.field import MITOTIC_INDEX, OBJECTS_PER_FRAME
+from cellsieve.plots.catalogue import PLOTS
 from cellsieve.plots.comparison import plot_comparison
 from cellsieve.plots.style import column_title, number
+from cellsieve.plots.time_course import plot_time_course
 from cellsieve.reports.pictures import Picture, plotted
 from cellsieve.reports.subject import Subject
 
@@ -42,16 +44,30 @@ def compare_conditions(experiment: Experiment, subjects: Sequence[Subject]) -> C
         effects[title] = list(map(_effect, experiment.compare(measure).to_dict("records")))
         draw = partial(plot_comparison, results=experiment, measure=measure)
         pictures.append(plotted(title, draw))
+    pictures += _pooled(experiment, subjects)
     design = [_design(experiment, condition) for condition in experiment.conditions]
     return Comparison(experiment.conditions[0], experiment.caveat, design, effects, pictures)
+
+
+def _pooled(experiment: Experiment, subjects: Sequence[Subject]) -> Iterator[Picture]:
+    """Draw the plots that take all the images at once, if they suit most of them."""
+
+    def suits(name: str) -> bool:
+        return 2 * sum(PLOTS[name].suits(subject.result) for subject in subjects) > len(subjects)
+
+    if suits("time course"):
+        for measure in [*subjects[0].signals[:1], OBJECTS_PER_FRAME]:
+            title = f"{column_title(measure, subjects[0].result.run.channel_names)}, over time"
+            yield plotted(title, partial(plot_time_course, results=experiment, measure=measure))
+    results = [subject.result for subject in subjects]
+    for name in filter(suits, ("demograph", "foci map")):
+        draw = partial(PLOTS[name].draw, results=results, stack=subjects[0].stack)
+        yield plotted(name.capitalize(), draw)
 
 
 def _headline_measures(experiment: Experiment, subjects: Sequence[Subject]) -> list[str]:
     names = [name for subject in subjects for name in subject.measures]
     for subject in subjects:
-        # The channel that was segmented shows the objects. The others were taken for their signal.
-        own = f"corrected_mean_c{subject.result.run.channel}"
-        names += [n for n in subject.values if n.startswith("corrected_mean_c") and n != own]
         names += [MITOTIC_INDEX] if MITOTIC_INDEX in subject.shares else subject.shares
     return [n for n in dict.fromkeys([*names, OBJECTS_PER_FRAME]) if n in experiment.measures]
 

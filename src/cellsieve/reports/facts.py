@@ -36,7 +36,9 @@ def summary(subject: Subject) -> dict[str, str]:
         figures["Cycles left out"] = f"{subject.cycles_left_out:,}"
     for column, values in subject.measures.items():
         title = column_title(column, run.channel_names)
-        figures[f"Median {title[0].lower()}{title[1:]}"] = number(np.median(values))
+        # The median of a few whole numbers hides most differences.
+        name, average = ("Mean", np.mean) if column.startswith("foci_") else ("Median", np.median)
+        figures[f"{name} {title[0].lower()}{title[1:]}"] = number(float(average(values)))
     figures["To review"] = f"{len(reasons(objects)):,}"
     return figures
 

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cellsieve.engine.data.classes import PALETTE
-from cellsieve.plots.catalogue import COUNTS, MITOSES, PLOTS, TREE
+from cellsieve.plots.catalogue import ALONG_TRACKS, COUNTS, MITOSES, PLOTS, TREE
 from cellsieve.plots.data import attach_data
 from cellsieve.plots.durations import plot_groups
 from cellsieve.plots.measurements import bin_edges, plot_histogram
@@ -49,8 +49,11 @@ def comparison(subjects: Sequence[Subject]) -> Section:
     return Section("Comparison", explanation, pictures)
 
 
-def topics(subjects: Sequence[Subject], *, sizes: bool) -> list[Section]:
-    """Draw each topic for the images that have something to show on it."""
+def topics(subjects: Sequence[Subject], *, pooled: bool) -> list[Section]:
+    """Draw each topic for the images that have something to show on it.
+
+    Signals and sizes are left out if they have been `pooled` by condition.
+    """
     filled, alone = [subject for subject in subjects if len(subject.objects)], len(subjects) == 1
 
     def section(
@@ -80,7 +83,8 @@ def topics(subjects: Sequence[Subject], *, sizes: bool) -> list[Section]:
             partial(_suiting, captions={TREE: "Lineage tree"}),
             wide=alone,
         ),
-        *([section("Size", "", partial(_sizes, peers=filled))] if sizes else []),
+        *([] if pooled else [section("Signal", "", _signals)]),
+        *([] if pooled else [section("Size", "", partial(_sizes, peers=filled))]),
     ]
 
 
@@ -106,6 +110,17 @@ def _timing(subject: Subject) -> Plots:
         captions["cell cycles"] = "Cell cycle by generation"
         captions["birth and division"] = "Length at birth and at division"
     return _suiting(subject, captions)
+
+
+def _signals(subject: Subject) -> Plots:
+    plots, result = dict[str, Callable[[Axes], object]](), subject.result
+    for column in subject.signals:
+        title = column_title(column, result.run.channel_names)
+        plots[title] = partial(plot_histogram, result=subject.whole, column=column)
+        if subject.has_lineage:
+            draw = partial(PLOTS[ALONG_TRACKS].draw, results=[result], columns=[column])
+            plots[f"{title}, along tracks"] = draw
+    return plots | _suiting(subject, {"foci map": "Foci map"})
 
 
 def _sizes(subject: Subject, peers: Sequence[Subject]) -> Plots:

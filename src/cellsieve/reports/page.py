@@ -43,7 +43,7 @@ def write_report(
     sections = [
         overlays(pictured),
         *([] if comparison else [figures.comparison(subjects[:MOST_COMPARED])]),
-        *figures.topics(pictured, sizes=comparison is None),
+        *figures.topics(pictured, pooled=comparison is not None),
     ]
     templates = Environment(
         loader=PackageLoader("cellsieve.reports", ""),

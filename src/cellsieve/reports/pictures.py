@@ -8,9 +8,11 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from cellsieve.engine.errors import InputError
 from cellsieve.io.tables import csv_text
 from cellsieve.plots.data import plotted_data
 from cellsieve.plots.saving import figure_bytes, white_axes
+from cellsieve.plots.style import note
 
 # Twice a screen's, so that the page is sharp on dense displays and on paper.
 DPI = 190
@@ -45,7 +47,10 @@ def plotted(
 ) -> Picture:
     """Draw a plot as an SVG, which a reader can save from the page together with its numbers."""
     ax = white_axes(inches)
-    draw(ax)
+    try:
+        draw(ax)
+    except InputError as error:  # One plot that cannot be drawn must not cost the whole page.
+        note(ax, f"Not drawn: {error}")
     picture = Picture(caption, _address("image/svg+xml", figure_bytes(ax, ".svg", DPI)))
     if (table := plotted_data(ax)) is None or table.count().sum() > MOST_CELLS:
         return picture

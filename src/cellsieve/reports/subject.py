@@ -50,8 +50,21 @@ class Subject(Field):
         return [size_column(geometry, self.objects), *of_rods * has_rods(self.result)]
 
     @cached_property
+    def signals(self) -> list[str]:
+        """The columns of the channels that were taken for their signal, and not to show objects."""
+        if self.result.run.channel is None:
+            return []  # The colours of a picture.
+        own = f"_c{self.result.run.channel}"
+        return [
+            name
+            for kind in ("nc_ratio_c", "foci_c", "corrected_mean_c")
+            for name in self.values
+            if name.startswith(kind) and (kind == "foci_c" or not name.endswith(own))
+        ]
+
+    @cached_property
     def measures(self) -> dict[str, Array]:
-        """The measurements that head the page: sizes, what was measured on request, and timing."""
-        asked_for = ("nc_ratio_", "foci_", "cell_cycle_", "growth_rate_")
-        names = [*(n for n in self.measurements if n.startswith(asked_for)), *self.size_columns]
+        """The measurements that head the page: signals, sizes and timing."""
+        timing = [name for name in self.values if name.startswith(("cell_cycle_", "growth_rate_"))]
+        names = [*self.signals, *self.size_columns, *timing]
         return {name: self.values[name] for name in names if name in self.values}

@@ -22,7 +22,7 @@ _NOT_MEASURES = (
     *("label", "given_label", "parent_label", "track_id"),
     *("t", "z", "y", "x", "orientation_deg", "growth_frames", "growth_r2"),
 )
-_NOT_MEASURE_STARTS = ("p_", "time_")
+_NOT_MEASURE_STARTS = ("p_", "time_", "pole1_", "pole2_")
 
 
 def measured_columns(objects: pd.DataFrame) -> list[str]:

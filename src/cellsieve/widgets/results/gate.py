@@ -13,7 +13,6 @@ from cellsieve.engine.data.region import Region
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.gates import REGION, in_gate, is_gated, with_region
-from cellsieve.engine.experiment.groups import completed_groups
 from cellsieve.engine.experiment.rules import Rule, parse_rules, rules_text
 from cellsieve.io.gate_file import write_gate
 from cellsieve.widgets.controls.dialogs import ask_open, ask_save
@@ -102,11 +101,7 @@ class GateControls(QWidget):
 
     def _set_rules(self, rules: str | Path) -> None:
         """Gate the result on show, and those that it is compared with, which must be alike."""
-        members = self._members.listed()
-        runs = completed_groups([member.run for member in members])
-        grouped = [member for member, run in zip(members, runs, strict=True) if run.groups]
-        shown = [member for member in members if member.view is self._members.view]
-        self._gate(grouped if shown and shown[0] in grouped else shown, rules)
+        self._gate(self._members.alike(), rules)
 
     def _gate(self, members: list[Member], rules: str | Path) -> None:
         done = f"The gate of {count(len(members), 'result')} is {'set' if rules else 'removed'}."

@@ -71,6 +71,15 @@ class Members:
         members = [*self._open(), *(self.saved() if self.includes_saved else ())]
         return natsorted(members, key=lambda member: member.name)
 
+    def alike(self) -> list[Member]:
+        """Return the result on show and, if it has groups, the other members that have."""
+        members = sorted(self.listed(), key=lambda member: member.view is not self.view)
+        if self.view is None or not members or members[0].view is not self.view:
+            return []
+        runs = completed_groups([member.run for member in members])
+        grouped = [m._replace(run=run) for m, run in zip(members, runs, strict=True) if run.groups]
+        return grouped if runs[0].groups else members[:1]
+
     def saved(self) -> list[Member]:
         """Return the results in the same output folder that are not open."""
         if self.view is None or (own := saved_folder(self.view)) is None:
@@ -108,7 +117,7 @@ class Members:
 
         def keep(runs: list[Run]) -> None:
             for member, run in zip(members, runs, strict=True):
-                if member.view is not None and run != member.run:
+                if member.view is not None and run != member.read().run:
                     self._update(member.view, run, done)
             self.changed.emit()
             self._hint.say(done)
@@ -119,6 +128,7 @@ class Members:
         """Change an open result. One that was saved is saved again, as those on disk are."""
         document, folder = view.document, saved_folder(view)
         was_saved = not (document.unsaved or view.edits.busy)
+        done += "" if was_saved and folder else " Save this one to keep that."
         design = {name: getattr(run, name) for name in DESIGN}
 
         def change() -> None:

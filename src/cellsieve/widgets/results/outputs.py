@@ -153,10 +153,11 @@ class OutputButtons(QWidget):
     def _report(self) -> None:
         if (view := self.view) is None:
             return
-        suggested = self._suggested(view, "report.html")
+        members, suggested = self._members.listed(), self._suggested(view, "report.html")
+        if len(members) > 1 and (own := saved_folder(view)):
+            suggested = own.parent / suggested.name
         if (path := ask_save(self, "Save the report", suggested, "Web pages (*.html)")) is None:
             return
-        members = self._members.listed()
         gather, stacks = self._members.experiment(members), [member.stack for member in members]
 
         def write() -> None:

@@ -1,7 +1,7 @@
 """The Plots tab."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from qtpy.QtCore import Signal
@@ -14,13 +14,25 @@ from cellsieve.engine.experiment.gates import in_gate
 from cellsieve.engine.experiment.rules import Rule
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import size_column
-from cellsieve.plots.catalogue import ALONG_TRACKS, COUNTS, HISTOGRAM, MITOSES, PLOTS, SCATTER, TREE
+from cellsieve.plots.catalogue import (
+    ALONG_TRACKS,
+    COUNTS,
+    HISTOGRAM,
+    MITOSES,
+    PLOTS,
+    SCATTER,
+    TREE,
+    PlotKind,
+)
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, combo, fill, tooltip
 from cellsieve.widgets.controls.layouts import column, row
-from cellsieve.widgets.results.members import Members
+from cellsieve.widgets.results.members import Member, Members
 from cellsieve.widgets.results.object_figure import ObjectFigure
 from cellsieve.widgets.state.document import Document
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class PlotTab(QWidget):
@@ -88,6 +100,9 @@ class PlotTab(QWidget):
         self._offer(self.up, list(map(str, names)), "confidence")
         self._offer_channels(document)
         channel = self.channel.currentIndex() if self.channel.count() > 1 else None
+        if kind.pooled and len(members := self._members.alike()) > 1:
+            self.figure.plot(partial(_draw_pooled, kind, members, channel), keep_zoom=True)
+            return
         follows = kind.by_track and document.selection
         track = int(document.row(document.selection[-1])["track_id"]) if follows else None
         self.figure.draw(name, *self._chosen(), channel=channel, track=track, keep_zoom=not follows)
@@ -169,8 +184,16 @@ class PlotTab(QWidget):
         document.select(document.labels[np.all([drawn, *met], axis=0)])
 
 
+def _draw_pooled(kind: PlotKind, members: list[Member], channel: int | None, axes: "Axes") -> None:
+    results = [member.read().view(run=member.run) for member in members]
+    kind.draw(axes, results, stack=members[0].stack, channel=channel)
+
+
 def _usual(document: Document) -> str:
-    return size_column(document.result.run.geometry, document.objects)
+    """Name what is plotted first: a ratio that was measured on request, or else the size."""
+    own = f"nc_ratio_c{document.result.run.channel}"
+    ratios = [name for name in document.objects.filter(regex="^nc_ratio_c") if name != own]
+    return str(ratios[0]) if ratios else size_column(document.result.run.geometry, document.objects)
 
 
 def _rounded(end: float, span: float) -> str:
