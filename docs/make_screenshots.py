@@ -6,6 +6,7 @@ xvfb-run -a -s "-screen 0 1440x900x24" python docs/make_screenshots.py
 import os
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 DOCS = Path(__file__).parent
@@ -18,6 +19,7 @@ from PIL import Image  # noqa: E402
 from widgets.true_results import place_of  # noqa: E402
 from widgets.user import SHIFT, User, pause  # noqa: E402
 
+import cellsieve  # noqa: E402
 from cellsieve.simulate.colony import simulate_colony  # noqa: E402
 from cellsieve.simulate.embryo import simulate_embryo  # noqa: E402
 
@@ -112,10 +114,22 @@ def teaching_pictures(user):
     shoot(user, "teach")
 
 
+def comparison_pictures(user):
+    tutorial = (DOCS / "tutorials" / "reporter.md").read_text("utf-8")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        exec(tutorial.split("```python")[1].split("```")[0], {})
+        cellsieve.run_batch("mamle", "raw", "results", channel=0, ring=True, gate="doubtful = no")
+        results = user.open("Results")
+        user.press_and_choose(results.open, Path(folder, "results", "drug_day1_field1"))
+        user.tab(results.tabs, "Plots")
+        user.choose(results.plots.kind, "comparison")
+        shoot(user, "comparison")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         user = User(napari.Viewer(), size=(1240, 700))
-        for pictures in (embryo_pictures, colony_pictures, teaching_pictures):
+        for pictures in (embryo_pictures, colony_pictures, teaching_pictures, comparison_pictures):
             # No unsaved work is offered, or left behind.
             os.environ["XDG_DATA_HOME"] = str(Path(scratch, pictures.__name__))
             pictures(user)
