@@ -28,7 +28,7 @@ def test_clicks_become_a_model_and_the_model_a_result(cli, tmp_path):
     assert "Cross-validation" in cli("train", SAMPLES / "embryo_clicks.csv", "-o", model).out
     assert cli("agita", SAMPLES / "embryo.tif", "--model", model, "-o", tmp_path).status == 0
     objects = pd.read_csv(tmp_path / "embryo" / "objects.csv")
-    assert list(objects)[:7] == ["label", "t", "z", "y", "x", "class", "confidence"]
+    assert list(objects)[:8] == ["label", "t", "time_min", "z", "y", "x", "class", "confidence"]
     assert objects.groupby("t").size().iloc[[0, -1]].tolist() == [4, 14]
     assert objects["class"].nunique() == 5
 
