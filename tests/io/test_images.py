@@ -256,10 +256,11 @@ def test_ome_zarr_is_read_at_full_resolution(tmp_path, zarr_format):
         for n, s in enumerate((100, 200))
     ]
     metadata = {"multiscales": [{"axes": axes, "datasets": levels}]}
+    metadata["omero"] = {"channels": [{"label": "DAPI"}, {"label": "GFP"}]}
     attributes = {"ome": metadata} if zarr_format == 3 else metadata
     group = zarr.create_group(tmp_path / "a.zarr", zarr_format=zarr_format, attributes=attributes)
     group.create_array("s0", data=pixels((3, 2, 8, 8)))
-    stack = cellsieve.open_image(tmp_path / "a.zarr", channel=1)
+    stack = cellsieve.open_image(tmp_path / "a.zarr", channel="GFP")
     assert (stack.axes, stack.voxel_um, stack.interval_s) == ("TCYX", (0.1, 0.1), 120)
     np.testing.assert_array_equal(stack.frame(2).channels[1], pixels((3, 2, 8, 8))[2, 1])
 
@@ -299,6 +300,10 @@ def test_lsm_is_read_with_its_calibration_and_without_its_thumbnails(tmp_path):
     fields |= {"DimensionX": 12, "DimensionY": 16, "DimensionZ": 3, "DimensionTime": 2}
     fields |= {"DimensionChannels": 1, "TimeIntervall": 30}
     fields |= {"VoxelSizeX": 2e-7, "VoxelSizeY": 2e-7, "VoxelSizeZ": 1e-6}
+    # The blocks that the header points to are put after the pixels, at a fixed place.
+    fields |= {"OffsetTimeStamps": 9000, "OffsetChannelColors": 9024}
+    blocks = struct.pack("<ii2d", 24, 2, 100, 145)
+    blocks += struct.pack("<6I4BI4s", 36, 1, 1, 24, 28, 0, 0, 255, 0, 0, 4, b"Ch1")
     for name, value in fields.items():
         info[name] = value
     tags = [(34412, "B", info.nbytes, info.tobytes(), True)]
@@ -306,7 +311,9 @@ def test_lsm_is_read_with_its_calibration_and_without_its_thumbnails(tmp_path):
         for plane in data.reshape(-1, 16, 12):
             file.write(plane, metadata=None, extratags=tags)
             file.write(pixels((4, 4, 3), "u1").T, metadata=None, subfiletype=1, photometric="rgb")
+    (tmp_path / "a.lsm").write_bytes((tmp_path / "a.lsm").read_bytes().ljust(9000, b"\0") + blocks)
     stack = cellsieve.open_image(tmp_path / "a.lsm")
-    assert (stack.axes, stack.voxel_um, stack.interval_s) == ("TZYX", (1, 0.2, 0.2), 30)
+    assert (stack.axes, stack.voxel_um, stack.interval_s) == ("TZYX", (1, 0.2, 0.2), 45)
+    assert stack.channel_names == ("Ch1",)
     assert cellsieve.info(stack)["scenes"] == 1
     np.testing.assert_array_equal(stack.data, data)
