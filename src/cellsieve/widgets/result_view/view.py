@@ -20,7 +20,7 @@ from cellsieve.engine.training.model import Model
 from cellsieve.plots.colouring import CLASS, LINEAGE
 from cellsieve.widgets.layers.axis_layout import AxisLayout
 from cellsieve.widgets.layers.canvas import current_frame, go_to, in_view, sliced_axes
-from cellsieve.widgets.layers.colours import cyclic_colormap
+from cellsieve.widgets.layers.colours import ON_TOP, cyclic_colormap
 from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.layer_list import add_layers, insert_quietly, remove_layers
 from cellsieve.widgets.layers.placement import on_move, place, placement
@@ -183,7 +183,8 @@ class ResultView:
 
     def _layer(self, title: str, data: FrameArray, where: dict[str, Any]) -> Labels:
         name = f"{title} ({self.document.result.run.name})"
-        return Labels(data, name=name, metadata={ROLE: RESULT}, opacity=FILL_OPACITY, **where)
+        look = {"opacity": FILL_OPACITY, "blending": ON_TOP}
+        return Labels(data, name=name, metadata={ROLE: RESULT}, **look, **where)
 
     def _arrange(self, viewer: napari.Viewer) -> Iterator[None]:
         yield from add_layers(viewer, self.layers)
