@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
-from natsort import natsorted
 from pydantic import model_validator
 
 from cellsieve import __version__
@@ -21,16 +20,19 @@ from cellsieve.io.atomic import atomic_path, keep_copy, require_closed
 from cellsieve.io.fingerprint import ALL_BYTES, CONTENT, has_bytes, has_content
 from cellsieve.io.images import image_name
 from cellsieve.io.outdated import set_aside
+from cellsieve.io.result_paths import RECORD as RECORD
+from cellsieve.io.result_paths import SAVED
+from cellsieve.io.result_paths import find_results as find_results
+from cellsieve.io.result_paths import is_result as is_result
 from cellsieve.io.tables import Written
 from cellsieve.io.touched_table import read_touched
 from cellsieve.io.versioned import Format
 
-LABELS, OBJECTS, RECORD, CYCLES = "labels.tif", "objects.csv", "run.json", "cycles.csv"
+LABELS, OBJECTS, CYCLES = "labels.tif", "objects.csv", "cycles.csv"
 FOCI, PROFILES = "foci.csv", "profiles.csv"
 # The tables that follow from the others. One that a user has changed is copied before it goes.
 DERIVED = (CYCLES, FOCI, PROFILES)
 RESULT_FORMAT = Format("cellsieve result", 2)
-_SAVED = ".saved"
 
 
 class Record(Run):
@@ -160,20 +162,9 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def is_result(folder: Path) -> bool:
-    return (folder / RECORD).is_file() or (folder / _SAVED).is_dir()
-
-
 def holds_result_files(folder: Path) -> bool:
     """Tell whether writing a result into `folder` would replace anything."""
     return any((folder / name).exists() for name in (LABELS, OBJECTS, RECORD))
-
-
-def find_results(folder: Path) -> list[Path]:
-    """Return `folder` if it is a result, or else the results directly in it."""
-    if is_result(folder):
-        return [folder]
-    return natsorted(filter(is_result, folder.glob("[!.]*")), key=str)
 
 
 def read_record(folder: Path) -> Record:
@@ -202,7 +193,7 @@ def replacing_files(folder: Path, drafts: Path | None = None) -> Iterator[Path]:
     Whatever else the user keeps in `folder` stays.
     """
     _finish_replacing(folder)
-    with atomic_path(folder / _SAVED if folder.exists() else folder, drafts) as draft:
+    with atomic_path(folder / SAVED if folder.exists() else folder, drafts) as draft:
         draft.mkdir()
         yield draft
         if folder.exists():
@@ -237,7 +228,7 @@ def is_ours(file: Path) -> bool:
 
 def _finish_replacing(folder: Path) -> None:
     """Move a complete set of new files into place; after a crash the next reader does it."""
-    saved = folder / _SAVED
+    saved = folder / SAVED
     if saved.is_dir():
         require_closed(folder / file.name for file in saved.iterdir())
         for file in sorted(saved.iterdir()):

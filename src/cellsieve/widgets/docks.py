@@ -24,12 +24,17 @@ def find_dock(viewer: napari.Viewer, name: str) -> Dock | None:
     return None
 
 
+def dock_class(name: str) -> type[Dock]:
+    """Import a dock's class, which is slow the first time and safe on any thread."""
+    kind: type[Dock] = resolve_name(DOCKS[name])
+    return kind
+
+
 def show_dock(viewer: napari.Viewer, name: str) -> Dock:
     """Bring a dock to the front, opening it if need be."""
     dock = find_dock(viewer, name)
     if dock is None:
-        kind: type[Dock] = resolve_name(DOCKS[name])
-        dock = kind(viewer)
+        dock = dock_class(name)(viewer)
         # The Plugins menu looks for this title, and would otherwise open a second dock.
         viewer.window.add_dock_widget(dock, name=f"{name} (cellsieve)", area="right", tabify=True)
     dock.bring_to_front()

@@ -1,24 +1,26 @@
-"""The reader that napari calls to open an image, a label image or a result folder."""
+"""The reader that napari calls to open an image, a label image or a result folder.
+
+The viewer stands still while this module loads, so all that is slow to load is imported later.
+"""
 
 import os
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import napari
 from napari.layers import Image, Layer
+from napari.utils.notifications import show_error
 from qtpy.QtCore import QThread, QTimer
 
-from cellsieve.engine.data.source import Source
-from cellsieve.io.images import find_images, image_files, is_image, open_files, scene_count
-from cellsieve.io.result_files import RECORD, find_results
-from cellsieve.widgets.files.image_layers import image_layers, layers_of
-from cellsieve.widgets.files.label_layers import label_layer
-from cellsieve.widgets.files.result_layers import read_saved, result_layers
+from cellsieve.io.image_paths import find_images, image_files, is_image
+from cellsieve.io.result_paths import RECORD, find_results
 from cellsieve.widgets.layers.chosen_image import prefer
 from cellsieve.widgets.layers.shared_units import share_units
+from cellsieve.widgets.layers.warm_up import prepare_first_layers
+from cellsieve.widgets.tasks.worker import Worker
 
 # What a reader returns to say that it has taken the file, but has no layers yet.
 NO_LAYERS = [(None,)]
@@ -36,6 +38,12 @@ def get_reader(path: str | list[str]) -> Callable[[Any], Sequence[Any]] | None:
 
 def read_layers(path: Path) -> list[Layer]:
     """Return the layers of each result in a folder, or of each scene of an image."""
+    from cellsieve.engine.data.source import Source
+    from cellsieve.io.images import scene_count
+    from cellsieve.widgets.files.image_layers import image_layers
+    from cellsieve.widgets.files.label_layers import label_layer
+    from cellsieve.widgets.files.result_layers import read_saved, result_layers
+
     if results := results_in(path):
         return _last_shown([result_layers(read_saved(result)) for result in results])
     if labels := label_layer(path):
@@ -84,24 +92,42 @@ def _read(path: str | list[str]) -> Sequence[Any]:
     if viewer is None or not results_in(place):
         return read_layers(place)
     # A drop must not stall the viewer, but a script expects its layers when this returns.
-    dropped = QThread.currentThread().loopLevel() > 0
-    layers = NO_LAYERS if dropped else read_layers(place)
-    QTimer.singleShot(0, partial(_show_results_dock, viewer, place if dropped else None))
+    if QThread.currentThread().loopLevel() > 0:
+        _loader().submit(_load_results_dock, lambda _: _show_results_dock(viewer, place))
+        return NO_LAYERS
+    layers = read_layers(place)
+    # napari adds the layers only after this function has returned.
+    QTimer.singleShot(0, lambda: viewer.layers and _show_results_dock(viewer))
     return layers
 
 
-def _show_results_dock(viewer: napari.Viewer, to_open: Path | None) -> None:
-    # Imported here, so that reading a plain image does not load the docks.
+@cache
+def _loader() -> Worker:
+    worker = Worker()
+    worker.failed.connect(show_error)
+    return worker
+
+
+def _load_results_dock() -> None:
+    from cellsieve.widgets.docks import dock_class
+
+    dock_class("Results")
+    prepare_first_layers()
+
+
+def _show_results_dock(viewer: napari.Viewer, to_open: Path | None = None) -> None:
     from cellsieve.widgets.docks import show_dock
 
+    state = show_dock(viewer, "Results").state
     if to_open is not None:
-        show_dock(viewer, "Results").state.request_folder(to_open)
-    elif viewer.layers:
-        show_dock(viewer, "Results")
+        state.request_folder(to_open)
 
 
 def _read_as_stack(paths: list[str]) -> list[Layer]:
     """Open files as one movie. Only if a pattern stands for just these can a result name them."""
+    from cellsieve.io.images import open_files
+    from cellsieve.widgets.files.image_layers import layers_of
+
     share_units(napari.current_viewer())
     files = [Path(path).absolute() for path in paths]
     # The names differ in their numbers, so those become the pattern's gaps.

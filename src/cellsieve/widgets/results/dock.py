@@ -120,10 +120,17 @@ class ResultsDock(Dock):
             while self._arrived:
                 result, shown = self._arrived.pop(0)
                 layers = result_layers(result)
+                # A hidden layer reads no pixels, so adding it and showing it are separate steps.
                 for layer in layers:
-                    layer.visible = shown
+                    layer.visible = False
                 yield
                 yield from add_layers(self.viewer, layers)
+                for layer in result.images:
+                    layer.visible = shown
+                    yield
+                for view in self._views:
+                    if view.document is result.document:
+                        view.show(shown)
 
         # Several results would cover one another, so only the last is shown.
         self._arrived += [(each, each is saved[-1]) for each in saved]

@@ -16,6 +16,9 @@ _END = object()
 class StepRunner:
     """Runs a generator on the viewer's thread, pausing at its yields for Qt's events."""
 
+    # All runners pause together, or their batches would add up to one stall.
+    _pause_ends = 0.0
+
     def __init__(self) -> None:
         self._steps: Iterator[None] | None = None
 
@@ -34,10 +37,14 @@ class StepRunner:
     def _step(self, steps: Iterator[None]) -> None:
         if steps is not self._steps:
             return
+        if time.monotonic() < StepRunner._pause_ends:
+            QTimer.singleShot(STEP_PAUSE_MS, partial(self._step, steps))
+            return
         deadline = time.monotonic() + BATCH_S
         try:
             while steps is self._steps and time.monotonic() < deadline:
                 if next(steps, _END) is _END and steps is self._steps:
                     self._steps = None
         finally:
+            StepRunner._pause_ends = time.monotonic() + STEP_PAUSE_MS / 1000
             QTimer.singleShot(STEP_PAUSE_MS, partial(self._step, steps))
