@@ -97,7 +97,7 @@ def _read(path: str | list[str]) -> Sequence[Any]:
         return NO_LAYERS
     layers = read_layers(place)
     # napari adds the layers only after this function has returned.
-    QTimer.singleShot(0, lambda: viewer.layers and _show_results_dock(viewer))
+    QTimer.singleShot(0, partial(_show_results_dock, viewer))
     return layers
 
 
