@@ -117,6 +117,13 @@ def test_an_object_far_from_any_track_starts_its_own(one_step):
     assert editor.result.objects["parent_label"].isna().all()
 
 
+def test_a_skipped_frame_is_queued_until_it_is_filled():
+    editor = editor_of([PAIR, ALONE, PAIR], parents=[None, None, 1, 3, 2])
+    assert cellsieve.review_queue(editor.result.objects).iloc[0].tolist() == [5, 2, "gap"]
+    editor.add(1, square(15, 30, 10))
+    assert "gap" not in set(cellsieve.review_queue(editor.result.objects)["reason"])
+
+
 def test_the_queue_is_gravest_first_and_remembers_what_is_fine():
     editor = editor_of([PAIR, PAIR, ALONE], parents=[None, None, 1, 2, 3])
 

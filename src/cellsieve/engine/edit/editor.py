@@ -217,7 +217,8 @@ class Editor:
         None
         """
         with self._edit() as edit:
-            new = with_flags_checked(edit.rows(labels)).assign(checked=True, doubtful=False)
+            edit.table = with_flags_checked(edit.table, labels := list(labels))
+            new = edit.rows(labels).assign(checked=True, doubtful=False)
             several_classes = len(self.result.run.classes) > 1
             edit.replace_rows(new.assign(class_by_user=True) if several_classes else new)
 

@@ -6,7 +6,7 @@ The viewer stands still while this module loads, so all that is slow to load is 
 import os
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 

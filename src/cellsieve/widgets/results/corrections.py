@@ -19,7 +19,7 @@ from cellsieve.widgets.layers.canvas import Hit
 from cellsieve.widgets.layers.sampler_cache import SamplerCache
 from cellsieve.widgets.result_view.colours import colour_choices
 from cellsieve.widgets.result_view.view import ResultView
-from cellsieve.widgets.results.queue import left_to_review, next_to_review
+from cellsieve.widgets.results.queue import next_to_review
 from cellsieve.widgets.wording import count
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ class CorrectionTools(QWidget):
         self.check.setEnabled(bool(selection))
         self.fine.setEnabled(bool(selection))
         self.along.setEnabled(bool(selection) and is_tracked(document.objects))
-        self.next.setText(f"Next ({left_to_review(document):,} to review)")
+        self.next.setText(f"Next ({len(document.reasons):,} to review)")
         fill(self.colour, colour_choices(document.shown), self.view.colour_by)
         checked = marked(document.objects, "checked")[np.isin(document.labels, selection)]
         self.check.setChecked(bool(selection) and bool(checked.all()))

@@ -10,7 +10,6 @@ import napari
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QTabWidget
 
-from cellsieve.engine.edit.review import open_flags
 from cellsieve.engine.errors import InputError
 from cellsieve.widgets.controls.dialogs import ask_folder
 from cellsieve.widgets.controls.dock import Dock
@@ -267,7 +266,7 @@ class ResultsDock(Dock):
         if not selection:
             return f"{objects}. Click one in the image, the table or a plot; Shift-click adds more."
         row = document.row(selection[0])
-        flagged = open_flags(document.objects[document.labels == selection[0]])[0]
-        flag = f" {FLAG_ADVICE.get(row['flag'], row['flag'])}" if flagged else ""
+        reason = document.reasons.get(selection[0], "")
+        flag = f" {FLAG_ADVICE.get(reason, '')}".rstrip()
         sure = "checked" if row.get("checked") else f"{row['confidence']:.0%} sure"
         return f"Object {selection[0]} in frame {row['t']}: “{row['class']}”, {sure}.{flag}"

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cellsieve.engine.edit.review import review_queue, to_check
 from cellsieve.engine.lineage.columns import marked
 from cellsieve.widgets.state.document import Document
 
@@ -12,13 +11,10 @@ FLAG_ADVICE = {
     "jump": "It jumps: is it linked to the wrong cell?",
     "vanishes": "It vanishes: is it missed or merged in the next frame?",
     "appears": "It appears: is it missed or merged in the frame before?",
+    "gap": "Its track skips a frame: is it missed in the frame before?",
     "phase order": "Its phases run backward: is one of them wrong?",
     "one frame": "It lives for one frame: is it a speck, or missed in the frames around?",
 }
-
-
-def left_to_review(document: Document) -> int:
-    return int(to_check(document.objects).sum())
 
 
 def next_to_review(document: Document, *, beyond_queue: bool) -> int | None:
@@ -28,7 +24,7 @@ def next_to_review(document: Document, *, beyond_queue: bool) -> int | None:
     other unchecked objects follow, least certain first.
     """
     objects = document.objects
-    waiting = review_queue(objects)["label"].to_numpy()
+    waiting = document.reasons.index.to_numpy()
     if len(waiting) == 0 and beyond_queue:
         unchecked = objects[~marked(objects, "checked")]
         waiting = unchecked.sort_values("confidence", kind="stable")["label"].to_numpy()

@@ -12,6 +12,7 @@ from psygnal import Signal
 from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.result import FrameResult, Result
 from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.edit.review import review_queue
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import radii
 
@@ -73,6 +74,13 @@ class Document:
         return [kind.name for kind in self.result.run.classes]
 
     @property
+    def reasons(self) -> "pd.Series[str]":
+        """Why each object of the review queue is in it, by label and gravest first."""
+        if self._reasons is None:
+            self._reasons = review_queue(self.objects).set_index("label")["reason"]
+        return self._reasons
+
+    @property
     def unsaved(self) -> bool:
         return self.objects is not self._saved
 
@@ -108,6 +116,7 @@ class Document:
     def refresh(self) -> None:
         self.shown = self.result.view()
         self.objects = self.shown.objects
+        self._reasons: pd.Series[str] | None = None
         self.labels = self.objects["label"].to_numpy(np.int64)
         self._refreshed = time.monotonic()
         self._class_numbers = np.zeros(1, np.uint8)
