@@ -15,7 +15,7 @@ from cellsieve.widgets.layers.colours import ON_TOP
 
 TAIL_FRAMES = 10
 # A track is drawn in the slices that are within this many of its cell's radii.
-NEAR_RADII = 1.25
+NEAR_RADII = 1.0
 
 
 class TrackData(NamedTuple):
@@ -51,7 +51,7 @@ def track_data(objects: pd.DataFrame, layout: AxisLayout) -> TrackData | None:
 
 
 def tracks_layer(data: TrackData, name: str) -> Tracks:
-    look = {"tail_length": TAIL_FRAMES, "tail_width": 3, "blending": ON_TOP}
+    look = {"tail_length": TAIL_FRAMES, "blending": ON_TOP}
     return Tracks(data.vertices, graph=data.graph, name=name, **look)
 
 

@@ -130,6 +130,7 @@ class ResultView:
         if application := QApplication.instance():
             listen(self._links, application.aboutToQuit, self.edits.close)
         self._dress()
+        self._arranging.start(self._arrange(viewer))
         self._on_change()
 
     def follow_image(self, image: Image) -> None:

@@ -190,7 +190,9 @@ class CorrectionTools(QWidget):
         def show(made: int | list[int] | None) -> None:
             if made is not None:
                 view.document.select(np.atleast_1d(made))
-            self._hint.say(done)
+            frames = view.document.edited_frames
+            reach = f"Frames {min(frames)} to {max(frames)} changed. " if len(frames) > 1 else ""
+            self._hint.say(reach + done)
             if then is not None and view is self.view:
                 then()
 

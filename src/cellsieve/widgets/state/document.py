@@ -44,6 +44,8 @@ class Document:
         The labels that the review has gone to.
     running
         Frames are still arriving, so nothing may be edited.
+    edited_frames
+        The frames whose labels the last edit changed.
     corrected_at
         When it was last corrected, or else opened, by `time.monotonic`.
     """
@@ -61,6 +63,8 @@ class Document:
         self.corrected_at = time.monotonic()
         self.selection: tuple[int, ...] = ()
         self.seeds: tuple[tuple[int, ...], ...] = ()
+        self.edited_frames: tuple[int, ...] = ()
+        self._reasons: pd.Series[str] | None = None
         self.visited: set[int] = set()
         self._saved = result.objects if folder else None
         self._editor: Editor | None = None
@@ -107,8 +111,8 @@ class Document:
             self._editor.changed.connect(self._on_edit)
         return self._editor
 
-    def _on_edit(self) -> None:
-        self.corrected_at = time.monotonic()
+    def _on_edit(self, frames: tuple[int, ...]) -> None:
+        self.corrected_at, self.edited_frames = time.monotonic(), frames
 
     def mark_saved(self, objects: pd.DataFrame, folder: Path) -> None:
         self._saved, self.folder = objects, folder
@@ -116,7 +120,7 @@ class Document:
     def refresh(self) -> None:
         self.shown = self.result.view()
         self.objects = self.shown.objects
-        self._reasons: pd.Series[str] | None = None
+        self._reasons = None
         self.labels = self.objects["label"].to_numpy(np.int64)
         self._refreshed = time.monotonic()
         self._class_numbers = np.zeros(1, np.uint8)
