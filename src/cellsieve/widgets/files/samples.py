@@ -34,8 +34,8 @@ def fluorescent_colony() -> LayerData:
 
 
 def cultured_cells() -> LayerData:
-    """One picture of flat, touching cells in bright field, to try teaching on."""
-    field = simulate_field(1, kind="flat", optics="brightfield", shape=(512, 512), cell_width=32)
+    """One picture of faint, flat cells in bright field, to try teaching on."""
+    field = simulate_field(24, kind="flat", optics="brightfield", shape=(512, 512), cell_width=32)
     return _layer_data(replace(field.stack, voxel_um=(0.65, 0.65)), "cultured cells")
 
 
