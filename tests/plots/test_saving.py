@@ -98,13 +98,16 @@ def growing(condition, replicate, radius, **timing):
 
 def test_a_time_course_has_each_replicate_and_an_interval_where_there_are_three(tmp_path):
     results = [growing("fed", str(radius), radius, interval_s=60) for radius in (3, 5, 6)]
-    results.append(growing("starved", "3", 3, interval_s=61))
-    table = saved(tmp_path / "f.svg", "time course", results, "area_px2").query("t == 1")
+    results.append(growing("starved", "3", 3, interval_s=90))
+    table = saved(tmp_path / "f.svg", "time course", results, "area_px2").query("time_min > 0")
     assert table.query("mark == 'replicate mean'")["area_px2"].tolist() == [29, 81, 113, 29]
     means = table.query("mark == 'condition mean'")
     assert means["area_px2"].tolist() == pytest.approx([223 / 3, 29])
     assert means["mean_low"].notna().tolist() == [True, False]
     counts = saved(tmp_path / "f.svg", "time course", results[:1], "objects_per_frame")
     assert counts["objects_per_frame"].tolist() == [1, 2, 1, 2]
-    with pytest.raises(InputError, match="not equally far apart"):
+    slower = [results[0], growing("fed", "5", 5, interval_s=120)]
+    counts = saved(tmp_path / "f.svg", "time course", slower, "objects_per_frame")
+    assert counts.query("replicate == 5")["objects_per_frame"].tolist() == [1, 1.5]
+    with pytest.raises(InputError, match="only some of the movies"):
         saved(tmp_path / "f.svg", "time course", [*results, growing("fed", "4", 3)], "area_px2")

@@ -41,8 +41,8 @@ def plot_comparison(
     Whiskers are 95% confidence intervals. Above each condition is its difference from the control.
     """
     experiment = results if isinstance(results, Experiment) else Experiment(results, control)
-    if not any(len(field.result.objects) for field in experiment.fields):
-        note(ax, "No objects")
+    if not any(len(field.counted.objects) for field in experiment.fields):
+        note(ax, "No objects to compare")
         return
     values, compared = experiment.values(measure), experiment.compare(measure)
     names = natsorted({replicate for _, replicate in values})
@@ -70,7 +70,8 @@ def plot_comparison(
     warning = differences and f"The images have different {differences}"
     dress(ax, warning, title + _leave_out_strays(ax))
     if len(names) <= len(PALETTE):
-        legend(ax, {name: looks[name][0] for name in names if name}, beside=True)
+        key = {f"{REPLICATE} {n}" if n.isdecimal() else n: looks[n][0] for n in names if n}
+        legend(ax, key, beside=True)
     means = compared.drop(columns="measure").rename(columns={"mean": measure})
     attach_data(ax, pd.concat([means.assign(mark="condition mean"), *rows], ignore_index=True))
 

@@ -21,25 +21,24 @@ def plot_time_course(
 ) -> None:
     """Draw each replicate's mean as a thin line, and the mean of those with its 95% interval."""
     experiment = results if isinstance(results, Experiment) else Experiment(results, control)
-    table, run = experiment.over_time(measure), experiment.fields[0].result.run
-    if table.empty:
-        note(ax, "This has no value in single frames")
-        return
+    courses, run = experiment.over_time(measure), experiment.fields[0].result.run
     colours, rows = dict(zip(experiment.conditions, itertools.cycle(PALETTE))), []
+    time = f"time_{Clock.of(run.geometry).unit}"
     for condition, colour in colours.items():
-        own = table[table[CONDITION] == condition]
-        if own.empty:
+        if (lines := courses[condition].rename_axis(time)).empty:
             continue
-        lines = own.pivot(index=["t", "time"], columns=REPLICATE, values=measure).sort_index()
         means = [effects.mean(frame.dropna()) for _, frame in lines.iterrows()]
         band = pd.DataFrame(means, lines.index, [measure, "mean_low", "mean_high"]).reset_index()
-        ax.fill_between(band["time"], band["mean_low"], band["mean_high"], fc=colour, alpha=0.18)
-        ax.plot(band["time"], lines, color=colour, lw=0.6, alpha=0.7)
-        ax.plot(band["time"], band[measure], color=colour, lw=2, marker="o" * (len(band) == 1))
-        rows.append(band.assign(**{CONDITION: condition}, mark="condition mean"))
-    time = f"time_{Clock.of(run.geometry).unit}"
+        ax.fill_between(band[time], band["mean_low"], band["mean_high"], fc=colour, alpha=0.18)
+        ax.plot(band[time], lines, color=colour, lw=0.6, alpha=0.7)
+        ax.plot(band[time], band[measure], color=colour, lw=2, marker="o" * (len(band) == 1))
+        thin = lines.melt(var_name=REPLICATE, value_name=measure, ignore_index=False).reset_index()
+        marks = {"replicate mean": thin.dropna(), "condition mean": band}
+        rows += [table.assign(**{CONDITION: condition}, mark=m) for m, table in marks.items()]
+    if not rows:
+        note(ax, "This has no value in single frames")
+        return
     ax.margins(x=0)
     dress(ax, column_title(time), column_title(measure, run.channel_names))
     legend(ax, colours)
-    drawn = pd.concat([table.assign(mark="replicate mean"), *rows], ignore_index=True)
-    attach_data(ax, drawn.rename(columns={"time": time}))
+    attach_data(ax, pd.concat(rows))

@@ -136,3 +136,12 @@ def test_a_shape_holds_the_pixels_whose_centres_it_covers_less_its_holes():
         np.testing.assert_array_equal(Region.within([[ring]], geometry).mask, expected)
     square = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
     assert Region.within([[10 * square + 4.5, 2 * square + 6.5]], geometry).mask.sum() == 96
+
+
+@pytest.mark.parametrize("rules", ["t >= 9", "time_min > 17"])
+def test_a_gate_on_time_leaves_out_frames_and_does_not_empty_them(rules):
+    result = family()
+    result.objects["time_min"] = 2.0 * result.objects["t"]
+    result.run = with_gate(result, rules)
+    row = summaries(Experiment([result])).images.iloc[0]
+    assert (row["frames"], row["objects_per_frame"]) == (2, 3)

@@ -20,9 +20,7 @@ from cellsieve.engine.experiment.groups import (
     completed_groups,
     control_first,
 )
-
-# The share by which movies' frame intervals may differ, as achieved ones do, and still be pooled.
-INTERVAL_TOLERANCE = 0.05
+from cellsieve.engine.lineage.clock import Clock
 
 
 class Experiment:
@@ -75,25 +73,18 @@ class Experiment:
             means[condition][replicate] = float(values.mean())
         return {name: pd.Series(found, dtype=float) for name, found in means.items()}
 
-    def over_time(self, measure: str) -> pd.DataFrame:
-        """Return the mean of a measure in each replicate and frame.
+    def over_time(self, measure: str) -> dict[str, pd.DataFrame]:
+        """Return each condition's means of a measure, with a column per replicate, by time.
 
-        Images are matched by frame number, so their frames must be about equally far apart.
+        The times are those of the condition's longest movie, at which the others are interpolated.
         """
         self._require(measure)
-        tables = [
-            field.over_time(measure).assign(**{CONDITION: condition, REPLICATE: replicate})
-            for (condition, replicate), fields in self.replicates.items()
-            for field in fields
-        ]
-        steps = [field.result.run.geometry.interval_s or 0 for field in self.fields]
-        if min(steps) < (1 - INTERVAL_TOLERANCE) * max(steps):
-            raise InputError("the movies' frames are not equally far apart: plot each kind alone")
-        table = pd.concat(tables, ignore_index=True)
-        table["time"] = table.groupby("t")["time"].transform("mean")
-        keys = [CONDITION, REPLICATE, "t", "time"]
-        sums = table.groupby(keys, sort=False)[["sum", "count"]].sum().query("count > 0")
-        return (sums["sum"] / sums["count"]).rename(measure).reset_index()
+        if len({Clock.of(field.result.run.geometry).unit for field in self.fields}) > 1:
+            raise InputError("only some of the movies have a frame interval: give the others one")
+        sums: dict[str, dict[str, list[pd.DataFrame]]] = {name: {} for name in self.conditions}
+        for (condition, replicate), fields in self.replicates.items():
+            sums[condition][replicate] = [field.over_time(measure) for field in fields]
+        return {condition: _means_by_time(own) for condition, own in sums.items()}
 
     def compare(self, measure: str) -> pd.DataFrame:
         """Describe each condition by its replicate means, and set it against the control."""
@@ -119,7 +110,8 @@ class Experiment:
     def _require(self, measure: str) -> None:
         if measure not in self.measures:
             near = difflib.get_close_matches(measure, self.measures, cutoff=0.5) or self.measures
-            raise InputError(f"there is no measure “{measure}”: choose from {', '.join(near)}")
+            advice = f"choose from {', '.join(near)}" if near else "the gate leaves nothing"
+            raise InputError(f"there is no measure “{measure}”: {advice}")
 
 
 _COMPARED = [
@@ -127,6 +119,20 @@ _COMPARED = [
     *("paired", "difference", "difference_low", "difference_high"),
     *("ratio", "ratio_low", "ratio_high"),
 ]
+
+
+def _means_by_time(replicates: dict[str, list[pd.DataFrame]]) -> pd.DataFrame:
+    times = max((table.index for tables in replicates.values() for table in tables), key=len)
+    # A movie whose clock ran a little differently still has its first and its last frame.
+    slack = np.median(np.diff(times)) / 2 if len(times) > 1 else 0
+    means = {}
+    for name, tables in replicates.items():
+        totals = np.zeros((2, len(times)))
+        for table in filter(len, tables):
+            spanned = (times >= table.index[0] - slack) & (times <= table.index[-1] + slack)
+            totals += [spanned * np.interp(times, table.index, table[part]) for part in table]
+        means[name] = totals[0] / np.where(totals[1] > 0, totals[1], np.nan)
+    return pd.DataFrame(means, times).dropna(how="all")
 
 
 def grouped_name(run: Run, name: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
-from cellsieve.engine.experiment.gates import gated, tracks_in_gate
+from cellsieve.engine.experiment.gates import frames_in_gate, gated, tracks_in_gate
 from cellsieve.engine.experiment.groups import CONDITION, REPLICATE
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import is_tracked, marked
@@ -67,12 +67,13 @@ class Field:
 
     @cached_property
     def frames(self) -> list[int]:
-        """The frames that were run. A result of format version 1 shows that only by its objects."""
+        """The frames that were run, less those that the gate leaves out by their time."""
         run, times = self.result.run, self.result.objects["t"]
-        if run.frames or times.empty:
-            return list(run.frames or run.geometry.present_frames)
-        first, last = times.min(), times.max()
-        return [t for t in run.geometry.present_frames if first <= t <= last] or [first]
+        frames = run.frames or run.geometry.present_frames
+        if run.frames is None and len(times):
+            # Format version 1 shows which frames were run only by its objects.
+            frames = sorted(set(frames).intersection(range(times.min(), times.max() + 1)))
+        return frames_in_gate(frames, run)
 
     @cached_property
     def tracks(self) -> pd.DataFrame:
@@ -115,22 +116,26 @@ class Field:
         values = {name: column.to_numpy(float, na_value=np.nan) for name, column in columns.items()}
         return {name: found[np.isfinite(found)] for name, found in values.items()}
 
+    @property
+    def _counts(self) -> "pd.Series[float]":
+        counts = self.counted.objects["t"].value_counts()
+        return counts.reindex(self.frames, fill_value=0).astype(float)
+
     @cached_property
     def values(self) -> dict[str, Array]:
         """Everything that conditions can be compared by, where this image has any value of it."""
-        count = {OBJECTS_PER_FRAME: np.array([len(self.counted.objects) / len(self.frames)])}
+        count = {OBJECTS_PER_FRAME: np.array([self._counts.mean()] if self.frames else [])}
         shares = {name: values.to_numpy(float) for name, values in self.shares.items()}
         return {k: v for k, v in (count | shares | self.measurements).items() if len(v)}
 
     def over_time(self, measure: str) -> pd.DataFrame:
-        """Return each frame's ``t`` and ``time``, and the ``sum`` and ``count`` of a measure."""
-        values: pd.Series
+        """Return the ``sum`` and ``count`` of a measure in each frame, by that frame's time."""
         if measure == OBJECTS_PER_FRAME:
-            values = self.counted.objects["t"].value_counts().reindex(self.frames, fill_value=0)
+            values = self._counts
         elif measure in self.shares:
             values = self.shares[measure]
         else:
             values = self.whole.objects.set_index("t").reindex(columns=[measure])[measure]
         finite = values.astype(float).replace([-np.inf, np.inf], np.nan)
-        sums = finite.groupby(level=0).agg(["sum", "count"]).rename_axis("t").reset_index()
-        return sums.assign(time=Clock.of(self.result.run.geometry).at(sums["t"].to_numpy(float)))
+        sums = finite.groupby(level=0).agg(["sum", "count"]).reindex(self.frames, fill_value=0)
+        return sums.set_axis(pd.Index(Clock.of(self.result.run.geometry).at(self.frames)))

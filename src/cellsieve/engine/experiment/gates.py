@@ -1,5 +1,7 @@
 """Which of a result's objects count. A gate and a region choose them, and delete nothing."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from cellsieve.engine.data.region import Region
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.rules import parse_rules, rules_text
+from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.engine.lineage.family_trees import parent_rows, roots
 
@@ -77,6 +80,15 @@ def tracks_in_gate(result: Result, track_ids: "pd.Series[int]") -> Mask:
     passed = pd.Series(in_gate(result.objects, result.run))
     shares = passed.groupby(result.objects["track_id"].to_numpy(np.int64)).mean()
     return np.asarray(shares.reindex(track_ids).to_numpy() > 0.5)
+
+
+def frames_in_gate(frames: Sequence[int], run: Run) -> list[int]:
+    """Return those of the frames that meet the gate's rules on time."""
+    clock = Clock.of(run.geometry)
+    table = pd.DataFrame({"t": frames, f"time_{clock.unit}": clock.at(frames)})
+    for rule in parse_rules(run.gate):
+        table = table[rule.met_by(table)] if rule.column in table else table
+    return table["t"].tolist()
 
 
 def gate_in_words(run: Run) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
+from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.field import Field
 from cellsieve.engine.experiment.gates import IN_GATE, REGION, gate_in_words
@@ -42,6 +43,8 @@ class Summaries(NamedTuple):
 
 
 def summaries(experiment: Experiment) -> Summaries:
+    if not experiment.measures:
+        raise InputError("the gate leaves no frame to sum up")
     fields = experiment.fields
     objects = [stored_objects(field.counted.objects, field.result.run) for field in fields]
     images = [{"image": field.name} | _row([field]) for field in fields]
