@@ -2,7 +2,7 @@ import pytest
 
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
-from cellsieve.io.sample_sheet import Sample, read_sample_sheet
+from cellsieve.io.experiment.sample_sheet import Sample, read_sample_sheet
 
 SAMPLES = [
     Sample(f"{strain}_field1", Source(path=f"/lab/{strain}/field1.ome.tif")) for strain in "ab"

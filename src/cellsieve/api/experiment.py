@@ -18,12 +18,12 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.gates import in_gate, with_gate, with_region
 from cellsieve.engine.experiment.groups import groups_from_folders, with_groups
 from cellsieve.engine.experiment.summaries import Summaries, summaries
-from cellsieve.io.gate_file import gate_rules
+from cellsieve.io.experiment.gate_file import gate_rules
+from cellsieve.io.experiment.region_files import read_region
+from cellsieve.io.experiment.sample_sheet import Sample, read_sample_sheet
+from cellsieve.io.experiment.summary_files import write_summaries
 from cellsieve.io.joined_table import rejoin_tables
-from cellsieve.io.region_files import read_region
 from cellsieve.io.results import amend_stored
-from cellsieve.io.sample_sheet import Sample, read_sample_sheet
-from cellsieve.io.summary_files import write_summaries
 
 
 def set_conditions(

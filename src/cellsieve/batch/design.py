@@ -11,11 +11,11 @@ from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.gates import with_gate, with_region
 from cellsieve.engine.experiment.groups import groups_from_folders, regrouped, with_groups
-from cellsieve.io.gate_file import gate_rules
-from cellsieve.io.region_files import read_region
+from cellsieve.io.experiment.gate_file import gate_rules
+from cellsieve.io.experiment.region_files import read_region
+from cellsieve.io.experiment.sample_sheet import Sample, read_sample_sheet
 from cellsieve.io.result_files import find_results, read_record
 from cellsieve.io.results import amend_stored
-from cellsieve.io.sample_sheet import Sample, read_sample_sheet
 
 
 @dataclass(frozen=True)

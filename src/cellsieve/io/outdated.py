@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from cellsieve.io.atomic import old_name
+from cellsieve.io.experiment.summary_files import FILES
 from cellsieve.io.export.formats import EXPORTS
-from cellsieve.io.summary_files import FILES
 
 REPORT = "report.html"
 _OUTPUTS = (REPORT, *FILES.values(), *(export.file_name for export in EXPORTS.values()))

@@ -95,7 +95,7 @@ class ExperimentTab(QWidget):
         members = self._members.listed()
 
         def assign(results: list[Result]) -> None:
-            from cellsieve.io.sample_sheet import Sample, read_sample_sheet
+            from cellsieve.io.experiment.sample_sheet import Sample, read_sample_sheet
 
             samples = [Sample.of(member.run, member.folder) for member in members]
             for result, groups in zip(results, read_sample_sheet(path, samples), strict=True):

@@ -14,7 +14,7 @@ from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.gates import REGION, in_gate, is_gated, with_region
 from cellsieve.engine.experiment.rules import Rule, parse_rules, rules_text
-from cellsieve.io.gate_file import write_gate
+from cellsieve.io.experiment.gate_file import write_gate
 from cellsieve.widgets.controls.dialogs import ask_open, ask_save
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, combo, fill, label, tooltip

@@ -142,7 +142,7 @@ class OutputButtons(QWidget):
 
         def write() -> str:
             from cellsieve.engine.experiment.summaries import summaries
-            from cellsieve.io.summary_files import write_summaries
+            from cellsieve.io.experiment.summary_files import write_summaries
 
             write_summaries(tables := summaries(gather()), out)
             return f"Wrote tables of {count(len(tables.images), 'image')} to {out}. {tables.caveat}"

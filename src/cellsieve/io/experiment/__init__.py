@@ -1,0 +1,1 @@
+"""Sample sheets, gates, regions and summary tables as files."""
