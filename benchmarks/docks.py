@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -142,8 +143,10 @@ def time_result(user, watch, title, dock, folder):
     report = folder / "report.html"
     watch.row(f"{title}: report", lambda: user.press_and_choose(results.outputs.report, report))
     clear(user)
+    # A drop reaches the reader from the event loop.
+    drop = partial(user.viewer.open, document.folder, plugin="napari-cellsieve")
     watch.row(
-        f"{title}: reopen", lambda: user.viewer.open(document.folder, plugin="napari-cellsieve")
+        f"{title}: reopen", lambda: QTimer.singleShot(0, drop), done=lambda: user.viewer.layers
     )
     clear(user)
 

@@ -60,3 +60,10 @@ def label_colormap(
     order = np.argsort(-np.abs(objects["t"].to_numpy(np.int64) - t))
     table[(labels[order] - 1) % size + 1, :3] = colours[order]
     return CyclicLabelColormap(colors=table)
+
+
+def reaches(objects: pd.DataFrame, t: int, other: int) -> bool:
+    """Tell whether the `label_colormap` of frame `t` is right for another frame too."""
+    if objects.empty or objects["label"].max() < MOST_COLOURS:
+        return True
+    return t == other or bool(objects["t"].between(*sorted((t, other))).sum() < MOST_COLOURS / 4)

@@ -76,7 +76,7 @@ class ResultView:
         self._viewer: napari.Viewer | None = None
         self._links = ExitStack()
         self._arranging, self._redrawing, self._updating = StepRunner(), StepRunner(), StepRunner()
-        self._chosen_colouring, self._brush_label = "", 0
+        self._chosen_colouring, self._coloured_at, self._brush_label = "", 0, 0
         self._track_rows = document.objects[:0]
         self._track_colours = np.empty((0, 3))
         self._marks = lru_cache(maxsize=1)(partial(selection_marks, document))
@@ -233,7 +233,7 @@ class ResultView:
 
     def _on_slider(self) -> None:
         self._colour_tracks()
-        if self.document.labels.max(initial=0) > colours.MOST_COLOURS:
+        if not colours.reaches(self.document.objects, self._coloured_at, self._t):
             self._redrawing.start(self._redraw())
 
     def _on_change(self) -> None:
@@ -249,7 +249,7 @@ class ResultView:
 
     def _redraw(self) -> Iterator[None]:
         """Colour the layers, which has napari read them anew."""
-        result, by = self.document.shown, self.colour_by
+        result, by, self._coloured_at = self.document.shown, self.colour_by, self._t
         own = colours.identity_of(result.objects) if self._shows_classes else by
         tints = colours.object_colours(result, own, shaded=own in (CLASS, LINEAGE))
         self.objects.colormap = colours.label_colormap(result.objects, tints, self._t, PALETTE)
