@@ -46,7 +46,7 @@ def counts(user):
 
 def test_the_queue_leads_to_a_fault_that_one_key_mends_through_time(user, fused):
     document, tools = user.result.document, fused.corrections
-    assert tools.next.text() == "Next (1 to review)"
+    assert tools.next.text() == "Next (1 left)"
     user.canvas.setFocus()
     user.key("N")
     assert document.selection == (2,)
@@ -57,7 +57,7 @@ def test_the_queue_leads_to_a_fault_that_one_key_mends_through_time(user, fused)
     user.key("Shift+S")
     assert counts(user) == [2] * 5
     assert document.objects["track_id"].nunique() == 2
-    assert tools.next.text() == "Next (0 to review)"
+    assert tools.next.text() == "Next (0 left)"
     user.key("Shift+M")
     assert counts(user) == [1] * 5
     user.key("Ctrl+Z")

@@ -66,4 +66,5 @@ def reaches(objects: pd.DataFrame, t: int, other: int) -> bool:
     """Tell whether the `label_colormap` of frame `t` is right for another frame too."""
     if objects.empty or objects["label"].max() < MOST_COLOURS:
         return True
-    return t == other or bool(objects["t"].between(*sorted((t, other))).sum() < MOST_COLOURS / 4)
+    between = objects["t"].between(min(t, other), max(t, other))
+    return t == other or bool(between.sum() < MOST_COLOURS / 4)

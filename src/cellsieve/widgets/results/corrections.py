@@ -82,8 +82,8 @@ class CorrectionTools(QWidget):
         self.setLayout(
             column(
                 row(self.merge, self.split, self.delete, self.add, self.brush),
-                row(self.kind, self.check, self.along, self.undo, self.redo),
-                row(self.next, self.fine, label(" Colour"), self.colour),
+                row(self.kind, self.along, self.undo, self.redo),
+                row(self.next, self.fine, self.check, label(" Colour"), self.colour),
             )
         )
         dock.bind(self.merge.click, "M")
@@ -120,7 +120,7 @@ class CorrectionTools(QWidget):
         self.check.setEnabled(bool(selection))
         self.fine.setEnabled(bool(selection))
         self.along.setEnabled(bool(selection) and is_tracked(document.objects))
-        self.next.setText(f"Next ({len(document.reasons):,} to review)")
+        self.next.setText(f"Next ({len(document.reasons):,} left)")
         fill(self.colour, colour_choices(document.shown), self.view.colour_by)
         checked = marked(document.objects, "checked")[np.isin(document.labels, selection)]
         self.check.setChecked(bool(selection) and bool(checked.all()))
