@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import tifffile
 import zarr
+from engine.edit.drawn_results import editor_of
 from napari.layers import Image, Labels
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QListView
-from widgets.true_results import true_result
 
 import cellsieve
 from cellsieve.widgets.docks import find_dock
@@ -105,8 +105,10 @@ def test_plain_zarr_and_urls_are_left_to_other_readers(tmp_path):
         assert get_reader(str(path)) is None
 
 
-def test_a_dropped_result_is_read_while_the_viewer_runs_on(user, tmp_path, colony):
-    cellsieve.write_result(true_result(colony), tmp_path / "result")
+def test_a_dropped_result_is_read_while_the_viewer_runs_on(user, tmp_path):
+    # Over 255 objects, which napari's placeholder for a hidden layer cannot number.
+    grid = np.kron(np.arange(1, 290).reshape(17, 17), np.ones((4, 4), int))
+    cellsieve.write_result(editor_of([grid]).result, tmp_path / "result")
     returned = []
     QTimer.singleShot(
         0, lambda: returned.append(user.viewer.open(tmp_path / "result", plugin=PLUGIN))
@@ -114,4 +116,5 @@ def test_a_dropped_result_is_read_while_the_viewer_runs_on(user, tmp_path, colon
     user.wait_until(lambda: user.viewer.layers)
     user.settle()
     assert returned == [[]]
-    assert find_dock(user.viewer, "Results").view.objects in user.viewer.layers
+    assert find_dock(user.viewer, "Results").view.objects.visible
+    assert [layer.name for layer in user.viewer.layers] == ["a (x)", "objects (x)", "selected (x)"]

@@ -253,6 +253,8 @@ class ResultView:
         own = colours.identity_of(result.objects) if self._shows_classes else by
         tints = colours.object_colours(result, own, shaded=own in (CLASS, LINEAGE))
         self.objects.colormap = colours.label_colormap(result.objects, tints, self._t, PALETTE)
+        if self.objects.show_selected_label:
+            self.objects.show_selected_label = True  # New colours do not know of it.
         self.selection.refresh(extent=False)
         yield
         yield from self._colour_classes(list(self.classes))
@@ -359,6 +361,9 @@ class ResultView:
             self.objects.selected_label = self._brush_label
 
     def _on_picked(self) -> None:
+        if not self.objects.show_selected_label:
+            # It is unused then, and napari fails on a hidden layer if it is over 255.
+            self.objects.colormap.selection = 0
         # napari also reports a label that has not changed, as when the colours are set.
         if (label := int(self.objects.selected_label)) != self._brush_label:
             self._brush_label = label
