@@ -227,3 +227,18 @@ def test_missing_files_are_not_missed_frames():
 def test_a_run_of_every_fifth_frame_is_linked():
     frames = [{} if t % 5 else {t + 1: (50, 40 + t // 5, 6)} for t in range(16)]
     assert tracked(discs(frames)) == {6: 1, 11: 6, 16: 11}
+
+
+@pytest.mark.parametrize("speed", [1.5, 3, 4])
+def test_nuclei_that_pass_each_other_as_one_clump_keep_their_tracks(speed):
+    labels, (y, x) = np.zeros((21, 150, 120), np.uint32), np.indices((150, 120))
+    for t, pair, side in np.ndindex(21, 3, 2):
+        sign, apart = 2 * side - 1, 2 * np.hypot(6 + pair, speed * (t - 10))
+        centre = 25 + 50 * pair + sign * (6 + pair), 60 + sign * speed * (t - 10)
+        label = 10 * t + 2 * pair + 1 + side * (apart > 19)
+        labels[t, np.hypot(y - centre[0], x - centre[1]) < 9 + side] = label
+    result = from_labels(labels)
+    track(result)
+    tracks = result.objects.set_index("label")["track_id"]
+    assert tracks[range(201, 207)].tolist() == tracks[range(1, 7)].tolist()
+    assert tracks.nunique() == 6

@@ -21,6 +21,8 @@ class Cells(NamedTuple):
     t, time
         The frame's number among those that were filmed and run, and when it was taken, in typical
         steps. They differ where files are missing or steps are uneven.
+    seen
+        The last frame that showed it, alone or in a clump with another.
     place
         The centroid; for an object missing since frame `t`, where it should be by now.
     size
@@ -42,6 +44,7 @@ class Cells(NamedTuple):
     label: Array
     t: Array
     time: Array
+    seen: Array
     place: Array
     size: Array
     at_border: Mask

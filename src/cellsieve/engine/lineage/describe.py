@@ -79,6 +79,7 @@ class Describer:
             label=objects["label"].to_numpy(np.uint32),
             t=self.counts[frames],
             time=self.times[frames],
+            seen=self.counts[frames],
             place=place,
             size=extent * self._weights(objects),
             at_border=at_border,

@@ -24,10 +24,14 @@ NEWBORN_FRAMES = 4
 NEWBORN_DIVISION_COST = 4.0
 # The cost of newborn sisters becoming one object, which means that they were split by mistake.
 FUSION_COST = 3.0
+# The cost of any other two being outlined as one clump, and of their staying so.
+CLUMP_COST, LASTING_CLUMP_COST = 6.0, 3.0
+# A clump is looked for among so many sources near a target, within this log ratio of its size.
+CLUMP_CANDIDATES, CLUMP_TOLERANCE = 3, 0.4
 
 
 class Hypotheses(NamedTuple):
-    """Sources that become targets: one to one, one to two, or two sisters back to one.
+    """Sources that become targets: one to one, one to two, or two to one.
 
     `sources` and `targets` have two columns of indices, the second being `NONE` if unused.
     """
@@ -118,7 +122,7 @@ class Matcher:
         return np.asarray(hits / FOOTPRINT_POINTS)
 
     def _end_costs(self, sources: Cells) -> Array:
-        missed = self.targets.t[0] - sources.t - 1
+        missed = self.targets.t[0] - sources.seen - 1
         return np.asarray(END_COST + _cost_of_place(sources) - GAP_COST * missed)
 
     def _link_scores(self, before: Cells, target: Array, covered: Array) -> Array:
@@ -150,16 +154,29 @@ class Matcher:
         return Hypotheses(_alone(source), near[both], scores).take(worthwhile)
 
     def _fusions(self, sources: Cells) -> Hypotheses:
-        young = np.flatnonzero(_newborn(sources, self.targets.t[0]))
-        young = young[np.lexsort((-sources.size[young], sources.mother[young]))]
-        first = np.flatnonzero(np.diff(sources.mother[young]) == 0)
-        sisters = np.column_stack([young[first], young[first + 1]])
-        if len(sisters) == 0:
-            return Hypotheses(sisters, sisters, np.empty(0))
-        whole = sources.take(sisters[:, 0]).fused(sources.take(sisters[:, 1]))
-        target = self.tree.query(whole.place)[1]
-        scores = self.resemblance(whole, target) + self._end_costs(whole) - FUSION_COST
-        return Hypotheses(sisters, _alone(target), scores)
+        """Try each target as two of the sources nearest to it. The later or larger comes first."""
+        count = min(CLUMP_CANDIDATES, len(sources.row))
+        near = KDTree(sources.place).query(self.targets.place, range(1, count + 1))[1]
+        pairs = near[:, np.column_stack(np.triu_indices(count, 1))]
+        shares = sources.size[pairs] / self.targets.size[:, None, None]
+        fits = (np.abs(np.log(shares.sum(axis=2))) < CLUMP_TOLERANCE) & (shares.max(axis=2) < 1)
+        target, pairs = np.nonzero(fits)[0], pairs[fits]
+        if len(pairs) == 0:
+            return Hypotheses(pairs, pairs, np.empty(0))
+        order = np.lexsort((-sources.size[pairs], -sources.t[pairs]))
+        pairs = np.take_along_axis(pairs, order, axis=1)
+        one, other = map(sources.take, pairs.T)
+        costs = np.select(
+            [are_newborn_sisters(one, other, self.targets.t[0]), other.seen > other.t],
+            [FUSION_COST, LASTING_CLUMP_COST],
+            CLUMP_COST,
+        )
+        scores = self.resemblance(one.fused(other), target) + self._end_costs(other) - costs
+        return Hypotheses(pairs, _alone(target), scores)
+
+
+def are_newborn_sisters(one: Cells, other: Cells, now: Array) -> Mask:
+    return np.asarray(_newborn(one, now) & (one.mother == other.mother))
 
 
 def mutual_best(hypotheses: Hypotheses) -> Hypotheses:

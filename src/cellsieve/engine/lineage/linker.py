@@ -6,7 +6,14 @@ import numpy as np
 
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.lineage.cells import Cells
-from cellsieve.engine.lineage.hypotheses import NONE, Hypotheses, Matcher, best_set, mutual_best
+from cellsieve.engine.lineage.hypotheses import (
+    NONE,
+    Hypotheses,
+    Matcher,
+    are_newborn_sisters,
+    best_set,
+    mutual_best,
+)
 from cellsieve.engine.lineage.kinds import CellKind, TargetFrame
 from cellsieve.engine.lineage.motion import (
     FEWEST_MATCHES,
@@ -16,18 +23,14 @@ from cellsieve.engine.lineage.motion import (
 )
 from cellsieve.engine.lineage.swelling import swollen
 
-# Frames in a row in which an object may be missed.
-LONGEST_GAP = 3
+# Frames in a row in which an object may be missed, and in which it may be part of a clump.
+LONGEST_GAP, LONGEST_CLUMP = 3, 12
 # The most rounds of matching, each followed by a fit of the motion to the matches.
 ROUNDS = 4
 # Radii: the rounds stop when the motion changes by less.
 SETTLED = 0.15
 # Radii: the farthest that a third daughter's centre lies from her mother's expected outline.
 DAUGHTER_REACH = 2.0
-# The objects near a missed one that are tested for having been merged with it.
-CLUMP_CANDIDATES = 3
-# Log odds by which the two together must match such an object better than its own source does.
-CLUMP_MARGIN = 2.0
 
 
 class Step(NamedTuple):
@@ -68,7 +71,8 @@ class Linker:
         """
         step = None
         if self._open is not None:
-            sources = self._open.take(cells.t[0] - self._open.t <= LONGEST_GAP + 1)
+            unseen, unlinked = cells.t[0] - self._open.seen - 1, cells.t[0] - self._open.t - 1
+            sources = self._open.take((unseen <= LONGEST_GAP) & (unlinked <= LONGEST_CLUMP))
             if len(sources.row) and not fixed.all():
                 step, sources = self._link(sources, cells.take(~fixed), frame)
                 cells = cells.take(fixed)
@@ -86,13 +90,18 @@ class Linker:
         chosen = best_set(matcher.propose(moved))
         for differences in matcher.differences(moved, chosen):
             self.kind.learn(differences, keep=True)
-        # Unmatched sources wait at their predicted places for a later frame.
-        waiting = moved.take(~np.isin(np.arange(len(sources.row)), chosen.sources))
+        one, other = map(moved.take, chosen.sources.T)
+        healed = chosen.fuses & are_newborn_sisters(one, other, targets.t[0])
         self._inherit(sources, latest, targets, chosen, elapsed)
+        targets.mother[chosen.targets[healed, 0]] = NONE
         children, parents = _with_further_daughters(moved, targets, chosen, frame.radius)
         step = Step(targets.row[children], sources.row[parents], sources, moved)
-        successors = _without_merged_neighbours(targets, moved, waiting, chosen, matcher)
-        return step, successors.joined(waiting)
+        # Unmatched sources wait at their predicted places for a later frame.
+        waiting = moved.take(~np.isin(np.arange(len(sources.row)), chosen.sources))
+        if (clumps := chosen.fuses & ~healed).any():
+            waiting = waiting.joined(_seen_through(chosen.take(clumps), moved, targets))
+        # The longer an object goes unseen, the less its last step says.
+        return step, targets.joined(waiting._replace(step=self._persistence * waiting.step))
 
     def _inherit(
         self, sources: Cells, latest: Mask, targets: Cells, chosen: Hypotheses, elapsed: float
@@ -103,11 +112,13 @@ class Linker:
         steps = before.step.copy()
         if np.count_nonzero(direct) >= FEWEST_MATCHES:
             moves = (_arrivals(chosen, targets) - before.place)[direct] / elapsed
-            steps[direct] = moves - np.median(moves, axis=0)
+            # The drift is what the earlier steps leave unexplained. The median move itself would
+            # jump whenever the cells that go one way are missed.
+            steps[direct] = moves - np.median(moves - self._persistence * steps[direct], axis=0)
             share = explained_share(before.step[direct], steps[direct])
             self._persistence += (share - self._persistence) / 2
         born = np.where(chosen.divides, targets.t[0], before.born)
-        mother = np.where(chosen.divides, before.row, np.where(chosen.fuses, NONE, before.mother))
+        mother = np.where(chosen.divides, before.row, before.mother)
         which, column = np.nonzero(chosen.targets != NONE)
         successors = chosen.targets[which, column]
         targets.step[successors], targets.born[successors] = steps[which], born[which]
@@ -117,9 +128,10 @@ class Linker:
 def _expected(sources: Cells, latest: Mask, matcher: Matcher) -> Cells:
     """Move the sources with the stage, their colony and their neighbours, into the next frame."""
     targets, radius = matcher.targets, matcher.frame.radius
-    moved = sources._replace(place=sources.place + stage_shift(sources.take(latest), matcher))
+    seen = sources.seen == sources.seen.max()
+    moved = sources._replace(place=sources.place + stage_shift(sources.take(seen), matcher))
     if moved.spread.size:
-        moved = swollen(moved, latest, targets, radius)
+        moved = swollen(moved, seen, targets, radius)
     for _ in range(ROUNDS):
         sure = mutual_best(matcher.propose(moved))
         sure = sure.take(latest[sure.sources[:, 0]] & ~sure.fuses)
@@ -161,27 +173,17 @@ def _with_further_daughters(
     return children, parents[children]
 
 
-def _without_merged_neighbours(
-    targets: Cells, sources: Cells, waiting: Cells, chosen: Hypotheses, matcher: Matcher
-) -> Cells:
-    """Where a target is two merged objects, give it the place and size of its own predecessor.
+def _seen_through(clumps: Hypotheses, sources: Cells, targets: Cells) -> Cells:
+    """Give each clump the place and size of its first source, and return the second ones.
 
     When they separate, each then matches its own track, and they are not taken for daughters.
     """
-    links = chosen.take(~chosen.divides & ~chosen.fuses)
-    if len(links.scores) == 0 or len(waiting.row) == 0:
-        return targets
-    near = matcher.tree.query(waiting.place, range(1, min(CLUMP_CANDIDATES, matcher.tree.n) + 1))[1]
-    predecessor = np.full(len(targets.row), NONE)
-    predecessor[links.targets[:, 0]] = links.sources[:, 0]
-    missed, column = np.nonzero(predecessor[near] != NONE)
-    clump = near[missed, column]
-    host = sources.take(predecessor[clump])
-    both = host.fused(waiting.take(missed))
-    merged = matcher.resemblance(both, clump) > matcher.resemblance(host, clump) + CLUMP_MARGIN
-    for field in "place", "size", "footprint", "spread", "step":
-        getattr(targets, field)[clump[merged]] = getattr(host, field)[merged]
-    return targets
+    (host, hidden), clump = map(sources.take, clumps.sources.T), clumps.targets[:, 0]
+    drift = targets.place[clump] - host.fused(hidden).place
+    for field in "size", "footprint", "spread":
+        getattr(targets, field)[clump] = getattr(host, field)
+    targets.place[clump] = host.place + drift
+    return hidden._replace(place=hidden.place + drift, seen=targets.t[clump])
 
 
 def _arrivals(chosen: Hypotheses, targets: Cells) -> Array:
