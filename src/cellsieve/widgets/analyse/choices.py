@@ -25,8 +25,8 @@ class AnalysisChoices(QWidget):
             "The midline of each cell, and every channel's intensity along it.",
         )
         self.ring = _tick(
-            "Ring of cytoplasm, and nuclear to cytoplasmic ratio",
-            "A ring around each nucleus, measured in every channel.",
+            "Ring, for the nuclear to cytoplasmic ratio",
+            "A ring of cytoplasm around each nucleus, measured in every channel.",
         )
         self._shown = Analysis()
         self._channels = column()

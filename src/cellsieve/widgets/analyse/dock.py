@@ -40,6 +40,7 @@ class AnalyseDock(Dock):
         self._views: list[ResultView] = []
         self._view_links = self.cleanup.enter_context(ExitStack())
         self._shown: object = None
+        self._advised: object = None
         self._working = self._cancelled = False
         self.results = combo("The result to analyse.")
         self.choices, self.summary = AnalysisChoices(), label(wrap=True)
@@ -48,7 +49,7 @@ class AnalyseDock(Dock):
             "Analyse", "Give this result what is ticked, and nothing else.", self.analyse
         )
         self.folder = button(
-            "Folder…", "Give every result in a folder what is ticked.", self.analyse_folder
+            "Analyse a folder…", "Give every result in a folder what is ticked.", self.analyse_folder
         )
         self.inspect = button(
             "Table and plots", "Show this result in the Results dock.", self._inspect
@@ -110,6 +111,7 @@ class AnalyseDock(Dock):
     def _begin(self) -> None:
         self._working, self._cancelled = True, False
         self.progress.begin("Analysing…")
+        self.hint.say("Analysing. Corrections wait until it is done.")
         self._refresh()
 
     def _cancel(self) -> None:
@@ -169,7 +171,9 @@ class AnalyseDock(Dock):
             elif document.running:
                 advice = "The result can be analysed when the run is over."
         self.summary.setText(found)
-        self.hint.say(advice)
+        if (view, advice) != self._advised:
+            self._advised = view, advice
+            self.hint.say(advice)
         for control in (self.run, self.folder, self.choices):
             control.setEnabled(ready)
 
