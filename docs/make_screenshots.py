@@ -3,6 +3,7 @@
 xvfb-run -a -s "-screen 0 1440x900x24" python docs/make_screenshots.py
 """
 
+import contextlib
 import os
 import sys
 import tempfile
@@ -126,10 +127,34 @@ def comparison_pictures(user):
         shoot(user, "comparison")
 
 
+def foci_pictures(user):
+    """Follow the tutorial, on the files that its own code makes."""
+    page = (DOCS / "tutorials" / "foci.md").read_text("utf-8")
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        exec(page.split("```python")[1].split("```")[0], {})
+        cellsieve.run_batch("mamle", "strains", "results", channel="phase")
+        user.viewer.open("results/WT_rep1_field1", plugin="napari-cellsieve")
+        analyse = user.open("Analyse")
+        for control in (analyse.choices.foci[1], analyse.choices.profiles, analyse.run):
+            user.press(control)
+        for layer in user.viewer.layers:
+            layer.visible = layer is user.result.foci or "GFP" in layer.name
+        user.viewer.reset_view()
+        user.viewer.scene.camera.zoom *= 2
+        shoot(user, "analyse")
+        user.press_and_choose(analyse.folder, Path("results").absolute())
+        user.press(analyse.inspect)
+        results = user.open("Results")
+        user.tab(results.tabs, "Plots")
+        user.choose(results.plots.kind, "demograph")
+        shoot(user, "demograph")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         user = User(napari.Viewer(), size=(1240, 700))
-        for pictures in (embryo_pictures, colony_pictures, teaching_pictures, comparison_pictures):
+        tutorials = (teaching_pictures, comparison_pictures, foci_pictures)
+        for pictures in (embryo_pictures, colony_pictures, *tutorials):
             # No unsaved work is offered, or left behind.
             os.environ["XDG_DATA_HOME"] = str(Path(scratch, pictures.__name__))
             pictures(user)

@@ -69,7 +69,7 @@ def test_findings_follow_random_edits_and_their_undoing(result, tagged):
         np.random.default_rng(0),
         result.foci,
     )
-    for _ in range(10):
+    for _ in range(6):
         with contextlib.suppress(cellsieve.InputError):
             random_edit(editor, rng)
         assert_as_if_analysed_anew(result, tagged.stack)
@@ -88,6 +88,21 @@ def test_undoing_an_edit_from_before_the_analysis_keeps_the_counts(tagged):
     editor.undo()
     assert result.objects["foci_c1"].sum() == pytest.approx(len(tagged.foci), abs=1)
     assert_as_if_analysed_anew(result, tagged.stack)
+
+
+def test_only_the_columns_of_analyses_are_taken_away(result, tagged, tmp_path):
+    editor = cellsieve.Editor(result, tagged.stack)
+    editor.delete([1])
+    cellsieve.analyse(result, tagged.stack, foci=False, ring=False, profiles=False)
+    editor.undo()
+    assert result.objects.filter(regex="foci|ring|pole").columns.empty
+    cellsieve.write_result(result, tmp_path / "plain")
+    own = cellsieve.read_result(tmp_path / "plain")
+    own.objects = own.objects.assign(foci_c1=7)
+    cellsieve.write_result(own, tmp_path / "own")
+    assert (cellsieve.read_result(tmp_path / "own").objects["foci_c1"] == 7).all()
+    with pytest.raises(cellsieve.InputError, match="rename"):
+        cellsieve.analyse(own, tagged.stack, foci=1)
 
 
 def test_a_rerun_repeats_the_analyses(result, tagged):

@@ -37,9 +37,11 @@ def analyse_result(
     stack = as_measured(stack, result)
     if why := other_pixels(result, stack, result.objects["t"].unique()[:1].tolist()):
         raise InputError(f"the outlines of {result.run.name} do not fit {stack.name}: {why}")
+    if not result.run.analysis and len(own := result.objects.filter(regex=_ALL).columns):
+        raise InputError(f"the table has a column “{own[0]}” of its own: rename it first")
     run = result.run.model_copy(update={"analysis": fitted(analysis, stack, result.run)})
     fresh = result.view(_with_corrected_intensities(result, stack), run)
-    fresh.findings = Findings.none()
+    fresh.findings = Findings.none()._replace(objects=_outlines(fresh)[:0])
     update_findings(fresh, stack, progress)
     result.run, result.findings, result.objects = fresh.run, fresh.findings, fresh.objects
 
@@ -123,9 +125,11 @@ def update_findings(
 
     Without `stack`, objects that are new or changed get empty values, and no foci or profile.
     """
-    objects = result.objects
-    if len(old := objects.filter(regex=_ALL).columns):
-        objects = objects.drop(columns=old)
+    # In a result that was never analysed, columns of these names are the user's. In one whose
+    # analyses were taken away, undoing an edit may have brought them back.
+    if not result.run.analysis and result.findings.objects.columns.empty:
+        return
+    objects = result.objects.drop(columns=result.objects.filter(regex=_ALL).columns)
     if result.run.analysis and stack is not None:
         result.run = _as_far_as_possible(result.run, stack)
     if result.run.analysis:

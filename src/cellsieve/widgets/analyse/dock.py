@@ -49,7 +49,9 @@ class AnalyseDock(Dock):
             "Analyse", "Give this result what is ticked, and nothing else.", self.analyse
         )
         self.folder = button(
-            "Analyse a folder…", "Give every result in a folder what is ticked.", self.analyse_folder
+            "Analyse a folder…",
+            "Give every result there what is ticked.",
+            self.analyse_folder,
         )
         self.inspect = button(
             "Table and plots", "Show this result in the Results dock.", self._inspect

@@ -9,8 +9,8 @@ from cellsieve.widgets.layers.axis_layout import AxisLayout
 
 # A ring this many pixels wide marks a focus without hiding it.
 MARK_PX = 7
-# The rings' colours, by channel.
-COLOURS = ("#ff4dff", "#ffe119", "#00e5ff", "#ffffff")
+# The rings' colours, by channel. The first differs from the usual colours of channels.
+COLOURS = ("#ffb000", "#00e5ff", "#ffffff", "#ff4dff")
 
 
 def foci_layer(layout: AxisLayout, name: str) -> Points:
