@@ -47,7 +47,7 @@ def view(
         list[Path] | None, typer.Argument(help="Images or result folders.", exists=True)
     ] = None,
     dock: Annotated[
-        Literal["Train", "AGITA", "MAMLE", "Results"], typer.Option(case_sensitive=False)
+        Literal["Train", "AGITA", "MAMLE", "Results", "Analyse"], typer.Option(case_sensitive=False)
     ] = "Train",
     model: Annotated[Path | None, typer.Option(help="A model to load into the dock.")] = None,
 ) -> None:

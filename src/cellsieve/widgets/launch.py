@@ -42,7 +42,7 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
     Parameters
     ----------
     dock
-        "Train", "AGITA", "MAMLE" or "Results". Result folders put Results in front.
+        "Train", "AGITA", "MAMLE", "Results" or "Analyse". Result folders put Results in front.
     model
         A model file for that dock.
     """
