@@ -42,7 +42,8 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
     Parameters
     ----------
     dock
-        "Train", "AGITA", "MAMLE", "Results" or "Analyse". Result folders put Results in front.
+        "Train", "AGITA", "MAMLE", "Results" or "Analyse". Result folders put Results in front of
+        the first three.
     model
         A model file for that dock.
     """
@@ -60,7 +61,7 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
     opened = show_dock(viewer, dock)
     if model and loaded is not None and isinstance(opened, TrainDock | RunDock):
         opened.use_model(loaded, model)
-    if views_in(viewer):
+    if views_in(viewer) and dock != "Analyse":
         show_dock(viewer, "Results")
     # Fit the image to the canvas after the dock has taken its share of the window.
     QTimer.singleShot(LAYOUT_MS, viewer.reset_view)
