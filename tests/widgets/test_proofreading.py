@@ -137,6 +137,10 @@ def test_no_edit_hits_an_object_that_is_not_on_show(user):
         user.key("Del")
         assert (counts(user), dock.hint.is_error) == ([2, 2, 2], True)
         assert not view.out_of_sight([1])
+    longer = viewer.add_labels(np.zeros((6, *SHAPE), np.uint8))
+    viewer.dims.set_current_step(0, 5)
+    assert view.out_of_sight([5]) == [5]
+    viewer.layers.remove(longer)
     click(user, 5, SHIFT)
     user.key("Del")
     assert counts(user) == [2, 2, 2]

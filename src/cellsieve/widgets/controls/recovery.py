@@ -80,7 +80,8 @@ class RecoveryOffer(QWidget):
     def _resume(self) -> None:
         offered = self._offered
         self.refresh(self._in_use | {offered})
-        self.resumed.emit(offered)
+        if not _is_held(offered):  # Another napari may have resumed it since it was offered.
+            self.resumed.emit(offered)
 
     def _discard(self) -> None:
         if not _is_held(self._offered):

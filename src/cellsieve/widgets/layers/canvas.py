@@ -64,6 +64,9 @@ def in_view(viewer: napari.Viewer, layer: Layer, layout: AxisLayout) -> Box:
     """Return the box of the frame on show that the canvas covers; all of it in the 3D view."""
     dims, camera = viewer.dims, viewer.scene.camera
     low, high = np.zeros(layer.ndim), np.array(layout.shape, float)
+    time = layout.axes.find("T")
+    if time >= 0 and not 0 <= round(data_position(viewer, layer)[time]) < layout.shape[time]:
+        return (slice(0),) * len(layout.geometry.frame_axes)  # A longer movie has led past its end.
     if dims.ndisplay == 2:
         corners, half = np.tile(dims.point, (4, 1)), np.divide(viewer.canvas.size, 2 * camera.zoom)
         signs = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])

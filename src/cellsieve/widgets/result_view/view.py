@@ -163,8 +163,8 @@ class ResultView:
 
     def out_of_sight(self, labels: Sequence[int]) -> list[int]:
         """Return those of `labels` of which the canvas shows no voxel."""
-        viewer = self._viewer
-        if viewer is None or not any(n.visible and n in viewer.layers for n in self.layers):
+        viewer, drawn = self._viewer, (*self.classes.values(), self.objects, self.selection)
+        if viewer is None or not any(layer.visible and layer in viewer.layers for layer in drawn):
             return list(labels)
         frame = self.document.frame(self._t)
         seen = frame[in_view(viewer, self.objects, self.layout)]
