@@ -43,6 +43,7 @@ def user(seated_user, qtbot, tmp_path, monkeypatch):
 
     monkeypatch.setattr(QStandardPaths, "writableLocation", lambda _: str(tmp_path / "home"))
     viewer = seated_user.viewer
+    seated_user.dismiss_notices()
     yield seated_user
     docks, views = list(viewer.window.dock_widgets.values()), views_in(viewer)
     busy = [worker for dock in docks for worker in dock.workers] + views

@@ -11,7 +11,7 @@ from qtpy.QtCore import QEventLoop, QPoint, Qt, QTimer
 from qtpy.QtGui import QKeySequence
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QApplication, QFileDialog, QMainWindow
+from qtpy.QtWidgets import QApplication, QDialog, QFileDialog, QMainWindow
 
 from cellsieve.widgets.docks import DOCKS, find_dock, show_dock
 from cellsieve.widgets.layers.axis_layout import calibration
@@ -59,6 +59,11 @@ class User:
     def close(self, dock):
         self.viewer.window.remove_dock_widget(dock)
         pause(10)
+
+    def dismiss_notices(self):
+        """napari gives the canvas the keyboard when a notice fades, even while someone types."""
+        for notice in self.canvas.findChildren(QDialog):
+            notice.close()
 
     @property
     def result(self):

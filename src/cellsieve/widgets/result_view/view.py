@@ -22,7 +22,7 @@ from cellsieve.widgets.layers.axis_layout import AxisLayout
 from cellsieve.widgets.layers.canvas import current_frame, go_to, in_view, sliced_axes
 from cellsieve.widgets.layers.colours import ON_TOP, cyclic_colormap
 from cellsieve.widgets.layers.frame_array import FrameArray
-from cellsieve.widgets.layers.layer_list import add_layers, insert_quietly, remove_layers
+from cellsieve.widgets.layers.layer_list import insert_quietly, remove_layers
 from cellsieve.widgets.layers.placement import on_move, place, placement
 from cellsieve.widgets.layers.roles import RESULT, ROLE
 from cellsieve.widgets.result_view import colours
@@ -188,8 +188,13 @@ class ResultView:
         return Labels(data, name=name, metadata={ROLE: RESULT}, **look, **where)
 
     def _arrange(self, viewer: napari.Viewer) -> Iterator[None]:
-        yield from add_layers(viewer, self.layers)
-        if viewer.layers.selection.active in self.layers:
+        added = False
+        for layer in self.layers:
+            if layer not in viewer.layers and layer in self.layers:
+                self._insert(layer)
+                added = True
+                yield
+        if (added or viewer.layers.selection.active in self.layers) and not self.is_closed:
             viewer.layers.selection.active = self.objects
 
     def _insert(self, layer: Layer) -> None:
