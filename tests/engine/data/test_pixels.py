@@ -28,6 +28,7 @@ BLANKS = {
     "shifted by slice": np.array([94 - 2 * z < X for z in range(6)]),
     "turned": np.broadcast_to(abs(Y - 48) + abs(X - 48) > 60, (6, 96, 96)),
     "missing tile": where(slice(None), slice(48), slice(48)),
+    "tilted": np.array([[2, 12, 40, 96, 40, 12][z] <= X for z in range(6)]) | where(0),
     "first slices": where(slice(2)),
     "dropped slice": where(3),
 }
@@ -42,6 +43,25 @@ def test_a_filled_part_is_blank_and_makes_no_edge(name, fill):
     assert (frame.blank & blank).sum() > 0.9 * blank.sum()
     np.testing.assert_array_equal(frame.image[~blank], pixels[~blank] - pixels[~blank].min())
     assert abs(np.median(frame.image[blank]) - np.median(frame.image[~blank])) < 10
+
+
+@pytest.mark.parametrize("place", [np.s_[32:64, 32:64], np.s_[:30, 32:64], np.s_[:, 40:60]])
+def test_a_tile_that_stitching_left_out_is_blank(place):
+    lost = where(slice(None), *place)
+    np.testing.assert_array_equal(frame_of(specimen() * ~lost).invalid(0), lost)
+
+
+def test_a_small_picture_on_a_wide_canvas_has_a_border():
+    canvas = np.pad(specimen()[0], 150)
+    np.testing.assert_array_equal(frame_of(canvas).invalid(0), canvas == 0)
+
+
+@pytest.mark.parametrize("line", [np.s_[:, 36], np.s_[:, 0], np.s_[50:52]])
+def test_a_hot_row_or_column_is_mended(line):
+    hot = where(slice(None), *np.index_exp[line])
+    frame = frame_of(np.where(hot, 4095, specimen()))
+    np.testing.assert_array_equal(frame.invalid(0), hot)
+    assert frame.image.max() < 60
 
 
 def test_the_fringe_that_interpolation_darkens_is_invalid():
@@ -73,6 +93,7 @@ def backgrounds():
         "one nucleus on zeros": rng.poisson(ndimage.gaussian_filter(400.0 * (DISC < 40), 1)),
         "a drawn square": 9 * (np.maximum(abs(Y - 48), abs(X - 48)) < 30),
         "sharp foci": rng.poisson(10 + spots),
+        "a bright wall": rng.poisson(10 + ndimage.gaussian_filter(5000.0 * (X == 40), 0.8)),
         "level": np.zeros((3, 40, 40)),
     }
 

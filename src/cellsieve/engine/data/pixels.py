@@ -33,8 +33,8 @@ def faults_of(pixels: Array) -> Faults:
     # Imported here, because OpenCV is slow to load and reading a result needs none of this.
     import cv2
 
-    from cellsieve.engine.data.invalid.borders import blank_slices, filled_border
-    from cellsieve.engine.data.invalid.hot_pixels import hot_pixels
+    from cellsieve.engine.data.invalid.borders import blank_slices, filled_parts
+    from cellsieve.engine.data.invalid.hot_pixels import hot_lines, hot_pixels
 
     if pixels.dtype.kind == "b":
         return Faults()
@@ -46,13 +46,14 @@ def faults_of(pixels: Array) -> Faults:
             invalid[z] = ~finite
             square = np.ones((NARROWEST_BLANK,) * 2, np.uint8)
             blank[z] = cv2.morphologyEx(invalid[z].view(np.uint8), cv2.MORPH_OPEN, square)
-        if (border := filled_border(plane)) is not None:
-            invalid[z] |= border
-            blank[z] |= border
+    for z, filled in filled_parts(planes):
+        invalid[z] |= filled
+        blank[z] |= filled
     level = blank_slices(planes, invalid)
     invalid[level] = blank[level] = True
-    for z, hot in hot_pixels(planes, invalid):
-        invalid[z] |= hot
+    for find in hot_lines, hot_pixels:
+        for z, hot in find(planes, invalid):
+            invalid[z] |= hot
     if not invalid.any():
         return Faults()
     return Faults(

@@ -1,5 +1,7 @@
 """Borders and slices that aligning, rotating or stitching an image has filled with one value."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -7,6 +9,7 @@ from cellsieve.engine.data.arrays import Array, Mask
 
 CORNER_RUN = 16  # px: a border is exactly level this far from a corner, and noise is not
 LEAST_PICTURE = 0.2  # of the plane: a smaller patch on a level ground is an object, not a picture
+SMALL_PICTURE = 48  # px a side: from this size, a rectangle is a picture on a ground of any size
 LEVEL_SHARE = 0.99  # of a border has its value: more exceptions are objects on a clipped background
 MOST_CORNERS = 12  # of a picture with straight sides; so few cover under 96% of an ellipse
 CORNER_TOLERANCE = 2.0  # px by which a straight side may be ragged
@@ -18,20 +21,53 @@ FRINGE_LEVEL = 0.9  # of the step further in: an outermost line under this has b
 SHARED_LEVEL = 0.01  # of a slice: with more at a level slice's value, that is just background
 
 
-def filled_border(plane: Array) -> Mask | None:
+def filled_parts(planes: Array) -> Iterator[tuple[int, Mask]]:
+    """Yield each slice that has a filled border or lacks tiles, and those pixels."""
+    levels, fills, unsure = [_corner_level(plane) for plane in planes], set(), []
+    for z, (plane, level) in enumerate(zip(planes, levels, strict=True)):
+        if level is not None and (border := _border(plane, level, any_shape=False)) is not None:
+            fills.add(level)
+            yield z, border
+        elif level is not None:
+            unsure.append((z, level))
+        if (tiles := _lost_tiles(plane)) is not None:
+            yield z, tiles
+    # The outer slices of a tilted or deskewed stack hold only a sliver of the picture.
+    for z, level in unsure:
+        if level in fills and (border := _border(planes[z], level, any_shape=True)) is not None:
+            yield z, border
+
+
+def _border(plane: Array, fill: float, *, any_shape: bool) -> Mask | None:
     """Return the pixels around the picture; None if they are only a level background."""
-    fill = _corner_level(plane)
-    if fill is None:
-        return None
     other = plane != fill
     outlines, _ = cv2.findContours(other.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     outline = max(outlines, key=cv2.contourArea, default=None)
-    if outline is None or not _is_picture(outline, plane.size):
+    if outline is None or not (any_shape or _is_picture(outline, plane.size)):
         return None
     drawn = cv2.drawContours(np.ones(plane.shape, np.uint8), [outline], 0, (0,), cv2.FILLED)
     border = drawn.view(bool)
     if not border.any() or other[border].mean() > 1 - LEVEL_SHARE:
         return None
+    if any_shape and _grown(border, FRINGE).all():
+        return np.ones_like(border)
+    return _with_fringe(plane, border, fill)
+
+
+def _lost_tiles(plane: Array) -> Mask | None:
+    """Return the rectangles of zeros that stitching leaves between tiles, or in place of one."""
+    probes = plane[:: CORNER_RUN // 2, :: CORNER_RUN // 2] == 0
+    if not (probes[1:, 1:] & probes[1:, :-1] & probes[:-1, 1:] & probes[:-1, :-1]).any():
+        return None
+    _, patches, boxes, _ = cv2.connectedComponentsWithStats((plane == 0).view(np.uint8))
+    width, height, area = boxes[:, 2:].T
+    tiles = (area == width * height) & (np.minimum(width, height) >= CORNER_RUN)
+    tiles[0] = False
+    return _with_fringe(plane, tiles[patches], 0) if tiles.any() else None
+
+
+def _with_fringe(plane: Array, border: Mask, fill: float) -> Mask | None:
+    """Add what interpolation mixed with a border; None if no picture stands clear of its value."""
     fringed, finite = _grown(border, FRINGE), np.isfinite(plane)
     line = abs(plane[_grown(border, 1) & ~border & finite].astype(float) - fill)
     band = abs(plane[_grown(fringed, FRINGE) & ~fringed & finite].astype(float) - fill)
@@ -74,7 +110,8 @@ def _is_picture(outline: Array, size: int) -> bool:
     """Tell a picture, which has straight sides or is a wide round field, from an object."""
     area = cv2.contourArea(outline)
     if area < LEAST_PICTURE * size:
-        return False
+        sides = cv2.minAreaRect(outline)[1]
+        return min(sides) >= SMALL_PICTURE and area >= FILLED * sides[0] * sides[1]
     corners = cv2.approxPolyDP(outline, CORNER_TOLERANCE, closed=True)
     if len(corners) <= MOST_CORNERS and cv2.contourArea(corners) >= FILLED * area:
         return True

@@ -1,4 +1,4 @@
-"""Hot and dead pixels, alone or in clusters: far out of range, and sharper than any optics."""
+"""Hot and dead pixels, clusters and lines: far out of range, and sharper than any optics."""
 
 from collections.abc import Iterator
 
@@ -12,6 +12,34 @@ RAREST = 0.01  # of the pixels: faults are rarer, so values this common are in r
 OVERSHOOT = 1.0  # times the range of all the rest, by which a fault lies outside that range
 SKIRT = 0.1  # of a spot's height: blur lifts the pixels around a real spot by more
 MOST_PROBES = 200_000  # pixels: enough for steady quantiles
+WIDEST_LINE = 2  # px: a wider stripe is taken to be in the specimen
+LINE_PROBES = 32  # pixels of each row and column that are looked at, at least
+RAREST_LINES = 0.05  # of the rows or columns: faulty ones are rarer
+
+
+def hot_lines(planes: Array, known: Mask) -> Iterator[tuple[int, Mask]]:
+    """Yield each slice in which the camera has a hot row or column, and their mask."""
+    for z, plane in enumerate(planes if min(planes.shape[1:]) >= LINE_PROBES else ()):
+        rows, columns = _hot_columns(plane.T, known[z].T), _hot_columns(plane, known[z])
+        if rows.any() or columns.any():
+            yield z, rows[:, None] | columns
+
+
+def _hot_columns(plane: Array, known: Mask) -> Mask:
+    """Mark the thin columns that are far out of range all along, and lift none beside them."""
+    step = len(plane) // LINE_PROBES
+    probes = np.where(known[::step], np.nan, plane[::step])
+    lows, highs = np.fmin.reduce(probes), np.fmax.reduce(probes)
+    seen = ~np.isnan(lows)
+    if not seen.any():
+        return seen
+    low, high = np.quantile(lows[seen], RAREST_LINES), np.quantile(highs[seen], 1 - RAREST_LINES)
+    hot = (lows > high + OVERSHOOT * (high - low)) & (low < high)
+    for start, stop in np.flatnonzero(np.diff(hot, prepend=False, append=False)).reshape(-1, 2):
+        beside = lows[[x for x in (start - 1, stop) if 0 <= x < len(lows)]]
+        lifted = beside - low > SKIRT * (lows[start:stop].max() - low)
+        hot[start:stop] = stop - start <= WIDEST_LINE and not lifted.any()
+    return np.asarray(hot)
 
 
 def hot_pixels(planes: Array, known: Mask) -> Iterator[tuple[int, Mask]]:
