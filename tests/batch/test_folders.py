@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+import cv2
 import imagecodecs
 import numpy as np
 import pandas as pd
@@ -216,3 +217,13 @@ def test_ctrl_c_stops_the_workers_without_a_traceback(tmp_path, rods, moment):
         os.killpg(process.pid, signal.SIGINT)
         error = process.communicate(timeout=60)[1]
     assert (process.returncode, error) == (130, "Stopped. The same command resumes.\n")
+
+
+def test_opencv_running_out_of_memory_is_said_in_plain_words(rods_file, tmp_path, cli, monkeypatch):
+    def process(*_):
+        raise cv2.error("(-4:Insufficient memory) Failed to allocate 9 bytes in function 'Out'")
+
+    monkeypatch.setattr(Runner, "process", process)
+    outcome = cli("mamle", rods_file, "-o", tmp_path / "out")
+    assert outcome.status == 1
+    assert "the memory ran out" in outcome.err

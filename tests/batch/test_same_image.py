@@ -93,15 +93,15 @@ def test_another_image_of_the_same_size_and_date_never_loses_the_first_result(pr
     assert counts(project)["a"] == before["b"]
 
 
-def test_one_changed_pixel_of_a_large_image_is_noticed(tmp_path, rods, monkeypatch):
+@pytest.mark.parametrize("frames", [None, range(1, 2)])
+def test_one_changed_pixel_of_a_large_image_is_noticed(rods_file, monkeypatch, frames):
     monkeypatch.setattr(fingerprint, "_BLOCKS", 2)
     monkeypatch.setattr(fingerprint, "_BLOCK_BYTES", 64)
-    tifffile.imwrite(image := tmp_path / "a.tif", rods[0])
-    run(image)
-    os.utime(image, (0, 0))
-    assert run(image).finished[0].kept
-    tifffile.memmap(image)[100, 100] += 1
-    assert "differs in its image" in run(image).failed[0].reason
+    run(rods_file, frames=frames)
+    os.utime(rods_file, (0, 0))
+    assert run(rods_file, frames=frames).finished[0].kept
+    tifffile.memmap(rods_file)[1, 100, 100] += 1
+    assert "differs in its image" in run(rods_file, frames=frames).failed[0].reason
 
 
 def test_a_large_file_is_read_once_for_all_its_scenes(rods_file, monkeypatch):

@@ -163,6 +163,7 @@ def test_frames_appear_as_they_finish_and_cancel_keeps_them(user, mamle, held):
     held.set()
     user.settle()
     assert frames_done(user) == [0, 1]
+    assert user.result.document.result.run.frames == (0, 1)
     assert not user.result.document.running
 
 

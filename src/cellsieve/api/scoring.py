@@ -5,9 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from cellsieve.api.images import Image, open_labels
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
+from cellsieve.engine.given.objects import numbered_objects
 from cellsieve.engine.score import Score
 from cellsieve.engine.score import score as score_frame
 from cellsieve.io.images import UnknownAxesError
@@ -20,13 +22,13 @@ def score(
 ) -> Score:
     """Compare two sets of labels, frame by frame, and add the counts up.
 
-    Of a result, only the frames that were run are judged.
+    Of a result, only the frames that were run are judged; of a series, only those that have a file.
 
     Parameters
     ----------
     truth, found
         Each a label image (path or array), a result or a result folder. Label values do not
-        matter, but 0 is the background.
+        matter, but 0 is the background. In a binary mask, each piece is an object.
     iou
         Two objects match when their intersection over union is above this; from 0.5 to below 1.
     axes
@@ -54,10 +56,10 @@ def score(
         raise InputError(f"the truth has the sizes {first.sizes}, and the labels {second.sizes}")
     if first.channel_count > 1:
         raise InputError("labels must be one number per pixel, not colours or channels")
-    frames = sorted(_frames_run(truth, first) & _frames_run(found, first))
+    frames = sorted(_frames_run(truth, first) & _frames_run(found, second))
     if not frames:
         raise InputError("the two results have no frame in common")
-    pairs = ((first.frame(t).channels[0], second.frame(t).channels[0]) for t in frames)
+    pairs = ((_objects(first, t), _objects(second, t)) for t in frames)
     return sum((score_frame(*pair, iou) for pair in pairs), Score())
 
 
@@ -70,14 +72,24 @@ def _label_image(side: Image | Result) -> Image:
 
 
 def _frames_run(side: Image | Result, stack: Stack) -> set[int]:
-    """Return the frames that a result was run on or was corrected in; all for other labels."""
+    """Return the frames that a result was run on or was corrected in; for other labels, all."""
     if isinstance(side, str | os.PathLike):
         folder = Path(side).parent if Path(side).name == LABELS else Path(side)
-        if is_result(folder) and read_record(folder).run(folder).frames is not None:
-            side = read_result(folder)
-    if isinstance(side, Result) and side.run.frames is not None:
-        return {*side.run.frames, *side.objects["t"].tolist()}
-    return set(range(stack.geometry.frame_count))
+        if is_result(folder):
+            run = read_record(folder).run(folder)
+            if run.frames is not None or run.geometry.missing:
+                side = read_result(folder)
+    if not isinstance(side, Result):
+        return set(stack.geometry.present_frames)
+    present = set(side.run.geometry.present_frames)
+    return present.intersection(side.run.frames or present) | set(side.objects["t"].tolist())
+
+
+def _objects(stack: Stack, t: int) -> Array:
+    """Read a frame's labels. In a binary mask, each piece is an object."""
+    values = stack.frame(t).channels[0]
+    used = values[values > 0]
+    return numbered_objects(values)[0] if used.size and used.min() == used.max() else values
 
 
 def _declared_axes(sides: list[Image]) -> str | None:

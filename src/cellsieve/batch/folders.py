@@ -28,7 +28,7 @@ from cellsieve.engine.analysis.settings import Analysis
 from cellsieve.engine.channels.names import shift_listing
 from cellsieve.engine.data.result import Run
 from cellsieve.engine.data.source import Source
-from cellsieve.engine.errors import InputError
+from cellsieve.engine.errors import InputError, is_out_of_memory
 from cellsieve.engine.given.stack import with_measurements
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
@@ -188,7 +188,7 @@ def _reason(error: BaseException) -> str:
             "a worker was ended, most likely for lack of memory: run the same command with fewer "
             "--workers, and it resumes"
         )
-    if isinstance(error, MemoryError):
+    if is_out_of_memory(error):
         return "the memory ran out: close other programs, or pass --workers 1"
     return str(error) if isinstance(error, InputError | OSError) else repr(error)
 

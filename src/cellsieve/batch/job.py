@@ -218,8 +218,8 @@ class Job:
         run, recipe = fitted_runner(self.settings, self.model).start(stack), dict(self.recipe)
         if self.analysis:
             fitted(self.analysis, stack, run)  # A slip is found before the frames are run.
-        if self.frames is None and is_sampled(self.source):
-            recipe[ALL_BYTES] = all_bytes(self.source)
+        if is_sampled(self.source):
+            recipe[ALL_BYTES] = all_bytes(self.source, self.frames)
         return self.design.start(run).model_copy(update={"recipe": recipe})
 
     def _run(self) -> Run:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -29,9 +30,11 @@ _IMAGES_JUDGED = 8
 
 
 def labelled(stack: Stack, labels: Source, *, classify: bool) -> LabelledStack:
-    """Open an image's labels, which take its axes."""
-    data = open_labels(labels, guess_axes=True).data
-    return LabelledStack.of(stack, data, Path(labels.path).name, classify=classify)
+    """Open an image's labels, which take its axes. A frame with no file of them is missing."""
+    masks = open_labels(labels, guess_axes=True)
+    both = LabelledStack.of(stack, masks.data, Path(labels.path).name, classify=classify)
+    lost = masks.missing if masks.geometry.frame_count == stack.geometry.frame_count else ()
+    return replace(both, missing=tuple(sorted({*stack.missing, *lost})))
 
 
 def labels_of(image: Source | None, labels: Path) -> Source:

@@ -13,7 +13,7 @@ from cellsieve import __version__
 from cellsieve.cli import analysing, experiment, images, results, training
 from cellsieve.cli.segmenting import segment_command
 from cellsieve.cli.terminal import printed_warnings
-from cellsieve.engine.errors import InputError
+from cellsieve.engine.errors import InputError, is_out_of_memory
 from cellsieve.engine.given.declaration import GIVEN_NUCLEI
 from cellsieve.engine.methods import METHODS
 
@@ -65,6 +65,8 @@ def main() -> None:
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
-    except MemoryError:
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
         print("error: the memory ran out: close other programs, or use less data", file=sys.stderr)
         sys.exit(1)

@@ -6,9 +6,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
-from cellsieve.io.images import all_files
+from cellsieve.io.images import all_files, open_image
 
 # The keys in a run's recipe of an image's `fingerprint` and, if that is sampled, its `all_bytes`.
 CONTENT, ALL_BYTES = "image content", "image bytes"
@@ -42,15 +44,23 @@ def has_content(source: Source, content: str) -> bool:
         return False
 
 
-def has_bytes(source: Source, recorded: str) -> bool:
+def has_bytes(source: Source, frames: range | None, recorded: str) -> bool:
     """Tell whether an image is as `all_bytes` found it. It is read only if it has other dates."""
-    stamp, _, whole = recorded.partition(":")
-    return stamp == file_stamp(source) or whole == fingerprint(source, whole=True)
+    return recorded.startswith(file_stamp(source)) or recorded.endswith(_in_full(source, frames))
 
 
-def all_bytes(source: Source) -> str:
-    """Read an image to its end, so that `has_bytes` can tell later of any change to it."""
-    return f"{file_stamp(source)}:{fingerprint(source, whole=True)}"
+def all_bytes(source: Source, frames: range | None = None) -> str:
+    """Read an image, or its `frames`, so that `has_bytes` can tell later of any change to them."""
+    return f"{file_stamp(source)}:{_in_full(source, frames)}"
+
+
+def _in_full(source: Source, frames: range | None) -> str:
+    if frames is None or "T" not in (stack := open_image(source)).axes:
+        return fingerprint(source, whole=True)
+    digest, before = hashlib.sha256(), (slice(None),) * stack.axes.index("T")
+    for t in frames:
+        digest.update(np.ascontiguousarray(stack.data[(*before, t)]).data)
+    return digest.hexdigest()[:16]
 
 
 def is_sampled(source: Source) -> bool:

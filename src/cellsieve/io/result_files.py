@@ -79,14 +79,19 @@ class Record(Run):
         """Whether it was corrected in format version 1, which alone has no key ``deleted``."""
         return self.edited and "deleted" not in self.model_fields_set
 
+    @property
+    def _asked_frames(self) -> range | None:
+        """The frames that a batch run was told to keep to."""
+        asked = re.fullmatch(r"(\d+):(\d+):([1-9]\d*)", self.recipe.get("frames", ""))
+        return asked and range(*map(int, asked.groups()))[: self.geometry.frame_count]
+
     def run(self, folder: Path) -> Run:
         """Return the run, with its image wherever that is now."""
         fields = {name: getattr(self, name) for name in Run.model_fields}
         fields["unrecorded_deletions"] |= self.is_edited_version_1
-        if self.frames is None and re.fullmatch(r"\d+:\d+:[1-9]\d*", self.recipe.get("frames", "")):
-            # Format version 1 has the frames of a batch run only here.
-            span = range(*map(int, self.recipe["frames"].split(":")))
-            fields["frames"] = tuple(span[: self.geometry.frame_count])
+        if "frames" not in self.model_fields_set and self._asked_frames:
+            # Format version 1 has the frames of a batch run only in its recipe.
+            fields["frames"] = tuple(self._asked_frames)
         if self.source and self.relative_source:
             # In a copy of a project, the image is the copy's own and not the original's.
             path = os.path.normpath(folder.absolute() / self.relative_source)
@@ -104,7 +109,10 @@ class Record(Run):
             return None
         recorded = self.recipe.get(ALL_BYTES)
         same = has_content(image, self.recipe[CONTENT])
-        return same and (recorded is None or has_bytes(image, recorded))
+        if not (same and recorded and self.source):
+            return same
+        as_read = self.source.model_copy(update={"path": image.path})
+        return has_bytes(as_read, self._asked_frames, recorded)
 
     def touched_table(self, folder: Path) -> tuple[pd.DataFrame, tuple[str, ...]]:
         """Read an object table that another program has saved, and name its added columns."""

@@ -2,6 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.same_image import other_pixels
@@ -9,6 +13,7 @@ from cellsieve.engine.edit.source_image import as_aligned
 from cellsieve.engine.errors import InputError
 from cellsieve.io.fingerprint import CONTENT, fingerprint
 from cellsieve.io.images import open_image
+from cellsieve.io.readers.blocks import BlockArray
 
 
 def source_image(result: Result, *, redrawn: bool = False) -> Stack:
@@ -16,11 +21,14 @@ def source_image(result: Result, *, redrawn: bool = False) -> Stack:
 
     A file that was saved again, as to set its pixel size, is still the image if it gives the
     result's intensities. That cannot be asked of labels that another program has `redrawn`.
+    The same goes for a movie that has other frames now; it is given the result's, and no `source`.
     """
     run = result.run
     if run.source is None:
         raise InputError(f"the image of {run.name} did not come from a file")
     stack = replace(as_aligned(open_image(run.source), run), name=run.name)
+    if "T" in stack.axes and stack.geometry.frame_count != run.geometry.frame_count and not redrawn:
+        stack = _with_frames_of(run.geometry, stack)
     if stack.geometry.shape != run.geometry.shape:
         raise InputError(f"{run.source.path} has changed its shape")
     recorded = run.recipe.get(CONTENT)
@@ -29,3 +37,27 @@ def source_image(result: Result, *, redrawn: bool = False) -> Stack:
         if recorded if redrawn else other_pixels(result, stack, {*times[:1], *times[-1:]}):
             raise InputError(f"{run.source.path} is no longer the image that was measured")
     return stack
+
+
+def _with_frames_of(geometry: Geometry, stack: Stack) -> Stack:
+    """Cut a movie that has grown since, or undo the ways in which release 0.1 read it otherwise.
+
+    That closed the gaps of a series, and kept the empty frames of a run that was stopped early.
+    """
+    data, axis, now = stack.data, stack.axes.index("T"), stack.geometry
+    times = range(now.frame_count) if geometry.missing else now.present_frames
+    leading = max(getattr(data, "leading", 0), axis + 1)
+
+    def read(position: tuple[int, ...]) -> Array:
+        if position[axis] >= len(times):
+            return np.zeros(data.shape[leading:], data.dtype)
+        return np.asarray(data[(*position[:axis], times[position[axis]], *position[axis + 1 :])])
+
+    shape = (*data.shape[:axis], geometry.frame_count, *data.shape[axis + 1 :])
+    return replace(
+        stack,
+        data=BlockArray(stack.name, shape, data.dtype, leading, read),
+        source=None,
+        times_s=geometry.times_s,
+        missing=geometry.missing,
+    )

@@ -2,13 +2,15 @@
 
 import logging
 
-from cellsieve.engine.errors import InputError
+from cellsieve.engine.errors import InputError, is_out_of_memory
 
 
 def explain(error: Exception) -> str:
     """Word an error for a dock; one that is not the input's fault is also logged in full."""
     if isinstance(error, InputError | OSError):
         return str(error)[:1].upper() + str(error)[1:]
+    if is_out_of_memory(error):
+        return "The memory ran out: close other programs, or crop or bin the image"
     logging.getLogger("cellsieve").error("A job failed", exc_info=error)
     return f"{type(error).__name__}: {error}"
 

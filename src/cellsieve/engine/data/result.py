@@ -105,7 +105,7 @@ class Run(BaseModel):
 
     def on_frames(self, times: Sequence[int]) -> "Run":
         """Return this run as one of the time points `times` only."""
-        some = len(times) < self.geometry.frame_count - len(self.geometry.missing)
+        some = not set(times).issuperset(self.geometry.present_frames)
         return self.model_copy(update={"frames": tuple(times) if some else None})
 
     @property

@@ -48,7 +48,9 @@ class LabelledStack(Stack):
         return cls(**_fields(stack), given=MaskedImage(stack, labels, name))
 
     def frame(self, t: int = 0) -> LabelledFrame:
-        return LabelledFrame(**_fields(super().frame(t)), values=self.given.values(t))
+        # Labels of a frame that the image lacks would be measured as black.
+        values = self.given.values(t) * (t not in self.missing)
+        return LabelledFrame(**_fields(super().frame(t)), values=values)
 
 
 def with_measurements(settings: Settings, stacks: Iterable[LabelledStack]) -> Settings:

@@ -8,7 +8,7 @@ from napari.layers import Image, Layer
 from napari.utils.notifications import show_warning
 
 from cellsieve.engine.errors import InputError
-from cellsieve.widgets.files.image_layers import image_layers
+from cellsieve.widgets.files.image_layers import image_layers, layers_of
 from cellsieve.widgets.layers.axis_layout import AxisLayout, calibration
 from cellsieve.widgets.layers.channels import image_with_channel
 from cellsieve.widgets.layers.chosen_image import prefer
@@ -35,7 +35,10 @@ def read_saved(folder: Path) -> SavedResult:
     if (source := result.run.source) is None:
         return SavedResult(Document(result, None, folder), [], "")
     try:
-        stack, images = source_image(result), list(image_layers(source))
+        stack = source_image(result)
+        images = list(
+            image_layers(source) if stack.source else layers_of(stack, True, source.scene)
+        )
     except InputError as error:
         return SavedResult(Document(result, None, folder), [], str(error))
     if len(images) > 1 and (segmented := image_with_channel(images, result.run.channel)):

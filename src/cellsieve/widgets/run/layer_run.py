@@ -140,6 +140,8 @@ class LayerRun:
         self._links.close()
         found = ""
         if self.view is not None:
+            result = self.view.document.result
+            result.run = result.run.on_frames(self._times[: self._done])
             self.view.document.finish()
             if not (error or self._stream.cancelled):
                 self.view.document.corrected_at = self._began

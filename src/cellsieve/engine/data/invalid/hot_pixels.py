@@ -32,7 +32,7 @@ def _hot_columns(plane: Array, known: Mask) -> Mask:
     lows, highs = np.fmin.reduce(probes), np.fmax.reduce(probes)
     seen = ~np.isnan(lows)
     if not seen.any():
-        return seen
+        return np.zeros(len(seen), bool)
     low, high = np.quantile(lows[seen], RAREST_LINES), np.quantile(highs[seen], 1 - RAREST_LINES)
     hot = (lows > high + OVERSHOOT * (high - low)) & (low < high)
     for start, stop in np.flatnonzero(np.diff(hot, prepend=False, append=False)).reshape(-1, 2):
