@@ -85,6 +85,13 @@ def embryo_pictures(user):
     user.click(image, place)
     shoot(user, "lineage")
 
+    objects = user.result.document.objects
+    mothers = objects["parent_label"].value_counts()
+    mother = mothers.index[mothers == 2].min()
+    user.tab(results.tabs, "Review")
+    user.click(user.result.objects, place_of(user.result.document.result, mother))
+    shoot(user, "review")
+
 
 def colony_pictures(user):
     colony = simulate_colony(2, shape=(320, 320), modality="phase")
