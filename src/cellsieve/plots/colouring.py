@@ -28,6 +28,8 @@ CLIPPED = 0.01
 DISTINCT = 47
 # Their hues, as shares of the colour circle. The gap is yellow, which marks the selection.
 HUES = (0.24, 1.10)
+# Their saturations and brightnesses, in turn, which tell apart those that come close in hue.
+TONES = ((0.9, 0.95), (0.45, 0.95), (0.9, 0.65))
 
 
 class Colouring(NamedTuple):
@@ -85,7 +87,7 @@ def _distinct(numbers: Array) -> Colouring:
     golden = (np.sqrt(5) - 1) / 2
     hues = np.interp(np.arange(DISTINCT) * golden % 1, (0, 1), HUES) % 1
     palette = [
-        _hex(np.array(colorsys.hsv_to_rgb(hue, (0.9, 0.55)[turn % 2], 0.92)))
+        _hex(np.array(colorsys.hsv_to_rgb(hue, *TONES[turn % len(TONES)])))
         for turn, hue in enumerate(hues)
     ]
     return Colouring(numbers % DISTINCT, palette, {})

@@ -19,7 +19,7 @@ from cellsieve.widgets.layers.canvas import Hit
 from cellsieve.widgets.layers.sampler_cache import SamplerCache
 from cellsieve.widgets.result_view.colours import colour_choices
 from cellsieve.widgets.result_view.view import ResultView
-from cellsieve.widgets.results.queue import next_to_review
+from cellsieve.widgets.results.review.queue import next_to_review
 from cellsieve.widgets.wording import count
 
 if TYPE_CHECKING:

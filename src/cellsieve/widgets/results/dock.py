@@ -33,8 +33,8 @@ from cellsieve.widgets.results.lineage import LineageTab
 from cellsieve.widgets.results.members import Members
 from cellsieve.widgets.results.outputs import OutputButtons
 from cellsieve.widgets.results.plots import PlotTab
-from cellsieve.widgets.results.queue import FLAG_ADVICE
-from cellsieve.widgets.results.review import ReviewPanel
+from cellsieve.widgets.results.review.panel import ReviewPanel
+from cellsieve.widgets.results.review.queue import FLAG_ADVICE
 from cellsieve.widgets.results.table import ObjectTable
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.document import Document

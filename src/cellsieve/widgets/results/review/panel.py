@@ -12,7 +12,7 @@ from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import GAP_PX, tooltip
 from cellsieve.widgets.layers.canvas import Hit
 from cellsieve.widgets.result_view.selection import SEED_COLOUR
-from cellsieve.widgets.results.close_ups import CloseUp, CloseUps, close_ups
+from cellsieve.widgets.results.review.close_ups import CloseUp, CloseUps, close_ups
 from cellsieve.widgets.state.document import Document
 
 NOTHING = "Select an object, or press N, to see it closely."
