@@ -194,3 +194,36 @@ def test_names_that_are_not_unicode_work_throughout(tmp_path, rods_file, cli):
     assert "kept from" in cli(*words).out
     (name,) = counts(tmp_path)
     assert image_of(tmp_path / "out" / name) == image
+
+
+def test_corrections_in_a_table_that_was_rounded_outlast_a_rerun(project):
+    before, table = counts(project), project / "out" / "b" / "objects.csv"
+    pd.read_csv(table).iloc[1:].round(1).to_csv(table)
+    batch = run(project / "images", overwrite=True)
+    assert [done.corrections for done in batch.finished if not done.kept] == [1]
+    assert counts(project)["b"] == before["b"] - 1
+
+
+@pytest.mark.parametrize("frames", [range(2, 1), range(10**15)])
+def test_frames_that_the_image_lacks_are_refused_though_a_result_is_there(project, frames):
+    batch = run(project / "images", frames=frames, overwrite=True)
+    assert ["are not all in" in each.reason for each in batch.failed] == [True, True]
+
+
+def test_a_result_does_not_keep_the_name_of_a_condition_that_its_image_has_left(tmp_path, rods):
+    for strain, image in ("WT", rods[0]), ("mutant", rods[-1]):
+        (tmp_path / "images" / strain).mkdir(parents=True)
+        tifffile.imwrite(tmp_path / "images" / strain / "a.tif", image)
+    run(tmp_path / "images")
+    (tmp_path / "images" / "mutant").rename(tmp_path / "images" / "dnaA")
+    assert all(done.kept for done in run(tmp_path / "images").finished)
+    assert set(counts(tmp_path)) == {"WT_a", "dnaA_a"}
+
+
+def test_what_is_erased_on_giving_an_earlier_result_its_condition_is_reported(project, rods):
+    table = project / "out" / "b" / "objects.csv"
+    pd.read_csv(table).iloc[1:].to_csv(table)
+    (project / "mutant").mkdir()
+    tifffile.imwrite(project / "mutant" / "c.tif", rods[2])
+    with pytest.warns(cellsieve.InputWarning, match="erased from the labels"):
+        run(project / "mutant")

@@ -15,6 +15,7 @@ from cellsieve.batch.executors import WorkerCount
 from cellsieve.batch.folders import Event, Failed, Finished, run_images
 from cellsieve.batch.frames import chosen_frames, process_frames, start_run
 from cellsieve.batch.label_files import labelled, labels_of
+from cellsieve.batch.replacing import corrections_of
 from cellsieve.batch.sources import find_sources
 from cellsieve.engine.analysis.settings import Analysis, Channels
 from cellsieve.engine.analysis.update import update_findings
@@ -417,4 +418,4 @@ def _corrections(
         raise InputError("corrections must be a result, or a result's folder")
     if earlier.run.unrecorded_deletions:
         warnings.warn(UNRECORDED, stacklevel=4)
-    return Corrections.of(earlier, stack, settings)
+    return corrections_of(earlier, stack, settings)

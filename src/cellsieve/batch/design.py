@@ -1,5 +1,6 @@
 """Giving stored results their conditions, their gate and their regions."""
 
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 from cellsieve.batch.label_files import LabelFinder
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.data.source import Source
-from cellsieve.engine.errors import InputError
+from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.engine.experiment.gates import with_gate, with_region
 from cellsieve.engine.experiment.groups import groups_from_folders, regrouped, with_groups
 from cellsieve.io.experiment.gate_file import gate_rules
@@ -103,4 +104,5 @@ def regroup(out: Path) -> None:
 
         if new.groups != old.groups:
             with suppress(InputError):  # Such as a table with a column "condition" of its own.
-                amend_stored(folder, folder, change)
+                if mended := amend_stored(folder, folder, change):
+                    warnings.warn(f"{folder}: {mended}", InputWarning, stacklevel=1)

@@ -27,7 +27,7 @@ THREADS = min(os.cpu_count() or 1, 3)
 def chosen_frames(stack: Stack, frames: range | None) -> range:
     """Return the time points to process: `frames`, or all."""
     count = stack.geometry.frame_count
-    if frames is not None and not (frames and min(frames) >= 0 and max(frames) < count):
+    if frames is not None and not (frames and all(0 <= frames[end] < count for end in (0, -1))):
         raise InputError(
             f"frames {frames.start} to {frames.stop - 1} are not all in {stack.name}, "
             f"whose frames run from 0 to {count - 1}"

@@ -52,6 +52,7 @@ from cellsieve.io.result_files import (
     Record,
     holds_result_files,
     keep_result,
+    made_from,
     read_record,
     relocate,
     replacing_files,
@@ -233,7 +234,7 @@ class Job:
             return False
         try:
             record = read_record(self.folder)
-            if same_image := record.is_of(self.source):
+            if same_image := made_from(record, self.source):
                 relocate(self.folder, record, self.source)
             changed = record.changed_files(self.folder)
             found = record.recipe | ({} if same_image else {CONTENT: ""})
@@ -307,7 +308,7 @@ def recipe(
         ("image options", digest(repr(source.model_dump(exclude={"path", "scene"})))),
         ("settings", digest(settings.model_dump_json())),
         ("model", model.stem if model else ""),
-        ("frames", f"{frames.start}:{frames.stop}:{frames.step}" if frames else ""),
+        ("frames", "" if frames is None else f"{frames.start}:{frames.stop}:{frames.step}"),
         ("cellsieve version", __version__),
     )
 

@@ -51,7 +51,7 @@ def result_folders(contents: Mapping[Source, str], out: Path) -> dict[Source, Pa
     stems = _stems(list(contents), [image.source for f in others if (image := earlier[f])])
     for source, folder in folders.items():
         before, stem = earlier[folder], stems[source]
-        renamed = before is not None and before.name != image_name(Path(source.path))
+        renamed = before is not None and _misnames(folder, before, _Image(source, ""))
         if renamed or ("_scene" in stem and "_scene" not in folder.name):
             # By way of another name, since two images may have swapped theirs.
             folders[source] = _moved(folder, old_name(folder))
@@ -68,6 +68,13 @@ def result_folders(contents: Mapping[Source, str], out: Path) -> dict[Source, Pa
             taken.add(new.name.casefold())
             folders[source] = _moved(folders[source], new) if source in folders else new
     return folders
+
+
+def _misnames(folder: Path, before: _Image, now: _Image) -> bool:
+    """Tell whether the image has another name now, or has left a folder that its result names."""
+    front = folder.name.rpartition(f"_{before.name}")[0]
+    was, still = (f"_{front}_" in "_".join(["", *Path(i.source.path).parts]) for i in (before, now))
+    return before.name != now.name or bool(front and was and not still)
 
 
 def _stems(sources: list[Source], others: list[Source]) -> dict[Source, str]:

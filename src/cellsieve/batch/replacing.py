@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import UNRECORDED, Corrections, OtherImageError
 from cellsieve.engine.edit.marks import MARKS
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.groups import design_of
 from cellsieve.engine.settings import Settings
-from cellsieve.io.result_files import LABELS, holds_result_files, read_record
+from cellsieve.io.result_files import LABELS, holds_result_files, made_from, read_record
 from cellsieve.io.results import open_stored
 
 
@@ -34,9 +35,18 @@ def inheritance(folder: Path, stack: Stack, settings: Settings, *, drop: bool) -
         return Inheritance(incomplete=f"no correction could be read from it ({error})")
 
 
+def corrections_of(result: Result, stack: Stack, settings: Settings) -> Corrections:
+    """Copy the corrections out of `result`. Its own file needs no proof from its table."""
+    same = (
+        bool(made_from(result.run, stack.source))
+        and stack.geometry.axes == result.run.geometry.axes
+    )
+    return Corrections.of(result, stack, settings, same_pixels=same)
+
+
 def _read(folder: Path, stack: Stack, settings: Settings, drop: bool) -> Inheritance:
     record = read_record(folder)
-    changed, same = record.changed_files(folder), record.is_of(stack.source)
+    changed, same = record.changed_files(folder), made_from(record, stack.source)
     reasons = ["it may be of another image"] * (not same)
     reasons += [f"it has the added column {name}" for name in record.added_columns]
     corrections = Corrections() if drop else Corrections(design=design_of(record, stack.geometry))
@@ -45,7 +55,7 @@ def _read(folder: Path, stack: Stack, settings: Settings, drop: bool) -> Inherit
             # Such labels are measured again on opening, so their table would fit any image.
             raise OtherImageError(f"both its {LABELS} and its image have changed")
         result, mended = open_stored(folder)
-        corrections = Corrections.of(result, stack, settings)
+        corrections = corrections_of(result, stack, settings)
         edits = [
             f"another program changed its {name}" + f"; {mended}" * bool(mended) for name in changed
         ]

@@ -79,19 +79,13 @@ class Record(Run):
         """Whether it was corrected in format version 1, which alone has no key ``deleted``."""
         return self.edited and "deleted" not in self.model_fields_set
 
-    @property
-    def _asked_frames(self) -> range | None:
-        """The frames that a batch run was told to keep to."""
-        asked = re.fullmatch(r"(\d+):(\d+):([1-9]\d*)", self.recipe.get("frames", ""))
-        return asked and range(*map(int, asked.groups()))[: self.geometry.frame_count]
-
     def run(self, folder: Path) -> Run:
         """Return the run, with its image wherever that is now."""
         fields = {name: getattr(self, name) for name in Run.model_fields}
         fields["unrecorded_deletions"] |= self.is_edited_version_1
-        if "frames" not in self.model_fields_set and self._asked_frames:
+        if "frames" not in self.model_fields_set and (asked := _asked_frames(self)):
             # Format version 1 has the frames of a batch run only in its recipe.
-            fields["frames"] = tuple(self._asked_frames)
+            fields["frames"] = tuple(asked)
         if self.source and self.relative_source:
             # In a copy of a project, the image is the copy's own and not the original's.
             path = os.path.normpath(folder.absolute() / self.relative_source)
@@ -102,17 +96,6 @@ class Record(Run):
             ):
                 fields["source"] = beside
         return Run(**fields)
-
-    def is_of(self, image: Source | None) -> bool | None:
-        """Tell whether it was made from the content of `image`; None if that is not known."""
-        if image is None or CONTENT not in self.recipe:
-            return None
-        recorded = self.recipe.get(ALL_BYTES)
-        same = has_content(image, self.recipe[CONTENT])
-        if not (same and recorded and self.source):
-            return same
-        as_read = self.source.model_copy(update={"path": image.path})
-        return has_bytes(as_read, self._asked_frames, recorded)
 
     def touched_table(self, folder: Path) -> tuple[pd.DataFrame, tuple[str, ...]]:
         """Read an object table that another program has saved, and name its added columns."""
@@ -136,6 +119,23 @@ class Record(Run):
 
     def write(self, folder: Path) -> None:
         (folder / RECORD).write_text(RESULT_FORMAT.dumps(self), encoding="utf-8")
+
+
+def made_from(run: Run, image: Source | None) -> bool | None:
+    """Tell whether `run` was made from the content of `image`; None if that is not known."""
+    if image is None or CONTENT not in run.recipe:
+        return None
+    same, recorded = has_content(image, run.recipe[CONTENT]), run.recipe.get(ALL_BYTES)
+    if not (same and recorded and run.source):
+        return same
+    as_read = run.source.model_copy(update={"path": image.path})
+    return has_bytes(as_read, _asked_frames(run), recorded)
+
+
+def _asked_frames(run: Run) -> range | None:
+    """Return the frames that a batch run was told to keep to."""
+    asked = re.fullmatch(r"(\d+):(\d+):([1-9]\d*)", run.recipe.get("frames", ""))
+    return range(*map(int, asked.groups()))[: run.geometry.frame_count] if asked else None
 
 
 def _relative(source: Source | None, folder: Path) -> str | None:

@@ -60,8 +60,13 @@ class Corrections:
     design: dict[str, object] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, result: Result, stack: Stack, settings: Settings) -> "Corrections":
+    def of(
+        cls, result: Result, stack: Stack, settings: Settings, *, same_pixels: bool = False
+    ) -> "Corrections":
         """Copy the corrections out of `result`, for a run with `settings` on `stack`.
+
+        Unless it is known to have the `same_pixels`, the image must give the intensities in the
+        table, which it does not once a user has rounded them.
 
         Raises
         ------
@@ -73,7 +78,8 @@ class Corrections:
         design = design_of(run, stack.geometry)
         if not times:
             return cls(design=design)
-        if why := other_layout(run, stack, settings) or other_pixels(result, stack, times):
+        compared = [] if same_pixels else times
+        if why := other_layout(run, stack, settings) or other_pixels(result, stack, compared):
             raise OtherImageError(f"the corrections of {run.name} cannot be kept, since {why}")
         kept, places = {}, dict[int, Place]()
         for t in times:

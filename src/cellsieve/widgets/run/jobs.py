@@ -43,10 +43,11 @@ def read_corrections(
     result: "Result", stack: Stack, settings: Settings
 ) -> "tuple[Corrections, str]":
     """Return a result's corrections, and a sentence on any that a run on `stack` cannot keep."""
+    from cellsieve.batch.replacing import corrections_of
     from cellsieve.engine.edit.corrections import UNRECORDED, Corrections, OtherImageError
 
     try:
-        corrections = Corrections.of(result, stack, settings)
+        corrections = corrections_of(result, stack, settings)
     except OtherImageError as error:
         return Corrections(), f"Note: {error}. They stay in the earlier result."
     return corrections, f"Note: {UNRECORDED}." if result.run.unrecorded_deletions else ""
