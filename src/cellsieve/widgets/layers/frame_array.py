@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,20 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.widgets.layers.axis_layout import AxisLayout
 
 Key = tuple[Any, ...]
+_TYPE_ONLY = ContextVar("type_only", default=False)
+
+
+@contextmanager
+def type_only() -> Iterator[None]:
+    """Answer ``data[0]`` with blanks, which spares reading a whole volume.
+
+    napari asks for it just to learn the labels' type, as it adds a layer or selects a label.
+    """
+    token = _TYPE_ONLY.set(True)
+    try:
+        yield
+    finally:
+        _TYPE_ONLY.reset(token)
 
 
 class FrameArray:
@@ -41,6 +57,8 @@ class FrameArray:
         self._read, self._write, self._shown = read, write, shown
 
     def __getitem__(self, key: Any) -> Array:
+        if isinstance(key, int) and _TYPE_ONLY.get():
+            return np.broadcast_to(self.dtype.type(0), self.shape[1:])
         key = self._expanded(key)
         values = np.zeros(np.broadcast_to(False, self.shape)[key].shape, self.dtype)
         for t, within, place in self._by_frame(key):

@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator
 import napari
 from napari.layers import Layer
 
+from cellsieve.widgets.layers.frame_array import type_only
+
 
 def add_layers(viewer: napari.Viewer, layers: Iterable[Layer]) -> Iterator[None]:
     """Add the layers that the viewer lacks, yielding after each: napari is slow to add one."""
     for layer in layers:
         if layer not in viewer.layers:
-            viewer.add_layer(layer)
+            with type_only():
+                viewer.add_layer(layer)
             yield
 
 
@@ -18,7 +21,8 @@ def insert_quietly(viewer: napari.Viewer, place: int, layer: Layer) -> None:
     """Add a layer without taking the selection from those that the user is working with."""
     selection = viewer.layers.selection
     active = selection.active
-    viewer.layers.insert(place, layer)
+    with type_only():
+        viewer.layers.insert(place, layer)
     selection.active = active or layer
 
 

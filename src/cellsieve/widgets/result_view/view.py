@@ -21,7 +21,7 @@ from cellsieve.plots.colouring import CLASS, LINEAGE
 from cellsieve.widgets.layers.axis_layout import AxisLayout
 from cellsieve.widgets.layers.canvas import current_frame, go_to, in_view, sliced_axes
 from cellsieve.widgets.layers.colours import ON_TOP, cyclic_colormap
-from cellsieve.widgets.layers.frame_array import FrameArray
+from cellsieve.widgets.layers.frame_array import FrameArray, type_only
 from cellsieve.widgets.layers.layer_list import insert_quietly, remove_layers
 from cellsieve.widgets.layers.placement import on_move, place, placement
 from cellsieve.widgets.layers.roles import RESULT, ROLE
@@ -363,7 +363,8 @@ class ResultView:
         selection, unused = self.document.selection, self.document.result.reserve_labels(0) + 1
         if selection or self.objects.mode == "pan_zoom":
             self._brush_label = selection[-1] if selection else unused
-            self.objects.selected_label = self._brush_label
+            with type_only():
+                self.objects.selected_label = self._brush_label
 
     def _on_picked(self) -> None:
         if not self.objects.show_selected_label:

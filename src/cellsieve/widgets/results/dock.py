@@ -47,7 +47,9 @@ NO_RESULT = "No results yet: run AGITA or MAMLE, or drop a result folder or labe
 def _read_results(folder: Path) -> list[SavedResult]:
     if not (results := results_in(folder)):
         raise InputError(f"{folder} holds no result")
-    return list(map(read_saved, results))
+    saved = list(map(read_saved, results))
+    saved[-1].document.frame(0)  # A new layer asks for it at once, on the viewer's thread.
+    return saved
 
 
 class ResultsDock(Dock):
