@@ -64,3 +64,12 @@ def test_a_result_keeps_its_image_when_that_has_other_frames(tmp_path, measured,
     series(tmp_path / "images", [0], lambda _: picture(9))
     with pytest.raises(cellsieve.InputError, match="no longer the image"):
         source_image(result)
+
+
+def test_corrections_are_kept_when_more_frames_have_been_filmed(tmp_path):
+    images = series(tmp_path / "images", range(3), picture)
+    result = cellsieve.measure(images, series(tmp_path / "masks", range(3)))
+    cellsieve.Editor(result, cellsieve.open_image(images)).delete([3])
+    series(images, [3], picture)
+    longer = cellsieve.measure(images, series(tmp_path / "masks", [3]), corrections=result)
+    assert longer.objects.groupby("t").size().tolist() == [2, 1, 2, 2]

@@ -227,3 +227,19 @@ def test_what_is_erased_on_giving_an_earlier_result_its_condition_is_reported(pr
     tifffile.imwrite(project / "mutant" / "c.tif", rods[2])
     with pytest.warns(cellsieve.InputWarning, match="erased from the labels"):
         run(project / "mutant")
+
+
+@pytest.mark.parametrize("name", ["cycles.csv", "foci.csv", "profiles.csv"])
+def test_the_same_run_makes_a_deleted_table_again(rods_file, name):
+    options = {"track": True, "foci": 0, "profiles": True, "frames": range(2)}
+    table = run(rods_file, **options).finished[0].folder / name
+    before = table.read_bytes()
+    table.unlink()
+    assert run(rods_file, **options).finished[0].kept
+    assert table.read_bytes() == before
+
+
+def test_an_infinite_measurement_is_an_empty_one(project):
+    table = project / "out" / "b" / "objects.csv"
+    pd.read_csv(table).assign(length_px=np.inf).to_csv(table)
+    assert cellsieve.read_result(table.parent).objects["length_px"].isna().all()

@@ -200,7 +200,7 @@ class Job:
             set_aside(folder, older_than=max((folder / name).stat().st_mtime for name in changed))
         if self.track and "track_id" not in record.columns:
             note = track_stored(folder, folder)
-        elif note or LABELS in changed:
+        elif note or LABELS in changed or not all((folder / n).exists() for n in record.checksums):
             note = amend_stored(folder, folder, lambda result: None)
         return note and f"{folder}: {note}"
 

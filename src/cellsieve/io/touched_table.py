@@ -17,7 +17,7 @@ _TRUE = "true 1 yes wahr vrai verdadero verdadeiro vero waar sant sand sann tosi
 _FALSE = "false 0 no falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis"
 _TRUTHS = dict.fromkeys([*_TRUE.split(), "doğru", "истина", "1.0"], True)
 _TRUTHS |= dict.fromkeys([*_FALSE.split(), "yanliş", "yanlış", "ложь", "0.0", ""], False)  # noqa: RUF001
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>")
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "<na>", "inf", "-inf")
 _IN_THOUSANDS = r"-?[1-9]\d{0,2}(?:%s\d{3})+"
 
 

@@ -32,7 +32,8 @@ def brightness(frame: Frame, box: Box, mask: Mask) -> tuple[float, ...]:
 def other_layout(run: Run, stack: Stack, settings: Settings) -> str:
     """Say why `run`'s outlines do not fit a run on `stack`, reading no pixel; empty if they do."""
     old, new = run.geometry, stack.geometry
-    if (old.frame_count, old.frame_shape) != (new.frame_count, new.frame_shape):
+    # A movie may have grown, if it was corrected while it was still being filmed.
+    if old.frame_count > new.frame_count or old.frame_shape != new.frame_shape:
         return f"they were made on {old.axes} {old.shape}, and this image is {new.axes} {new.shape}"
     if run.channel != stack.segmented_channel():
         made_on = "the mean of the colours" if run.channel is None else f"channel {run.channel}"
