@@ -7,10 +7,11 @@ from pathlib import Path
 import cv2
 import torch
 
-from cellsieve.engine.agita.confidence import WEIGHTS
+from cellsieve.engine.agita import confidence, score_network
 from cellsieve.engine.mamle import networks
 from training.card import write_card
 from training.fit_agita_confidence import fit_confidence
+from training.fit_agita_score import fit_score
 from training.fit_network import fit_network
 from training.fit_scorer import fit_scorer, labelled_candidates
 from training.sets import read_set
@@ -27,6 +28,7 @@ def main():
         help="sets of images and masks; none for the simulator alone",
     )
     add("--agita", nargs="*", type=Path, default=[], help="sets with clicks, for its confidence")
+    add("--agita-score", nargs="*", type=Path, default=[], help="sets of nuclei, for its score")
     add("--seed", type=int, default=0)
     add("--steps", type=int, default=56_000, help="of the network's training")
     add("--candidates", type=int, default=500_000, help="that the scorer is fitted on")
@@ -50,7 +52,11 @@ def main():
     fit_scorer(rows, truths, options.seed, options.out / "scorer.onnx")
     write_card(options.out, sets, options)
     print(f"Wrote MAMLE's weights and their card to {options.out}")
-    fit_confidence(options.agita, options.seed, options.out / WEIGHTS.name if apart else WEIGHTS)
+    for fit, folders, path in (
+        (fit_score, options.agita_score, score_network.WEIGHTS),
+        (fit_confidence, options.agita, confidence.WEIGHTS),
+    ):
+        fit(folders, options.seed, options.out / path.name if apart else path)
 
 
 if __name__ == "__main__":

@@ -13,24 +13,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import tifffile
 from scipy import ndimage
 from sklearn.linear_model import LogisticRegression
 
 import cellsieve
 from cellsieve.engine.agita import confidence, method
 from cellsieve.engine.pipeline import run_stages
+from training.agita_sets import credits_of, facts_of, labelled_frames
 
 EMBRYOS = 24
 # Quantiles of the evidence, beyond which the fit is not trusted.
 RANGE = (0.005, 0.995)
 # The inverse strength of the ridge penalty. It is strong, as other microscopes' errors differ.
 RIDGE = 0.01
-# The public sets that the shipped weights learnt from, by the name of their folder.
-CREDITS = {
-    "mouse_embryo_4d": "BBBC050, Tokuoka et al. 2020; masks by the authors; CC BY 3.0",
-    "fluor_nuclei_2d": "BBBC038, Caicedo et al. 2019; masks by the Carpenter lab; CC0",
-}
 
 
 def judged_outlines(model, frames):
@@ -74,17 +69,8 @@ def simulated_outlines(seed):
 
 def folder_outlines(folder):
     """Teach with a set's clicks, and judge the images that were not clicked."""
-    clicked = json.loads((folder / "set.json").read_text(encoding="utf-8")).get("clicked", [])
-
-    def frames():
-        for path in sorted((folder / "images").glob("*.tif")):
-            if path.stem not in clicked:
-                stack = cellsieve.open_image(path)
-                truth = tifffile.imread(folder / "truth" / path.name).astype(int)
-                for t in range(stack.geometry.frame_count):
-                    yield stack.frame(t), truth[stack.geometry.frame_index(t)]
-
-    return judged_outlines(cellsieve.train(folder / "clicks.csv", method="agita"), frames())
+    frames = labelled_frames(folder, left_out=facts_of(folder).get("clicked", []))
+    return judged_outlines(cellsieve.train(folder / "clicks.csv", method="agita"), frames)
 
 
 def fit(outlines):
@@ -106,14 +92,7 @@ def fit(outlines):
 
 def fit_confidence(folders, seed=0, out=confidence.WEIGHTS):
     """Fit on the simulator and on `folders`, and write the weights with what they learnt from."""
-    learnt_from = {"simulator": f"{EMBRYOS} embryos, seed {seed}"}
-    for folder in folders:
-        facts = json.loads((folder / "set.json").read_text(encoding="utf-8"))
-        if facts.get("may_train") is not True:
-            raise SystemExit(f'{folder} is not marked "may_train": true in its set.json')
-        learnt_from[folder.name] = facts.get("credit") or CREDITS.get(folder.name)
-        if not learnt_from[folder.name]:
-            raise SystemExit(f'the weights need a "credit" in {folder}/set.json')
+    learnt_from = {"simulator": f"{EMBRYOS} embryos, seed {seed}", **credits_of(folders)}
     parts = [simulated_outlines(seed * EMBRYOS + number) for number in range(EMBRYOS)]
     outlines = pd.concat(parts + [folder_outlines(folder) for folder in folders])
     weights = {"learnt_from": learnt_from, "outlines": len(outlines), **fit(outlines)}

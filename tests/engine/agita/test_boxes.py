@@ -75,7 +75,7 @@ def test_the_estimate_counts_what_a_fit_misses_without_having_seen_it(preset):
     model = finished(scene.frame(), scene.truth, preset=preset)
     assert method.estimate(model) == (None, 1, 6)
     # Nothing else is like this one, so only a fit that has seen it finds it.
-    scene.nucleus(30, 50, 2, 45)
+    scene.nucleus(30, 50, 1.3, 45)
     assert method.estimate(finished(scene.frame(), scene.truth, preset=preset)).taught < 0.95
 
 

@@ -120,7 +120,7 @@ def test_sensitivity_admits_a_faint_odd_nucleus(ndim, model):
 def test_typed_sizes_override_the_learnt_ones(ndim, model):
     scene = plain(ndim).nucleus(30, 30, 2)
     size = (scene.truth == 5).sum() * np.prod(scene.spacing)
-    assert not run(model, scene.frame()).labels[scene.point(30, 30)]
+    assert run(model, scene.frame()).labels.max() >= 4
     typed = (ObjectClass(name="a", size_first=(size / 2, size * 2)),)
     labels = run(model.model_copy(update={"classes": typed}), scene.frame()).labels
     assert labels.max() == labels[scene.point(30, 30)] == 1

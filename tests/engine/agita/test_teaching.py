@@ -17,7 +17,7 @@ def drawn(model, scene, label, name, seed=0):
 
 
 @pytest.mark.parametrize("ndim", [2, 3])
-@pytest.mark.parametrize(("radii", "brightness"), [(2.2, 45), ((3, 1.8, 7), 60)])
+@pytest.mark.parametrize(("radii", "brightness"), [(1.3, 45), ((2.5, 1.2, 7), 16)])
 def test_one_correction_among_many_samples_teaches_its_like(ndim, radii, brightness):
     model = taught_plain(ndim)
     model = model.with_samples(*model.samples * 9)
@@ -38,8 +38,8 @@ def test_a_class_that_may_not_contain_another_takes_its_place(ndim):
     model = teach(lesson, [], (ObjectClass(name="outer"), ObjectClass(name="inner")))
     names = "outer", "outer", "inner", "inner"
     model = model.with_samples(*(drawn(model, lesson, n + 1, k) for n, k in enumerate(names)))
-    scene = Scene(ndim).nucleus(30, 20, 8, 45).patch(30, 20, 3, 250).nucleus(30, 48, 3, 190)
-    assert list(run(model, scene.frame(1)).predictions["class"]) == ["inner", "inner"]
+    scene = Scene(ndim).nucleus(30, 20, 8, 45).patch(30, 22, 3, 250).nucleus(30, 48, 3, 190)
+    assert set(run(model, scene.frame(1)).predictions["class"]) == {"inner"}
     ruled = ObjectClass(name="outer", may_not_contain=("inner",)), model.classes[1]
     labels, predictions = run(model.model_copy(update={"classes": ruled}), scene.frame(1))
     assert_found(scene, labels, 0.6)

@@ -22,7 +22,12 @@ WEIGHTS = Path(__file__).with_name("confidence.json")
 
 
 def outline_evidence(
-    shapes: Ellipsoids, scores: Array, chosen: Array, features: Features, samples: Features
+    shapes: Ellipsoids,
+    scores: Array,
+    chosen: Array,
+    features: Features,
+    samples: Features,
+    sample_score: float,
 ) -> dict[str, Array]:
     """Return, by name, what speaks for or against each of a frame's outlines.
 
@@ -36,9 +41,12 @@ def outline_evidence(
         Those of all candidates.
     features, samples
         The features of the `chosen` ones, and of the accepted samples.
+    sample_score
+        The samples' median score.
     """
     return {
-        "log_score": np.log1p(scores[chosen]),
+        "log_score": np.log1p(scores[chosen].clip(0)),
+        "shortfall": np.minimum(scores[chosen] - sample_score, 0),
         "log_agreeing": np.log(_agreeing(shapes, scores, chosen)),
         "median_edge": features.median_edge - np.median(samples.median_edge),
         "log_snr": features.log_snr - np.median(samples.log_snr),
@@ -63,7 +71,7 @@ def _agreeing(shapes: Ellipsoids, scores: Array, chosen: Array) -> Array:
 
     Seeds at several scales settle on a clear nucleus, whereas an accident of one seed stays alone.
     """
-    valid = np.flatnonzero(scores > 0)
+    valid = np.union1d(np.flatnonzero(scores > 0), chosen)
     near = KDTree(shapes.centres[valid]).query_ball_point(
         shapes.centres[chosen], shapes.reach[chosen].max(axis=1)
     )

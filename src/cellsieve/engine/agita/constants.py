@@ -19,6 +19,7 @@ Compiled loops take these numbers as arguments, because numba's cache would not 
 # Memory
 
 BYTES_PER_VOXEL = {"default": 24, "paper": 80}  # by preset: measured peaks, rounded up
+BATCH = 1024  # candidates fitted or described at once: their temporary arrays then stay small
 
 # Matching an image to a model when only one of them has a voxel size
 
@@ -51,8 +52,26 @@ BLOB_BLUR = 0.45  # radii: the Laplacian then peaks at centres, and not on chrom
 BLOB_STEP = 0.4  # radii: the coarsest voxel that still resolves that blur
 BLOB_MIN_SNR = 5.0  # noise deviations: pure noise almost never peaks this high
 BLOB_MIN_CONTRAST = 0.02  # frame contrast: the limit in an image with no noise
-SEED_THRESHOLDS = (0.35, 0.7)  # frame contrast: one for dim nuclei, one to part bright ones
+SEED_THRESHOLDS = (0.25, 0.6)  # frame contrast: one for dim nuclei, one to part bright ones
 SEED_RADII = (0.9, 1.7)  # searched radii: other thresholded pieces belong to another scale
+CORE_RADII = (
+    0.75,
+    1.4,
+)  # searched radii: other discs in a mask belong to another scale
+PLATE_SEED = 0.5  # of the smallest searched radius: a piece this small may be an unclicked plate
+SLIVER_SEED = 0.2  # the same for a piece at the border, which may be the end of any nucleus
+FEWEST_SEED_VOXELS = 12  # noise crosses a threshold in thousands of smaller pieces
+
+# Propose: the halves of what may be two nuclei
+
+NECK_WIDTH = 0.2  # radii: rays that end this near a plane count towards its waist
+NECK_VALLEY = 0.3  # radii of waist that a valley as deep as the contrast counts for
+MIN_NECK = 0.08  # radii: a shallower waist is noise
+PAIR_ELONGATION = 1.5  # length over width: a longer candidate is halved even without a waist
+PAIR_EDGES = 0.5  # share of rays: a candidate with fewer edges is no pair, but a part of a clump
+HALF_AXES = (0.55, 0.92)  # of the whole's: a half's semi-axes along the pair, and across it
+SEAM_COSINE = 0.5  # rays within 60 degrees of the other half may run on into it
+COPY_DISTANCE = 0.15  # radii, and log radius: candidates nearer than this are copies
 
 # Propose: rays, and the ellipsoid fitted to their edges
 
@@ -67,6 +86,7 @@ CORNER_QUANTILE = 0.1  # the same for an object that fills the image: only corne
 RIM_STEP = 8  # past this step, a rise in brightness may be a neighbour
 NEIGHBOUR_RISE = 0.05  # contrast: a ray that rises this much after a valley has met a neighbour
 MIN_FALL = 0.3  # contrast: a smaller fall is texture, not an edge or a valley
+INNER_FALL = 0.8  # contrast: a shallower valley inside the rim is a nucleolus, and a ray runs on
 FIT_LEVEL = 0.42  # contrast: all candidates are fitted at one level, so that they compare
 FIT_ROUNDS = 2  # more rounds let an ellipsoid creep along the blur into its neighbours
 FIT_OUTLIER = 0.25  # radii: an edge this far off counts half, as it is probably a neighbour's
@@ -82,10 +102,22 @@ EDGE_QUANTILES = (0.05, 0.2, 0.5)  # of the rays' falls: a fragment has sides wi
 NO_EDGE_ERROR = 0.6  # radii: the fit error of a ray with no edge, which is its length outside
 MAX_BRIGHTNESS = 6  # times the frame contrast: a nearly empty frame has no useful contrast
 MAX_SNR = 200  # times the noise: keeps the ratio finite in an image with no noise
-PROFILE_STEPS = (3, 6, 9, 12, 15)  # steps: the radial profile, from the core to the surroundings
+PROFILE_STEPS = (
+    0,
+    3,
+    6,
+    8,
+    10,
+    12,
+    14,
+    16,
+)  # steps: from the core to the surroundings
+SHARPNESS_STEPS = (9, 11)  # the steps across which an edge that is in focus does most of its fall
+PROFILE_RANGE = (-2.0, 4.0)  # contrast: bounds what a far brighter neighbour or speck adds
+RIM_STEPS = (5, 8, 11, 14)  # steps at which those quantiles are taken: body, rim, edge and outside
+RIM_QUANTILES = (0.1, 0.5, 0.9)  # of the rays: the dark side, the usual one and the bright side
 
-# Score: odds per unit of each feature that a candidate is one whole nucleus. The same weights
-# serve confocal, wide-field and light-sheet images, in 2D and 3D.
+# Wholeness, for clicks: odds per unit of each feature that a candidate is one whole nucleus
 
 WEAK_EDGE_WEIGHT = 12.0  # a whole nucleus has an edge on all sides
 FIT_ERROR_WEIGHT = -18.0  # two merged nuclei do not fit an ellipsoid
@@ -93,28 +125,18 @@ VALLEY_WEIGHT = -7.0  # two merged nuclei have a valley between them
 ELONGATION_WEIGHT = -3.5  # two merged nuclei are long
 CUT_OFF_WEIGHT = 2.0  # makes up for the worse features of a nucleus that the border cuts
 
-# Score: comparison with the samples
+# Score: what is added to the network's odds
 
-THRESHOLD_MARGIN = 6.0  # odds under the samples' median: people click the clearest nuclei
-SENSITIVITY_RANGE = 12.0  # odds by which the threshold falls as the sensitivity goes from 0 to 1
-PRIOR_WHOLENESS = 3.0  # odds of one made-up typical sample, which steadies the first real ones
-FOREST_TREES = 50  # few enough to refit after every click
-FOREST_LEAF = 2  # rows: smooths the probabilities
-FOREST_WEIGHT = 0.5  # of the forest's odds: it has seen few nuclei, and nothing far from them
-FOREST_SMOOTHING = 0.05  # probability added to both classes: bounds the forest's odds at 3
-DIM_QUANTILE = 0.1  # of the samples' brightness: dimmer candidates are penalised
-DIM_ALLOWANCE = 0.3  # log, under the samples' brightness and SNR, before either penalty starts
-DIM_PENALTY = 3.0  # odds per log of brightness: rules out haze and debris
+BENEFIT_OF_DOUBT = 1.1  # odds: a wrong outline is doubted and deleted, a missed one is not seen
+SENSITIVITY_RANGE = 8.0  # odds that are added as the sensitivity goes from 0 to 1
 LOW_SNR_PENALTY = 5.0  # odds per log of SNR: rules out noise in an empty frame
+SNR_ALLOWANCE = 0.3  # log, under the samples' lowest SNR, before that penalty starts
 SUFFICIENT_SNR = 0.5  # log: an SNR above this is never penalised, however clear the samples are
-PEDESTAL_PENALTY = 6.0  # odds per unit above the samples' pedestal: rules out spots in nuclei
 
 # Score: the correction near samples that it gets wrong
 
-TAUGHT_MARGIN = 3.0  # odds for an accepted sample, and against a rejection: room for their like
-RIVAL_SHARE = (
-    0.9  # of a sample's score, at most, for its parts and mergers: lower loses real nuclei
-)
+TAUGHT_MARGIN = 1.5  # odds for an accepted sample, and against a rejection: room for their like
+RIVAL_SHARE = 0.9  # of a sample's score, at most, for its parts: lower loses real nuclei
 MAX_CORRECTION = 16.0  # odds for one candidate: just lifts a nucleus of half the usual radius
 CORRECTION_TOLERANCE = 0.05  # odds: a smaller step changes no choice
 CORRECTION_STEPS = 2000  # bounds the time when samples contradict each other
@@ -139,10 +161,8 @@ MIN_SIZE_SPREAD = 0.12  # log radius: nuclei vary this much even when the sample
 FEW_SAMPLES_SPREAD = 0.15  # log radius, over the number of samples: a few understate the spread
 USUAL_SIZE_QUANTILES = (0.1, 0.9)  # of the samples' radii: sizes that need no other evidence
 CONFIDENT_CUT_OFF = 0.1  # share of rays beyond the border: with more, the size is unreliable
+TYPED_OFFSET = 0.35  # log radius: a size in a typed range is never taken to be more unusual
 EXPECTED_SIZE_WEIGHT = 4  # nuclei: what the samples' size counts for against the frame's own
-# Odds, times the deviations by which a candidate is too small, times the log by which it is too
-# dim. Condensed chromatin is small and bright, whereas debris is small and dim.
-SMALL_AND_DIM_PENALTY = 1.0
 TREND_RIDGE = 0.05  # ridge weight: size has no trend until the samples span part of the movie
 SIZE_MARGIN = 1.2  # factor by which a learnt size range extends past the samples
 LONE_SIZE_MARGIN = 2.0  # a further factor for one sample; its n-th root for n samples
@@ -150,8 +170,9 @@ LONE_SIZE_MARGIN = 2.0  # a further factor for one sample; its n-th root for n s
 # Select
 
 MAX_OVERLAP = 0.3  # of the smaller ellipsoid: nuclei press into each other, but not this far
-SPLIT_GAIN = 1.6  # times a whole's score, for parts to replace it: two poor halves must not
+SPLIT_GAIN = 1.9  # times a whole's score, for parts to replace it: two poor halves must not
 MAX_PART_SIZE = 0.7  # of the whole: a larger object is a near copy of it, not a part
+CONTAINER_ODDS = -3.0  # for a candidate to replace what its class may not contain: the rule vouches
 CONTAINED_SHARE = 0.6  # of an object: with more inside another, "may not contain" applies to it
 
 # Outline
@@ -209,7 +230,7 @@ DARK_CLICK_MIN_ODDS = -5.0  # for such a click: an anaphase, clicked in its gap,
 DARK_OFF_CENTRE_PENALTY = 5.0  # odds per squared radius, there: only a clear nucleus may be missed
 DARK_CLICK_MIN_SNR = 3.5  # noise deviations, for such a click: all the scales are many tries
 BACKDROP_WIDTH = 2.0  # frame's object widths: around a dark spot, a wider candidate is a tissue
-BACKDROP_WIDTH_IF_LIT = 10.0  # more such widths, per frame contrast of the clicked spot
+BACKDROP_WIDTH_IF_LIT = 4.0  # more such widths, per frame contrast of the clicked spot
 FAMILIAR_SIZE = 0.4  # log radius: this near a given or a sample's size, nothing is a tissue
 OFF_CENTRE_PENALTY = 11.0  # odds per squared radius from the centre: people click near the middle
 CLICK_DIM_PENALTY = 5.0  # odds per log under the frame contrast: spots of chromatin also look whole
@@ -233,6 +254,8 @@ ESTIMATE_FOLDS = 3  # each fold is a whole fit, and the user waits for them
 # Teaching: the candidates around a sample
 
 CROP_MARGIN = 1.2  # radii stored around an outline: enough to show its touching neighbours
+PRESSED_SHARE = 0.12  # of the rays: with more that find no edge, a sample may be half of a merger
+PRESSED_MARGIN = 2.6  # radii stored around such a sample: holds the whole merger, to learn from
 SURROUNDINGS_STEP = 0.2  # radii a side, of the squares in which they are stored: about their blur
 SAMPLE_SCALES = (0.5, 0.68, 0.92, 1.25)  # radii searched: its parts, itself, and merged nuclei
 OWN_SCALE = 0.92  # the one of them at which the sample itself is fitted
@@ -240,7 +263,8 @@ SAMPLE_REACH = 1.3  # radii: seeds further from the centre belong to its neighbo
 SAME_OVERLAP = 0.65  # intersection over union: a candidate above this is the sample
 OTHER_OVERLAP = 0.45  # one below this is not; those in between are too ambiguous to learn from
 INVOLVED_OVERLAP = 0.4  # of the smaller: a candidate with less may be a correct neighbour
-MAX_DRIFT = 0.4  # radii: a best match that lies further from the sample has taken in a neighbour
+MAX_DRIFT = 0.3  # radii: a best match that lies further from the sample has taken in a neighbour
+MERGER_RADIUS = 1.15  # radii: a candidate that lies so far off, and is larger, is a merger
 TRIED_LEVELS = (0.9, 0.7, 0.46, 0.23, 0.05)  # contrast: size varies smoothly between these
 
 # The paper preset

@@ -33,7 +33,7 @@ def with_containers(
         Returns the class of any candidate, or None if it is no nucleus. It is slow.
     """
     kind_of = dict(zip(chosen.tolist(), kinds.tolist(), strict=True))
-    sizes, valid = shapes.radii**shapes.ndim, np.flatnonzero(scores > 0)
+    sizes, valid = shapes.radii**shapes.ndim, np.flatnonzero(scores > c.CONTAINER_ODDS)
     for inner in chosen[forbidden[:, kinds].any(axis=0)].tolist():
         if inner not in kind_of:
             continue

@@ -6,7 +6,8 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from cellsieve.engine.agita import constants as c
-from cellsieve.engine.agita.geometry.rays import RayProfiles, nan_mean, nan_quantiles
+from cellsieve.engine.agita.geometry.ellipsoids import directions
+from cellsieve.engine.agita.geometry.rays import RayProfiles, in_batches, nan_mean, nan_quantiles
 from cellsieve.engine.agita.preprocess import FrameStats, PreparedFrame
 from cellsieve.engine.data.arrays import Array
 
@@ -34,8 +35,22 @@ class Features:
         The share of rays that leave the image.
     weakest_edge, weak_edge, median_edge
         Quantiles of the rays' falls in brightness across the surface.
+    tallness
+        Log of its extent along Z over that across; 0 in 2D.
+    edgeless, raggedness
+        The share of rays with no edge, and the others' mean distance from the ellipsoid.
+    sharpness
+        The share of the typical ray's fall that lies right at the surface.
+    waist, neck_valley
+        Those of its `neck`.
+    is_half, pair_waist, pair_valley
+        Whether it is a half of another candidate, and then those of that one's neck.
+    lopsidedness
+        How much brighter one side is than the other, as in a merger of unlike nuclei.
     profile
         Columns for the mean and the standard deviation over rays, at several distances.
+    rim
+        Columns for quantiles over rays of the brightness just inside it, and of that around it.
     """
 
     log_radius: Array
@@ -50,7 +65,18 @@ class Features:
     weakest_edge: Array
     weak_edge: Array
     median_edge: Array
+    tallness: Array
+    edgeless: Array
+    raggedness: Array
+    sharpness: Array
+    waist: Array
+    neck_valley: Array
+    is_half: Array
+    pair_waist: Array
+    pair_valley: Array
+    lopsidedness: Array
     profile: Array
+    rim: Array
 
     @classmethod
     def joined(cls, parts: Sequence["Features"]) -> "Features":
@@ -62,19 +88,27 @@ class Features:
 
 def features(frame: PreparedFrame, candidates: RayProfiles) -> Features:
     """Describe a frame's candidates."""
-    return describe(candidates, frame.stats)
+    batches = in_batches(len(candidates.shapes))
+    return Features.joined([describe(candidates[batch], frame.stats) for batch in batches])
 
 
 def describe(rays: RayProfiles, stats: FrameStats) -> Features:
     """Describe candidates by their rays, relative to the statistics of their frame."""
     contrast, (inner, outer) = rays.contrast, c.EDGE_STEPS
     low, height = (a[:, None, None].astype(np.float32) for a in (rays.outside, contrast))
-    values = (rays.values - low) / height
+    values = ((rays.values - low) / height).clip(*c.PROFILE_RANGE)
     beyond = (rays.beyond(outer) - low[:, 0]) / height[:, 0]
     falls = np.minimum(values[:, :, inner], c.EDGE_CEILING) - beyond
     weakest_edge, weak_edge, median_edge = nan_quantiles(falls, c.EDGE_QUANTILES).T
     lengths = np.log(np.linalg.svd(rays.shapes.axes, compute_uv=False))
     raised = rays.outside - stats.background
+    distances, _, whole_falls = rays.fit_edges
+    seen, edged = ~np.isnan(values[:, :, c.STEPS_PER_RADIUS + 1]), whole_falls > 0
+    misses = abs(distances - 1)
+    before, after = (values[:, :, step] for step in c.SHARPNESS_STEPS)
+    steepness = (before - after) * height[:, 0] / np.where(edged, whole_falls, np.nan)
+    body = np.nan_to_num(values[:, :, c.BODY_STEPS[1]], nan=1)
+    reach, unit = np.log(rays.shapes.reach), directions(rays.shapes.ndim)
     return Features(
         log_radius=np.log(rays.shapes.radii),
         elongation=lengths[:, 0] - lengths[:, 1],
@@ -82,21 +116,25 @@ def describe(rays: RayProfiles, stats: FrameStats) -> Features:
         log_brightness=np.log(contrast / np.maximum(stats.contrast, contrast / c.MAX_BRIGHTNESS)),
         log_snr=np.log(contrast / np.maximum(stats.noise, contrast / c.MAX_SNR)),
         pedestal=raised / (contrast + abs(raised)),
-        fit_error=_fit_error(rays),
+        fit_error=nan_mean(np.where(seen, np.where(edged, misses, c.NO_EDGE_ERROR), np.nan)),
         valley_depth=_valley_depth(values),
         cut_off=np.isnan(values[:, :, outer]).mean(axis=1),
         weakest_edge=weakest_edge,
         weak_edge=weak_edge,
         median_edge=median_edge,
+        tallness=(reach[:, 0] - reach[:, 1:].mean(axis=1)) * (rays.shapes.ndim == 3),
+        edgeless=nan_mean(np.where(seen, ~edged, np.nan)),
+        raggedness=nan_mean(np.where(edged, misses, np.nan)),
+        sharpness=nan_quantiles(steepness, [0.5])[:, 0],
+        waist=rays.neck.waist,
+        neck_valley=rays.neck.valley,
+        is_half=rays.seams.any(axis=1).astype(float),
+        pair_waist=rays.necks[:, 0],
+        pair_valley=rays.necks[:, 1],
+        lopsidedness=np.linalg.norm(np.einsum("nr,ra->na", body, unit) / len(unit), axis=1),
         profile=_profile(values),
+        rim=np.hstack([nan_quantiles(values[:, :, k], c.RIM_QUANTILES) for k in c.RIM_STEPS]),
     )
-
-
-def _fit_error(rays: RayProfiles) -> Array:
-    distances, _, falls = rays.edges(c.FIT_LEVEL)
-    errors = np.where(falls > 0, abs(distances - 1), c.NO_EDGE_ERROR)
-    errors[np.isnan(rays.values[:, :, c.STEPS_PER_RADIUS + 1])] = np.nan
-    return nan_mean(errors)
 
 
 def _valley_depth(values: Array) -> Array:
@@ -113,3 +151,17 @@ def _profile(values: Array) -> Array:
         mean = nan_mean(values[:, :, step])
         columns += [mean, np.sqrt(nan_mean((values[:, :, step] - mean[:, None]) ** 2))]
     return np.column_stack(columns)
+
+
+def wholeness(features: Features) -> Array:
+    """Return log odds, up to a constant, that each candidate is neither a part nor a merger.
+
+    Unlike the score it needs no samples, so it can judge the candidates for a first click.
+    """
+    return np.asarray(
+        c.WEAK_EDGE_WEIGHT * features.weak_edge
+        + c.FIT_ERROR_WEIGHT * features.fit_error
+        + c.VALLEY_WEIGHT * features.valley_depth
+        + c.ELONGATION_WEIGHT * features.elongation
+        + c.CUT_OFF_WEIGHT * features.cut_off
+    )

@@ -49,14 +49,15 @@ def outline(
     classes: LearntClasses,
     sizes: SizeRanges,
     samples: Features,
+    sample_score: float,
     forbidden: Mask,
 ) -> tuple[Nucleus, ...]:
     """Return disjoint nuclei, less those like the rejections or outside every typed size range.
 
     Parameters
     ----------
-    samples
-        The features of the accepted samples.
+    samples, sample_score
+        The features of the accepted samples, and their median score.
     forbidden
         By outer and inner class: whether the first may not contain the second.
     """
@@ -73,7 +74,7 @@ def outline(
         drawn = draw(ruled)
     if not drawn.outlines:
         return ()
-    evidence = outline_evidence(shapes, scores, drawn.chosen, drawn.features, samples)
+    evidence = outline_evidence(shapes, scores, drawn.chosen, drawn.features, samples, sample_score)
     sure = confidence(evidence) * (1 - drawn.rejected)
     rows = (dict(zip(evidence, row, strict=True)) for row in zip(*evidence.values(), strict=True))
     own_scores = scores[drawn.chosen]

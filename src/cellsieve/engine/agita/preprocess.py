@@ -70,6 +70,8 @@ class FrameStats:
             noise = min(noise, max(finest, c.DARKEST_NOISE_MARGIN * darkest))
         if patch < c.STATS_PATCH:  # The image is too thin for either estimate.
             noise = float(image.std())
+        elif not noise:  # Photons are so sparse that nearly all differences are 0.
+            noise = float(np.diff(planes[:, ::stride], 2).std() / math.sqrt(6))
         return cls(float(background), float(contrast), noise, float(object_width), len(image))
 
 

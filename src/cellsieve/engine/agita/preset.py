@@ -14,9 +14,8 @@ from cellsieve.engine.agita.select import select
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.teach.classes import LearntClasses, training_table
 from cellsieve.engine.agita.teach.classifier import PhaseClassifier
-from cellsieve.engine.agita.teach.labelled_candidates import sample_features
 from cellsieve.engine.agita.teach.outline_level import OutlineLevel
-from cellsieve.engine.agita.teach.scorer import learn_scorer
+from cellsieve.engine.agita.teach.scorer import learn_scorer, sample_score
 from cellsieve.engine.agita.teach.selection import with_fewer_samples
 from cellsieve.engine.pipeline import Stages
 from cellsieve.engine.training.model import Model
@@ -37,7 +36,8 @@ def fit(settings: AgitaSettings, model: Model) -> AgitaStages:
             level=settings.outline_level or OutlineLevel.learn(scored.accepted),
             classes=LearntClasses.learn(model),
             sizes=scorer.size.ranges,
-            samples=sample_features(scored.accepted),
+            samples=scorer.samples,
+            sample_score=sample_score(scored, scorer),
             forbidden=forbidden_pairs(model.classes),
         ),
     )

@@ -31,7 +31,7 @@ class AgitaSettings(SharedSettings, _MainSettings):
     """How nuclei are found."""
 
     # The highest at which under a tenth of the right outlines are doubted in each benchmark.
-    doubtful_below: float = doubt_setting(0.83)
+    doubtful_below: float = doubt_setting(0.8)
     median_filter: bool = Field(
         True,
         title="Median filter",

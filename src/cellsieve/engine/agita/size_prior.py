@@ -51,3 +51,8 @@ class SizePrior:
         with np.errstate(divide="ignore"):
             radii = np.log(radius_of(self.ranges.typed(progress), self.ndim))
         return np.asarray(radii - self.outline_offset)
+
+    def typical(self, progress: float, seen: Array | tuple[()] = ()) -> float:
+        """Return the radius expected at a time point, given those of the nuclei `seen` there."""
+        expected = [self.at_start + self.trend * progress] * c.EXPECTED_SIZE_WEIGHT
+        return float(np.median([*expected, *seen]))

@@ -119,6 +119,13 @@ class Ellipsoids:
     def scaled(self, factors: Array | float) -> "Ellipsoids":
         return Ellipsoids(self.centres, self.axes * np.reshape(factors, (-1, 1, 1)))
 
+    def halves(self, seams: Array) -> "Ellipsoids":
+        """Return the half of each from which a unit vector, in its own frame, points away."""
+        along, across = c.HALF_AXES
+        squeeze = across * np.eye(self.ndim) + (along - across) * seams[:, :, None] * seams[:, None]
+        shift = np.einsum("nij,nj->ni", self.axes, seams) / 2
+        return Ellipsoids(self.centres - shift, self.axes @ squeeze)
+
     def centred_on(self, image: PhysicalImage) -> "Ellipsoids":
         """Bring back to the border any centre that has left the image."""
         return Ellipsoids(self.centres.clip(image.origin, image.end), self.axes)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,12 +40,43 @@ def regress(values: Array, weights: Array, ndim: int) -> Array:
     return np.linalg.solve(normal, ((weights * values) @ design).mT)[..., 0]
 
 
+class Neck(NamedTuple):
+    """For each candidate, a plane through its centre.
+
+    Attributes
+    ----------
+    normal
+        A unit vector, in the frame of its rays.
+    waist
+        How much nearer the edge is in that plane than elsewhere, in radii.
+    valley
+        How much darker the candidate is in that plane, as a share of its contrast.
+    """
+
+    normal: Array
+    waist: Array
+    valley: Array
+
+
 @dataclass(frozen=True, eq=False)
 class RayProfiles:
-    """The brightness around ellipsoids, by ellipsoid, ray and step; NaN outside the image."""
+    """The brightness around ellipsoids.
+
+    Attributes
+    ----------
+    values
+        By ellipsoid, ray and step; NaN outside the image.
+    seams
+        For a half of another candidate, the unit vector towards the other half, in the frame of
+        its rays. Zeros for any other candidate.
+    necks
+        For such a half, the waist and the valley of that whole's `neck`. Zeros for any other.
+    """
 
     shapes: Ellipsoids
     values: Array
+    seams: Array
+    necks: Array
 
     @classmethod
     def cast(cls, image: PhysicalImage, shapes: Ellipsoids) -> "RayProfiles":
@@ -55,21 +87,26 @@ class RayProfiles:
         values = np.full((len(shapes), len(unit), c.RAY_STEPS), np.nan, np.float32)
         volume = np.ascontiguousarray(image.values).reshape((1,) * flat + image.values.shape)
         _interpolate(volume, starts, strides, values)
-        return cls(shapes, values)
+        return cls(shapes, values, np.zeros_like(shapes.centres), np.zeros((len(shapes), 2)))
 
     @classmethod
     def joined(cls, parts: Sequence["RayProfiles"]) -> "RayProfiles":
         shapes = Ellipsoids.joined([part.shapes for part in parts])
-        return cls(shapes, np.vstack([part.values for part in parts]))
+        columns = zip(*((part.values, part.seams, part.necks) for part in parts), strict=True)
+        return cls(shapes, *map(np.vstack, columns))
 
-    def __getitem__(self, index: Array | list[int]) -> "RayProfiles":
-        return RayProfiles(self.shapes[index], self.values[index])
+    def __getitem__(self, index: Array | slice | list[int]) -> "RayProfiles":
+        return RayProfiles(
+            self.shapes[index], self.values[index], self.seams[index], self.necks[index]
+        )
 
     @cached_property
     def inside(self) -> Array:
         """Each one's brightness."""
         body = self.values[:, :, slice(*c.BODY_STEPS)]
-        return nan_quantiles(body.reshape(-1, math.prod(body.shape[1:])), [c.BODY_QUANTILE])[:, 0]
+        return nan_quantiles(body.reshape(len(body), math.prod(body.shape[1:])), [c.BODY_QUANTILE])[
+            :, 0
+        ]
 
     @cached_property
     def outside(self) -> Array:
@@ -102,14 +139,50 @@ class RayProfiles:
         found = np.zeros((3, *self.values.shape[:2]))
         found[0] = 1
         levels = np.zeros(len(self.values)) + level
-        limits = c.BODY_STEPS[1], c.RIM_STEP, c.STEPS_PER_RADIUS, c.NEIGHBOUR_RISE, c.MIN_FALL
+        limits = (
+            c.BODY_STEPS[1],
+            c.RIM_STEP,
+            c.STEPS_PER_RADIUS,
+            c.NEIGHBOUR_RISE,
+            c.MIN_FALL,
+            c.INNER_FALL,
+        )
         _find_edges(self.values, self.inside, self.outside, levels, limits, found)
         return found[0], found[1], found[2]
 
-    def fitted(self, level: Array | float) -> Ellipsoids:
-        """Move and stretch each ellipsoid onto its `edges`."""
+    @cached_property
+    def neck(self) -> Neck:
+        """Where each one is most nearly pinched in two."""
+        distances, _, falls = self.fit_edges
+        unit = directions(self.shapes.ndim)
+        axes = unit[: len(unit) // 2]
+        across = np.exp(-0.5 * (unit @ axes.T / c.NECK_WIDTH) ** 2)
+        across /= across.sum(axis=0)
+        seen = falls > 0
+        dents = np.where(seen, nan_mean(np.where(seen, distances, np.nan))[:, None] - distances, 0)
+        body = nan_mean(self.values[:, :, : c.BODY_STEPS[1]], 2)
+        dimming = np.where(seen, self.inside[:, None] - body, 0) / self.contrast[:, None]
+        waists, valleys = (np.einsum("nr,ra->na", each, across) for each in (dents, dimming))
+        best = (waists + c.NECK_VALLEY * valleys.clip(-1, 1)).argmax(axis=1)
+        rows = np.arange(len(best))
+        return Neck(axes[best], waists[rows, best], valleys[rows, best].clip(-1, 1))
+
+    @cached_property
+    def fit_edges(self) -> tuple[Array, Array, Array]:
+        """The `edges` at the level at which all candidates are compared."""
+        return self.edges(c.FIT_LEVEL)
+
+    def fitted(self, level: Array | None = None) -> Ellipsoids:
+        """Move and stretch each ellipsoid onto its `edges`; by default onto its `fit_edges`."""
         ndim, axes = self.shapes.ndim, self.shapes.axes
-        distances, _, falls = self.edges(level)
+        distances, _, falls = self.fit_edges if level is None else self.edges(level)
+        # A half stays put on the side of its seam, where its rays run on into the other half.
+        facing = np.einsum("na,ra->nr", self.seams, directions(ndim)) > c.SEAM_COSINE
+        held = facing & ((falls == 0) | (distances > 1 + c.FIT_OUTLIER))
+        distances, falls = (
+            np.where(held, 1, distances),
+            np.where(held, self.contrast[:, None], falls),
+        )
         errors = (
             distances - 1 - np.einsum("nt,rt->nr", regress(distances - 1, falls, ndim), basis(ndim))
         )
@@ -124,10 +197,17 @@ class RayProfiles:
         return Ellipsoids(centres, axes + axes @ stretch)
 
 
-def nan_mean(values: Array, axis: int | tuple[int, ...] = 1) -> Array:
+def in_batches(count: int) -> list[slice]:
+    """Cut a number of candidates into batches: at least one, which may be empty."""
+    return [slice(start, start + c.BATCH) for start in range(0, count or 1, c.BATCH)]
+
+
+def nan_mean(values: Array, axis: int = 1) -> Array:
     """Return the mean of the values that are not NaN; 0 where all are."""
-    known = ~np.isnan(values)
-    return np.asarray(np.where(known, values, 0).sum(axis) / np.maximum(known.sum(axis), 1), float)
+    rows = np.ascontiguousarray(np.moveaxis(values, axis, -1), np.float32)
+    means = np.empty(rows.shape[:-1])
+    _mean_rows(rows.reshape(-1, rows.shape[-1]), means.reshape(-1))
+    return means
 
 
 def nan_quantiles(values: Array, shares: Sequence[float]) -> Array:
@@ -137,6 +217,16 @@ def nan_quantiles(values: Array, shares: Sequence[float]) -> Array:
         np.sort(values, axis=1), np.rint(last * np.array(shares)).astype(int), 1
     )
     return np.where(np.isnan(picked), 0, picked).astype(float)
+
+
+@compiled
+def _mean_rows(rows: Array, means: Array) -> None:
+    for row in range(len(rows)):
+        total, count = 0.0, 0
+        for value in rows[row]:
+            if not np.isnan(value):
+                total, count = total + value, count + 1
+        means[row] = total / max(count, 1)
 
 
 @compiled
@@ -169,11 +259,11 @@ def _find_edges(
     inside: Array,
     outside: Array,
     levels: Array,
-    limits: tuple[int, int, int, float, float],
+    limits: tuple[int, int, int, float, float, float],
     found: Array,
 ) -> None:
     """Walk out along each ray to its low point, then back in to the level."""
-    body_end, rim, steps_per_radius, neighbour_rise, min_fall = limits
+    body_end, rim, steps_per_radius, neighbour_rise, min_fall, inner_fall = limits
     for shape in range(len(values)):
         top, contrast = inside[shape], inside[shape] - outside[shape]
         for ray in range(values.shape[1]):
@@ -189,7 +279,7 @@ def _find_edges(
                 elif (
                     step > rim
                     and line[step] - line[lowest] > neighbour_rise * contrast
-                    and line[lowest] < top - min_fall * contrast
+                    and line[lowest] < top - (min_fall if lowest > rim else inner_fall) * contrast
                 ):
                     break
             low = min(line[lowest], outside[shape]) if cut else line[lowest]

@@ -7,14 +7,13 @@ import numpy as np
 from scipy import ndimage
 
 from cellsieve.engine.agita import constants as c
-from cellsieve.engine.agita.features import describe
+from cellsieve.engine.agita.features import describe, wholeness
 from cellsieve.engine.agita.geometry.ellipsoids import Ellipsoids, radius_of
 from cellsieve.engine.agita.geometry.image import PhysicalImage
 from cellsieve.engine.agita.geometry.rays import RayProfiles
 from cellsieve.engine.agita.geometry.tracing import largest_filled, trace
 from cellsieve.engine.agita.preprocess import FrameStats, frame_stats
 from cellsieve.engine.agita.propose import fit_ellipsoids, scales, smoothed_for_edges
-from cellsieve.engine.agita.score import wholeness
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.classes import SizeRange
 from cellsieve.engine.data.frame import Frame

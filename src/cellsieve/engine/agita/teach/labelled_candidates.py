@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cellsieve.engine.agita import constants as c
-from cellsieve.engine.agita.features import Features, describe
+from cellsieve.engine.agita.features import Features, describe, wholeness
 from cellsieve.engine.agita.geometry.ellipsoids import Ellipsoids
 from cellsieve.engine.agita.geometry.image import PhysicalImage
 from cellsieve.engine.agita.geometry.rays import RayProfiles
 from cellsieve.engine.agita.geometry.tracing import trace
-from cellsieve.engine.agita.propose import fit_ellipsoids, seeds
-from cellsieve.engine.agita.score import wholeness
+from cellsieve.engine.agita.propose import seeds, with_halves
 from cellsieve.engine.agita.teach.samples import stored_stats
 from cellsieve.engine.data.arrays import Mask
 from cellsieve.engine.training.cache import cached_per_sample
@@ -27,6 +26,8 @@ class LabelledCandidates:
     ----------
     right
         Which of them are the sample. The others are its parts, or it merged with neighbours.
+    merged
+        Which of those are it merged with neighbours.
     level
         The outline level that gives the sample's own size.
     faithful
@@ -35,6 +36,7 @@ class LabelledCandidates:
 
     features: Features
     right: Mask
+    merged: Mask
     level: float
     faithful: bool
 
@@ -52,20 +54,27 @@ def labelled_candidates(sample: Sample) -> LabelledCandidates:
     # Whatever the search finds, the sample is tried as it was drawn, and as a ball.
     own_scale = c.SAMPLE_SCALES.index(c.OWN_SCALE)
     itself = Ellipsoids.joined([drawn, Ellipsoids.balls(drawn.centres, radii[own_scale])])
-    rays = fit_ellipsoids([(guesses[own_scale][0], itself), *guesses])
+    rays = with_halves([(guesses[own_scale][0], itself), *guesses], radii[1])
     features = describe(rays, stats)
     # A loose or tight outline is still the same nucleus, so candidates are compared with its fit.
-    alike = rays.shapes.overlaps(rays.shapes[[0]])[0] > (c.SAME_OVERLAP + c.OTHER_OVERLAP) / 2
-    own = int(np.where(alike, wholeness(features), -np.inf).argmax())
+    # If that has grown over a neighbour, they are compared with the outline after all.
+    centred = drawn.distance(rays.shapes.centres) < c.MAX_DRIFT
+    fit = rays.shapes[[0]] if centred[0] else drawn
+    alike = rays.shapes.overlaps(fit)[0] > (c.SAME_OVERLAP + c.OTHER_OVERLAP) / 2
+    own = int(np.where(alike & centred, wholeness(features), -np.inf).argmax())
     overlap, involved = rays.shapes.overlaps(rays.shapes[[own]])
     right = overlap > c.SAME_OVERLAP
-    kept = np.flatnonzero(right | (overlap < c.OTHER_OVERLAP) & (involved > c.INVOLVED_OVERLAP))
+    grown = ~centred & (rays.shapes.radii > c.MERGER_RADIUS * rays.shapes.radii[own])
+    right &= ~grown
+    wrong = (grown | (overlap < c.OTHER_OVERLAP)) & (involved > c.INVOLVED_OVERLAP)
+    kept = np.flatnonzero(right | wrong)
     kept = np.append(own, kept[kept != own])
     return LabelledCandidates(
         features=features[kept],
         right=right[kept],
+        merged=grown[kept],
         level=_level(image, rays[[own]], sample.size),
-        faithful=bool(drawn.distance(rays.shapes.centres[own])[0] < c.MAX_DRIFT),
+        faithful=bool(centred[own]),
     )
 
 

@@ -7,9 +7,11 @@ import numpy as np
 from scipy import ndimage
 
 from cellsieve.engine.agita import constants as c
-from cellsieve.engine.agita.geometry.ellipsoids import radius_of
+from cellsieve.engine.agita.geometry.ellipsoids import Ellipsoids, radius_of
 from cellsieve.engine.agita.geometry.image import PhysicalImage
+from cellsieve.engine.agita.geometry.rays import RayProfiles
 from cellsieve.engine.agita.preprocess import FrameStats, frame_stats
+from cellsieve.engine.agita.propose import smoothed_for_edges
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.errors import InputError
@@ -43,9 +45,18 @@ def with_margin(frame: Frame, outline: Outline) -> Outline:
     low, high = voxels.min(axis=0) * image.step, voxels.max(axis=0) * image.step
     radius = radius_of(len(voxels) * image.step.prod(), frame.ndim)
     box = image.box((low + high) / 2, (high - low) / 2 + c.CROP_MARGIN * radius)
+    if _is_pressed(smoothed_for_edges(image.crop(box), float(radius)), outline, image):
+        box = image.box((low + high) / 2, (high - low) / 2 + c.PRESSED_MARGIN * radius)
     mask = np.zeros(frame.image[box].shape, bool)
     mask[*(voxels - [side.start for side in box]).T] = True
     return Outline(box, mask)
+
+
+def _is_pressed(around: PhysicalImage, outline: Outline, image: PhysicalImage) -> bool:
+    """Tell whether a nucleus runs on into a neighbour, with no valley between them."""
+    shape = Ellipsoids.of_labels(outline.mask, image.crop(outline.box))
+    distances, _, falls = RayProfiles.cast(around, shape).fit_edges
+    return bool(np.mean((falls == 0) | (distances > 1 + c.OUTLINE_LEEWAY)) > c.PRESSED_SHARE)
 
 
 def _with_coarse_surroundings(sample: Sample) -> Array:

@@ -7,13 +7,12 @@ import numpy as np
 from cellsieve.engine.agita import constants as c
 from cellsieve.engine.agita.features import Features
 from cellsieve.engine.agita.geometry.ellipsoids import radius_of
-from cellsieve.engine.agita.score import CandidateScorer, forest_rows, uncorrected_scores, wholeness
+from cellsieve.engine.agita.score import CandidateScorer, uncorrected_scores
 from cellsieve.engine.agita.score_correction import ScoreCorrection
 from cellsieve.engine.agita.size_prior import SizePrior
 from cellsieve.engine.agita.teach.labelled_candidates import labelled_candidates, sample_features
 from cellsieve.engine.agita.teach.sizes import SizeRanges
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.training.forest import Forest
 from cellsieve.engine.training.model import Model
 
 # A normal distribution's standard deviation, over its median absolute deviation.
@@ -21,20 +20,8 @@ _DEVIATION_PER_MAD = 1.48
 
 
 def learn_scorer(model: Model, sensitivity: float) -> CandidateScorer:
-    """Set the threshold, the limits, the forest and the expected size from a model's samples."""
-    own = sample_features(model.accepted)
-    threshold = np.median([*wholeness(own), c.PRIOR_WHOLENESS]) - c.THRESHOLD_MARGIN
-    # The 0 is the frame's typical object, in case only bright nuclei were clicked.
-    dim = np.quantile([*own.log_brightness, 0], c.DIM_QUANTILE)
-    scorer = CandidateScorer(
-        forest=_learn_forest(model),
-        threshold=threshold,
-        min_log_brightness=dim - c.DIM_ALLOWANCE,
-        min_log_snr=min(own.log_snr.min() - c.DIM_ALLOWANCE, c.SUFFICIENT_SNR),
-        max_pedestal=np.median(own.pedestal),
-        log_brightness=np.median(own.log_brightness),
-        size=_learn_size(model, own.log_radius),
-    )
+    """Learn what a model's samples are like, and correct the score where it gets them wrong."""
+    scorer = uncorrected_scorer(model)
     # The correction is learnt first, or it would undo the sensitivity.
     correction = _learn_correction(model, scorer)
     # The search ignores outliers among the samples, except those that the correction is for.
@@ -43,8 +30,20 @@ def learn_scorer(model: Model, sensitivity: float) -> CandidateScorer:
         scorer,
         size=replace(scorer.size, extremes=np.array([radii.min(), radii.max()])),
         correction=correction,
-        threshold=threshold - c.SENSITIVITY_RANGE * (sensitivity - 0.5),
+        lift=c.SENSITIVITY_RANGE * (sensitivity - 0.5),
     )
+
+
+def uncorrected_scorer(model: Model) -> CandidateScorer:
+    """Return a scorer that knows only what the accepted samples are like."""
+    own = sample_features(model.accepted)
+    return CandidateScorer(samples=own, size=_learn_size(model, own.log_radius))
+
+
+def sample_score(model: Model, scorer: CandidateScorer) -> float:
+    """Return the median score of the accepted samples, before any correction."""
+    progress = np.array([sample.progress for sample in model.accepted])
+    return float(np.median(uncorrected_scores(scorer.samples, progress, scorer)))
 
 
 def _learn_correction(model: Model, scorer: CandidateScorer) -> ScoreCorrection:
@@ -59,25 +58,12 @@ def _learn_correction(model: Model, scorer: CandidateScorer) -> ScoreCorrection:
     scores = uncorrected_scores(features, progress, scorer)
     raised = accepted & (np.arange(len(owners)) == firsts[owners])
     own = np.maximum(scores[firsts], c.TAUGHT_MARGIN)[owners]
-    ceilings = np.where(accepted, c.RIVAL_SHARE * own, -c.TAUGHT_MARGIN)
+    merged = np.concatenate([each.merged for each in labelled])
+    ceilings = np.where(accepted, np.where(merged, 0, c.RIVAL_SHARE * own), -c.TAUGHT_MARGIN)
     shortfalls = np.where(raised, c.TAUGHT_MARGIN - scores, scores - ceilings)
     faithful = np.array([each.faithful for each in labelled])[owners]
     used = (raised | (right != accepted)) & faithful & np.isfinite(scores)
     return ScoreCorrection.learn(features[used], shortfalls[used], np.where(raised, 1, -1)[used])
-
-
-def _learn_forest(model: Model) -> Forest:
-    """Fit accepted nuclei against their parts and mergers, and against what was rejected."""
-    rows, targets = [], []
-    for sample in model.samples:
-        candidates, accepted = labelled_candidates(sample), sample.class_name is not None
-        # A part of a rejected outline may well be a nucleus.
-        known = candidates.right | accepted
-        rows.append(forest_rows(candidates.features)[known])
-        targets.append(candidates.right[known] & accepted)
-    return Forest(
-        np.vstack(rows), np.concatenate(targets), trees=c.FOREST_TREES, leaf=c.FOREST_LEAF
-    )
 
 
 def _learn_size(model: Model, log_radii: Array) -> SizePrior:
