@@ -243,3 +243,19 @@ def test_an_infinite_measurement_is_an_empty_one(project):
     table = project / "out" / "b" / "objects.csv"
     pd.read_csv(table).assign(length_px=np.inf).to_csv(table)
     assert cellsieve.read_result(table.parent).objects["length_px"].isna().all()
+
+
+def test_a_ring_keeps_its_width_when_the_image_is_given_a_pixel_size(project):
+    run(project / "images", ring=True, ring_width=4)
+    folder = run(project / "images", voxel_um=0.1, overwrite=True).finished[0].folder
+    assert cellsieve.read_result(folder).run.analysis.ring_width == pytest.approx(0.4)
+
+
+def test_a_finished_frame_that_was_cut_off_is_run_again(rods_file):
+    def cut(event):
+        if getattr(event, "done", 0) == 6:
+            for part in rods_file.parent.glob("out/.unfinished/**/2.npz"):
+                part.write_bytes(part.read_bytes()[:100])
+
+    batch = run(rods_file, track=True, workers=1, on_event=cut)
+    assert batch.finished[0].objects == len(cellsieve.mamle(rods_file, track=True).objects)

@@ -21,7 +21,7 @@ from cellsieve.batch.design import Design
 from cellsieve.batch.frames import chosen_frames
 from cellsieve.batch.label_files import labelled
 from cellsieve.batch.parts import (
-    part_path,
+    has_part,
     read_alternatives,
     read_part,
     read_part_labels,
@@ -213,7 +213,7 @@ class Job:
             run = self._start(stack)
             with atomic_path(self.parts / RECORD) as draft:
                 draft.write_text(_STARTED.dumps(run), encoding="utf-8")
-        return [t for t in times if not part_path(self.parts, t).exists()]
+        return [t for t in times if not has_part(self.parts, t)]
 
     def _start(self, stack: Stack) -> Run:
         run, recipe = fitted_runner(self.settings, self.model).start(stack), dict(self.recipe)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from zipfile import is_zipfile
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,12 @@ from cellsieve.io.atomic import atomic_path
 
 def part_path(folder: Path, t: int) -> Path:
     return folder / f"{t}.npz"
+
+
+def has_part(folder: Path, t: int) -> bool:
+    """Tell whether a frame is finished, and none of its files was cut off since, as by a copy."""
+    layers = (part_path(_layer_folder(folder, layer), t) for layer in range(RUNNER_UP_LAYERS))
+    return all(map(is_zipfile, (part_path(folder, t), *filter(Path.exists, layers))))
 
 
 def write_part(folder: Path, frame: FrameResult) -> None:

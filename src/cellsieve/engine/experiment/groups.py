@@ -92,7 +92,11 @@ def with_groups(result: Result, groups: Mapping[str, object], *, by_user: bool =
 
 def design_of(earlier: Run, geometry: Geometry) -> dict[str, Any]:
     """Return the fields that a new run of the same image takes over from an earlier one."""
-    fields: dict[str, Any] = {"gate": earlier.gate, "analysis": earlier.analysis}
+    analysis, before = earlier.analysis, earlier.geometry
+    if analysis.ring_width and before.unit != geometry.unit:
+        width = analysis.ring_width * geometry.spacing[-1] / before.spacing[-1]
+        analysis = analysis.model_copy(update={"ring_width": width})
+    fields: dict[str, Any] = {"gate": earlier.gate, "analysis": analysis}
     if earlier.groups_by_user:
         fields |= {"groups": earlier.groups, "groups_by_user": True}
     if earlier.region is not None and earlier.region.is_sound(geometry):
