@@ -45,7 +45,7 @@ def test_a_filled_part_is_blank_and_makes_no_edge(name, fill):
     assert abs(np.median(frame.image[blank]) - np.median(frame.image[~blank])) < 10
 
 
-@pytest.mark.parametrize("place", [np.s_[32:64, 32:64], np.s_[:30, 32:64], np.s_[:, 40:60]])
+@pytest.mark.parametrize("place", [np.s_[32:64, 32:64], np.s_[:30, 32:64], np.s_[:, 29:35]])
 def test_a_tile_that_stitching_left_out_is_blank(place):
     lost = where(slice(None), *place)
     np.testing.assert_array_equal(frame_of(specimen() * ~lost).invalid(0), lost)

@@ -10,6 +10,7 @@ from cellsieve.engine.data.arrays import Array, Mask
 CORNER_RUN = 16  # px: a border is exactly level this far from a corner, and noise is not
 LEAST_PICTURE = 0.2  # of the plane: a smaller patch on a level ground is an object, not a picture
 SMALL_PICTURE = 48  # px a side: from this size, a rectangle is a picture on a ground of any size
+LEAST_TILE = 6  # px a side: a smaller rectangle of zeros may be chance, or dead pixels
 LEVEL_SHARE = 0.99  # of a border has its value: more exceptions are objects on a clipped background
 MOST_CORNERS = 12  # of a picture with straight sides; so few cover under 96% of an ellipse
 CORNER_TOLERANCE = 2.0  # px by which a straight side may be ragged
@@ -56,12 +57,12 @@ def _border(plane: Array, fill: float, *, any_shape: bool) -> Mask | None:
 
 def _lost_tiles(plane: Array) -> Mask | None:
     """Return the rectangles of zeros that stitching leaves between tiles, or in place of one."""
-    probes = plane[:: CORNER_RUN // 2, :: CORNER_RUN // 2] == 0
+    probes = plane[:: LEAST_TILE // 2, :: LEAST_TILE // 2] == 0
     if not (probes[1:, 1:] & probes[1:, :-1] & probes[:-1, 1:] & probes[:-1, :-1]).any():
         return None
     _, patches, boxes, _ = cv2.connectedComponentsWithStats((plane == 0).view(np.uint8))
     width, height, area = boxes[:, 2:].T
-    tiles = (area == width * height) & (np.minimum(width, height) >= CORNER_RUN)
+    tiles = (area == width * height) & (np.minimum(width, height) >= LEAST_TILE)
     tiles[0] = False
     return _with_fringe(plane, tiles[patches], 0) if tiles.any() else None
 
