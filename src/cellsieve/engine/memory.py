@@ -10,12 +10,18 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
 
+# For each voxel of a frame in tiles: its packed labels, and the table of its objects.
+PACKED_BYTES = 1
+
 
 def frame_bytes(stack: Stack, settings: Settings) -> int:
     """Return the memory that processing one frame needs."""
     stored: int = stack.channel_count * np.dtype(stack.data.dtype).itemsize
-    working = method_of(settings).bytes_per_voxel(settings)
-    return math.prod(stack.geometry.frame_shape) * (stored + working)
+    method, voxels = method_of(settings), math.prod(stack.geometry.frame_shape)
+    working = voxels * method.bytes_per_voxel(settings)
+    if (tiled := method.tiled_bytes(settings)) is not None:
+        working = min(working, tiled + voxels * PACKED_BYTES)
+    return voxels * stored + working
 
 
 def require_memory(stack: Stack, settings: Settings) -> None:

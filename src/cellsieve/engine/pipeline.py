@@ -133,6 +133,21 @@ class Sampler(Protocol):
         """Describe an outline, proposed or drawn, exactly as it is."""
 
 
+class Tiling(NamedTuple):
+    """How a large frame may be cut up.
+
+    Attributes
+    ----------
+    voxels
+        The most that should be segmented at once.
+    halo
+        Along each axis, how many voxels around an object's centre decide its outline.
+    """
+
+    voxels: float
+    halo: Array
+
+
 class Segmenter(Protocol):
     """A fitted method: deterministic, picklable, and safe to call from several threads."""
 
@@ -141,6 +156,9 @@ class Segmenter(Protocol):
 
     def segment(self, frame: Frame, learnt: Mapping[str, float]) -> Segmentation:
         """Find the objects of a frame, given what `calibrate` learnt from its stack."""
+
+    def tiling(self, frame: Frame, learnt: Mapping[str, float]) -> Tiling | None:
+        """Say how to cut a large frame into windows; None if `segment` must be given it whole."""
 
     def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[Segmentation]:
         """Return the objects of a frame to be tracked, then each set of disjoint runners-up."""
@@ -221,6 +239,8 @@ class Method:
         For each preset, a sentence for a paper's methods section.
     bytes_per_voxel
         The working memory for a frame, given the settings.
+    tiled_bytes
+        The most working memory that a frame takes, given the settings, if it is cut into tiles.
     advice
         Given the settings and what `calibrate` learnt: why the user should distrust the run, and
         what to do about it. Empty if there is no reason.
@@ -246,6 +266,7 @@ class Method:
     citation: str
     descriptions: Mapping[Preset, str]
     bytes_per_voxel: Callable[[Any], int]
+    tiled_bytes: Callable[[Any], int | None] = field(default=lambda settings: None)
     advice: Callable[[Any, Mapping[str, float]], str] = field(default=lambda settings, learnt: "")
 
     def sampler(self, frame: Frame, model: Model) -> Sampler:

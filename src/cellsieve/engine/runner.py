@@ -1,20 +1,20 @@
 """The step that the docks, the command line and cluster workers all run on each frame."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
-import pandas as pd
-
+from cellsieve.engine.big_frames import process_in_tiles
 from cellsieve.engine.data.calibration import require_plausible
 from cellsieve.engine.data.classes import UNCLASSIFIED, named_classes
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.result import FrameResult, Run
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.stack import Stack
-from cellsieve.engine.measure.table import measure_objects
+from cellsieve.engine.measure.table import object_table
 from cellsieve.engine.memory import require_memory
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.predictions import Segmentation
 from cellsieve.engine.settings import Settings
+from cellsieve.engine.tiles import tiles_within
 from cellsieve.engine.training.model import Model
 
 
@@ -47,17 +47,22 @@ class Runner:
 
     def process(self, frame: Frame, learnt: Mapping[str, float]) -> FrameResult:
         """Segment, classify and measure one frame."""
-        return self._measured(frame, self.segmenter.segment(frame, learnt))
+        return self._results(frame, learnt, lambda part: [self.segmenter.segment(part, learnt)])[0]
 
     def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[FrameResult]:
         """Return what `process` does, and then each set of runners-up."""
-        return [
-            self._measured(frame, found) for found in self.segmenter.alternatives(frame, learnt)
-        ]
+        return self._results(frame, learnt, lambda part: self.segmenter.alternatives(part, learnt))
 
-    def _measured(self, frame: Frame, found: Segmentation) -> FrameResult:
-        labels, predictions = found
-        measures = measure_objects(frame, labels, method_of(self.settings).measurements)
-        position = list(measures.columns).index("x") + 1
-        columns = [measures.iloc[:, :position], predictions, measures.iloc[:, position:]]
-        return FrameResult(frame.t, Runs.pack(labels), pd.concat(columns, axis=1))
+    def _results(
+        self,
+        frame: Frame,
+        learnt: Mapping[str, float],
+        segment: Callable[[Frame], list[Segmentation]],
+    ) -> list[FrameResult]:
+        kind, tiling = method_of(self.settings).measurements, self.segmenter.tiling(frame, learnt)
+        if tiling is not None and len(tiles := tiles_within(frame.shape, *tiling)) > 1:
+            return process_in_tiles(frame, tiles, segment, kind)
+        return [
+            FrameResult(frame.t, Runs.pack(found.labels), object_table(frame, found, kind))
+            for found in segment(frame)
+        ]

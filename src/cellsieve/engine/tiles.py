@@ -1,9 +1,10 @@
-"""A large 2D image in overlapping tiles, and their labels joined without seams."""
+"""A large image in overlapping tiles, and the labels of a 2D one joined without seams."""
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,6 +13,8 @@ from cellsieve.engine.data.arrays import Array, Box, Labels
 from cellsieve.engine.data.runs import run_bounds
 
 Found = TypeVar("Found")
+
+SHORTEST_SHARE = 3  # halos: shorter tiles would mostly repeat each other's work
 
 
 class Tile(NamedTuple):
@@ -36,21 +39,37 @@ class Objects(NamedTuple):
     confidence: Array
 
 
-def tiles_of(shape: tuple[int, ...], side: int, halo: int, step: int = 1) -> list[Tile]:
+def tiles_of(
+    shape: tuple[int, ...], side: int | Array, halo: int | Array, step: int = 1
+) -> list[Tile]:
     """Cover an image, row by row, with shares of at most `side`.
 
     Each window reaches at least `halo` past its share, and starts at a multiple of `step`.
+    `side` and `halo` are one number, or one for each axis.
     """
     spans = []
-    for length in shape:
-        cuts = np.linspace(0, length, math.ceil(length / side) + 1).astype(int).tolist()
+    for length, most, margin in np.transpose(np.broadcast_arrays(shape, side, halo)).tolist():
+        cuts = np.linspace(0, length, math.ceil(length / most) + 1).astype(int).tolist()
         spans.append(
             [
-                (slice(max(a - halo, 0) // step * step, min(b + halo, length)), slice(a, b))
+                (slice(max(a - margin, 0) // step * step, min(b + margin, length)), slice(a, b))
                 for a, b in itertools.pairwise(cuts)
             ]
         )
-    return [Tile((y[0], x[0]), (y[1], x[1])) for y, x in itertools.product(*spans)]
+    return [Tile(*zip(*sides, strict=True)) for sides in itertools.product(*spans)]
+
+
+def tiles_within(shape: tuple[int, ...], voxels: float, halo: Array) -> list[Tile]:
+    """Cover an image with few tiles whose windows hold at most `voxels`, if their halo allows."""
+    counts = np.ones(len(shape), int)
+    while True:
+        sides = -(-np.array(shape) // counts)
+        # The axis to cut next is the one on which the halo wastes the least.
+        axis = (sides / halo).argmax()
+        windows = sides + np.minimum(counts - 1, 2) * halo
+        if windows.prod(dtype=float) <= voxels or sides[axis] <= SHORTEST_SHARE * halo[axis]:
+            return tiles_of(shape, sides, halo)
+        counts[axis] += 1
 
 
 def segment_tiles(tiles: list[Tile], segment: Callable[[Tile], Objects]) -> Objects:
@@ -99,10 +118,15 @@ def segment_tiles(tiles: list[Tile], segment: Callable[[Tile], Objects]) -> Obje
     return Objects(labels, np.bincount(groups, area * confidence)[kept] / total[kept])
 
 
-def two_at_a_time(tiles: list[Tile], segment: Callable[[Tile], Found]) -> Iterator[Found]:
+def two_at_a_time(tiles: Sequence[Tile], segment: Callable[[Tile], Found]) -> Iterator[Found]:
     """Segment the windows in order. More at once would take more memory than they save time."""
     with ThreadPoolExecutor(2) as pool:
-        yield from pool.map(segment, tiles)
+        ahead: deque[Future[Found]] = deque()
+        for tile in tiles:
+            ahead.append(pool.submit(segment, tile))
+            if len(ahead) == 2:
+                yield ahead.popleft().result()
+        yield from (future.result() for future in ahead)
 
 
 def _agreed(before: Array, after: Array) -> Array:

@@ -16,6 +16,7 @@ import tifffile
 from cellsieve.engine.data.arrays import Labels
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.label_movie import LabelMovie
+from cellsieve.engine.data.runs import PackedPlanes, Runs
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.io.images import open_labels
@@ -28,16 +29,23 @@ STRIP_PIXELS, STRIPS_AT_ONCE, COMPRESSING_THREADS = 2**18, 32, 4
 _UUID = "00000000-0000-0000-0000-000000000000"
 
 
-def write_labels(path: Path, geometry: Geometry, frame: Callable[[int], Labels]) -> None:
+def write_labels(path: Path, geometry: Geometry, frame: Callable[[int], Labels | Runs]) -> None:
     """Write the labels that `frame` gives for each time point."""
     rows, columns = geometry.size("Y"), geometry.size("X")
-    frame = lru_cache(maxsize=1)(frame)
     strip_rows = min(max(STRIP_PIXELS // columns, 1), rows)
+
+    @lru_cache(maxsize=1)
+    def planes(t: int) -> Callable[[int], Labels]:
+        labels, shape = frame(t), (geometry.size("Z"), rows, columns)
+        if isinstance(labels, Runs):  # A large frame is never unpacked whole.
+            packed = PackedPlanes(labels, shape)
+            return lambda z: packed.between(z, z + 1)[0]
+        return labels.reshape(shape).__getitem__
 
     def strips() -> Iterator[Labels]:
         for position in np.ndindex(geometry.shape[:-2]):
             at = dict(zip(geometry.axes, position, strict=False))
-            plane = frame(at.get("T", 0)).reshape(-1, rows, columns)[at.get("Z", 0)]
+            plane = planes(at.get("T", 0))(at.get("Z", 0))
             yield from (plane[top : top + strip_rows] for top in range(0, rows, strip_rows))
 
     calibration: dict[str, Any] = {}

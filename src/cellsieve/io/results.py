@@ -10,6 +10,7 @@ import pandas as pd
 from cellsieve.engine.analysis.update import update_findings
 from cellsieve.engine.data.arrays import Labels
 from cellsieve.engine.data.result import Result, Run
+from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.edit.marks import has_mark, with_version_1_marks
 from cellsieve.engine.edit.reconcile import agreeing, reconcile
 from cellsieve.engine.edit.source_image import as_measured
@@ -144,7 +145,7 @@ def write_result(result: Result, folder: str | PathLike[str], *, overwrite: bool
 def _save(result: Result, folder: Path) -> None:
     run = result.run.model_copy(update={"edited": _is_edited(result)})
     with replacing_files(folder) as draft:
-        write_files(draft, folder, run, result.movie.frame, [result.objects])
+        write_files(draft, folder, run, result.movie.as_held, [result.objects])
         _write_cycles(result, draft, folder)
         write_findings(result, draft)
 
@@ -228,7 +229,7 @@ def write_files(
     draft: Path,
     folder: Path,
     run: Run,
-    frame: Callable[[int], Labels],
+    frame: Callable[[int], Labels | Runs],
     tables: Iterable[pd.DataFrame],
 ) -> None:
     """Write the three files into `draft` for `folder`: all `tables` first, then each frame."""

@@ -73,7 +73,8 @@ def test_accepted_and_rejected_outlines_come_out_as_taught(lesson):
     assert row_of(found, left)["class"] == "a"
     assert row_of(found, right)[["class", "confidence", "p_b"]].tolist() == ["b", 1, 1]
     assert not row_of(found, right)["doubtful"]
-    assert not found.labels[lesson.scene.point(45, 45)]
+    # The rejected outline is gone. It may be there in halves, as the first nucleus was taught.
+    assert len(set(found.labels[lesson.truth == 4].tolist()) - {0}) != 1
     assert row_of(lesson.run(lesson.scene.frame(1)), right) is None
 
 

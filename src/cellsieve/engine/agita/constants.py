@@ -18,7 +18,11 @@ Compiled loops take these numbers as arguments, because numba's cache would not 
 
 # Memory
 
-BYTES_PER_VOXEL = {"default": 24, "paper": 80}  # by preset: measured peaks, rounded up
+BYTES_PER_VOXEL = {"default": 60, "paper": 80}  # by preset: measured peaks, for the smallest nuclei
+TILED_BYTES = 2_000_000_000  # the measured peak of the tiles in hand, rounded up
+TILE_VOXELS = 2**25  # in a window: two at a time stay within that
+TILE_NUCLEI = 7_000  # of the smallest size fill a window: bounds the candidates, at some kB each
+TILE_HALO = 2.5  # radii of the largest size: holds a long nucleus, and the blur around its rays
 BATCH = 1024  # candidates fitted or described at once: their temporary arrays then stay small
 
 # Matching an image to a model when only one of them has a voxel size

@@ -1,6 +1,6 @@
 """What the rest of the program knows of AGITA."""
 
-from cellsieve.engine.agita.constants import BYTES_PER_VOXEL
+from cellsieve.engine.agita.constants import BYTES_PER_VOXEL, TILED_BYTES
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.data.classes import PHASES
 from cellsieve.engine.pipeline import Method
@@ -8,6 +8,10 @@ from cellsieve.engine.pipeline import Method
 
 def _bytes_per_voxel(settings: AgitaSettings) -> int:
     return BYTES_PER_VOXEL[settings.preset]
+
+
+def _tiled_bytes(settings: AgitaSettings) -> int | None:
+    return TILED_BYTES if settings.preset == "default" else None
 
 
 AGITA = Method(
@@ -35,4 +39,5 @@ AGITA = Method(
         "(2014), in which a random forest trained on example nuclei chooses among all thresholds.",
     },
     bytes_per_voxel=_bytes_per_voxel,
+    tiled_bytes=_tiled_bytes,
 )

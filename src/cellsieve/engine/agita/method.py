@@ -17,6 +17,7 @@ from cellsieve.engine.agita.teach.estimate import cross_validated
 from cellsieve.engine.agita.teach.sampler import ClickSampler
 from cellsieve.engine.agita.teach.samples import require_alike, stored_stats
 from cellsieve.engine.agita.teach.selection import with_fewer_samples
+from cellsieve.engine.agita.teach.sizes import SizeRanges
 from cellsieve.engine.data.arrays import Labels
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.errors import InputError
@@ -47,6 +48,7 @@ def _fitted(settings: AgitaSettings, model: Model) -> AgitaSegmenter:
         unit=model.accepted[0].unit,
         spacing=np.median([sample.spacing for sample in model.accepted], axis=0),
         object_width=float(np.median([stored_stats(s).object_width for s in model.accepted])),
+        sizes=SizeRanges.learn(model) if settings.preset == "default" else None,
     )
 
 

@@ -1,7 +1,7 @@
 """Preprocess: measure the frame's brightness and noise, which nuclei are compared with."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import cv2
@@ -105,11 +105,16 @@ class PreparedFrame:
 
 def preprocess(frame: Frame) -> PreparedFrame:
     """Place a frame in physical space, and measure it."""
-    image = PhysicalImage.of(frame.image, frame.spacing)
+    image = PhysicalImage.of(frame.image, frame.spacing, frame.corner)
     return PreparedFrame(image, frame_stats(frame), frame.progress)
 
 
 @cached_per_frame
 def frame_stats(frame: Frame) -> FrameStats:
-    """Measure a frame once, however often it is clicked."""
+    """Measure a frame once, however often it is clicked. A window has its whole frame's."""
+    if frame.whole is not None:
+        return frame_stats(frame.whole)
+    if math.prod(frame.shape) > c.TILE_VOXELS:
+        stats = FrameStats.of(frame.overview(c.TILE_VOXELS).image, frame.spacing)
+        return replace(stats, slices=frame.shape[0])
     return FrameStats.of(frame.image, frame.spacing)

@@ -8,19 +8,21 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from cellsieve.engine.agita import constants as c
+from cellsieve.engine.agita.geometry.ellipsoids import radius_of
 from cellsieve.engine.agita.geometry.tracing import largest_filled
 from cellsieve.engine.agita.magnification import require_agreement
 from cellsieve.engine.agita.preprocess import frame_stats, preprocess
 from cellsieve.engine.agita.runners_up import runners_up
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.teach.classes import LearntClasses
+from cellsieve.engine.agita.teach.sizes import SizeRanges
 from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.geometry import Unit
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.masks import outlines
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.pipeline import Stages, run_stages
+from cellsieve.engine.pipeline import Stages, Tiling, run_stages
 from cellsieve.engine.predictions import Segmentation, prediction_table
 from cellsieve.engine.training.forest import Classifier
 from cellsieve.engine.training.model import Model
@@ -95,6 +97,8 @@ class AgitaSegmenter:
         The model that it was fitted to, with its boxes turned into samples.
     unit, spacing, object_width
         Those of the samples' frames; the last two are medians.
+    sizes
+        Set the size of tiles. None for the paper preset, whose thresholds span the whole frame.
     """
 
     stages: AgitaStages
@@ -104,6 +108,7 @@ class AgitaSegmenter:
     unit: Unit
     spacing: Array
     object_width: float
+    sizes: SizeRanges | None
 
     def calibrate(self, stack: Stack) -> dict[str, float]:
         """Where only one of model and image is calibrated, work out how their pixels compare."""
@@ -122,6 +127,18 @@ class AgitaSegmenter:
         """Find and classify a frame's nuclei."""
         frame = self._like_samples(frame, learnt)
         return self._painted(run_stages(self.stages, frame).objects, frame)
+
+    def tiling(self, frame: Frame, learnt: Mapping[str, float]) -> Tiling | None:
+        """Bound the voxels of a tile, and the number of the smallest nuclei that it could hold."""
+        if self.sizes is None:
+            return None
+        spacing, ranges = (
+            self._like_samples(frame, learnt).spacing,
+            self.sizes.ranges(frame.progress),
+        )
+        smallest, largest = np.nanmin(ranges), radius_of(np.nanmax(ranges), frame.ndim)
+        voxels = min(c.TILE_VOXELS, c.TILE_NUCLEI * smallest / np.prod(spacing))
+        return Tiling(voxels, np.ceil(c.TILE_HALO * largest / spacing).astype(int))
 
     def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[Segmentation]:
         """Return the objects of a frame to be tracked, then each set of runners-up."""

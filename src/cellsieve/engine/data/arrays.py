@@ -9,6 +9,7 @@ Array: TypeAlias = NDArray[Any]
 Mask: TypeAlias = NDArray[np.bool_]
 Labels: TypeAlias = NDArray[np.uint32]
 Box: TypeAlias = tuple[slice, ...]
+Index: TypeAlias = tuple[slice | Array, ...]
 
 
 class LazyArray(Protocol):

@@ -44,6 +44,11 @@ class LabelMovie:
         values = (self._packed.get(t) or Runs.pack(self.frame(t))).values
         return np.unique(values[values > 0])
 
+    def as_held(self, t: int) -> Labels | Runs:
+        """Return the labels of frame `t`, packed if that is how they are held."""
+        with self._lock:
+            return self._packed[t] if t in self._packed else self.frame(t)
+
     def set_frame(self, t: int, labels: Array | Runs) -> None:
         with self._lock:
             self._packed[t] = labels if isinstance(labels, Runs) else Runs.pack(labels)

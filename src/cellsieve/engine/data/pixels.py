@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array, Index, Mask
 
 # Ranges beyond these would under- or overflow float32 once filters square and sum them.
 SAFE_RANGE = (2.0**-4, 2.0**17)
@@ -26,6 +26,10 @@ class Faults(NamedTuple):
 
     invalid: Mask | None = None
     blank: Mask | None = None
+
+    def part(self, index: Index) -> "Faults":
+        masks = (None if mask is None else mask[index] for mask in self)
+        return Faults(*(mask if mask is not None and mask.any() else None for mask in masks))
 
 
 def faults_of(pixels: Array) -> Faults:
@@ -61,14 +65,28 @@ def faults_of(pixels: Array) -> Faults:
     )
 
 
-def prepared(pixels: Array, faults: Faults) -> NDArray[np.float32]:
-    """Return contiguous float32 pixels that start at zero, with the faulty ones filled in."""
+def valid_range(pixels: Array, faults: Faults) -> Array:
+    """Return the lowest and the highest valid pixel, in their own type; zeros if there is none."""
+    if faults.invalid is None:
+        return np.array([pixels.min(), pixels.max()])
+    pairs = zip(_planes(pixels), _planes(faults.invalid), strict=True)
+    valid = (plane[~invalid] for plane, invalid in pairs)
+    ends = np.array(
+        [(each.min(), each.max()) for each in valid if each.size] or [(0, 0)], pixels.dtype
+    )
+    return np.array([ends.min(), ends.max()])
+
+
+def prepared(pixels: Array, faults: Faults, span: Array | None = None) -> NDArray[np.float32]:
+    """Return contiguous float32 pixels that start at zero, with the faulty ones filled in.
+
+    For a part of a frame, `span` is the whole frame's `valid_range`, so that all parts compare.
+    """
     image = np.zeros(pixels.shape, np.float32)
     if faults.invalid is not None and faults.invalid.all():
         return image
     valid = True if faults.invalid is None else ~faults.invalid
-    first = pixels[np.unravel_index(np.argmax(valid), pixels.shape)]
-    low, high = pixels.min(where=valid, initial=first), pixels.max(where=valid, initial=first)
+    low, high = valid_range(pixels, faults) if span is None else span
     extent = float(high) - float(low)
     if extent and not SAFE_RANGE[0] <= extent <= SAFE_RANGE[1]:
         np.divide(pixels.astype(float) - float(low), extent, out=image, where=valid)

@@ -1,5 +1,6 @@
 """Run-length encoding of labels: small, and quick to renumber, measure and compare."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,24 @@ class Runs(NamedTuple):
     def unpack(self, shape: tuple[int, ...]) -> Labels:
         return np.repeat(self.values, self.lengths).reshape(shape)
 
+    def merged(self) -> "Runs":
+        """Join the runs that follow each other and have the same label."""
+        firsts = run_bounds(self.values)[:-1]
+        return Runs(self.values[firsts], np.add.reduceat(self.lengths, firsts))
+
     def shifted(self, offset: int) -> "Runs":
         """Add `offset` to every label but the background."""
         return Runs(np.where(self.values > 0, self.values + np.uint32(offset), 0), self.lengths)
+
+
+class PackedPlanes:
+    """Runs of which a few steps along the first axis can be unpacked, without the rest."""
+
+    def __init__(self, runs: Runs, shape: tuple[int, ...]) -> None:
+        self._values, self._ends, self._plane = runs.values, np.cumsum(runs.lengths), shape[1:]
+
+    def between(self, start: int, stop: int) -> Labels:
+        low, high = (step * math.prod(self._plane) for step in (start, stop))
+        first, last = np.searchsorted(self._ends, [low + 1, high])
+        lengths = np.diff(self._ends[first : last + 1].clip(max=high), prepend=low)
+        return Runs(self._values[first : last + 1], lengths).unpack((-1, *self._plane))

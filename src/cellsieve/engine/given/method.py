@@ -44,6 +44,9 @@ class GivenSegmenter:
         table = prediction_table(votes, sure, self.class_names, MeasureSettings.doubtful_below)
         return Segmentation(labels, table.assign(**{GIVEN_LABEL: values}))
 
+    def tiling(self, frame: Frame, learnt: Mapping[str, float]) -> None:
+        """Ask for whole frames, since given objects can be of any size."""
+
     def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[Segmentation]:
         return [self.segment(frame, learnt)]
 

@@ -47,6 +47,9 @@ class MamleSegmenter:
         """Find the cells of a frame, slice by slice."""
         return self._layers(frame, learnt, lambda image, known: [self.find(image, known)])[0]
 
+    def tiling(self, frame: Frame, learnt: Mapping[str, float]) -> None:
+        """Ask for whole frames: cells can be of any length, so the preset joins its own tiles."""
+
     def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[Segmentation]:
         """Return the objects of a frame to be tracked, then each set of runners-up."""
         return self._layers(frame, learnt, self._find_alternatives)

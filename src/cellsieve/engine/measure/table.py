@@ -14,6 +14,19 @@ from cellsieve.engine.measure.shape import describe_sums, moment_sums
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.measure.surface import surfaces
 from cellsieve.engine.pipeline import Measurements
+from cellsieve.engine.predictions import Segmentation
+
+
+def object_table(
+    frame: Frame, found: Segmentation, kind: Measurements, only: Array | None = None
+) -> pd.DataFrame:
+    """Return `measure_objects` with the predictions, which have a row for each measured label."""
+    measures = measure_objects(frame, found.labels, kind, only)
+    position = list(measures.columns).index("x") + 1
+    predictions = found.predictions.reset_index(drop=True)
+    return pd.concat(
+        [measures.iloc[:, :position], predictions, measures.iloc[:, position:]], axis=1
+    )
 
 
 def measure_objects(

@@ -1,5 +1,6 @@
 """What a user taught comes out as taught, in the frames that it was taught on."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.give_way import give_way, remaining_rows
 from cellsieve.engine.edit.masks import pieces
-from cellsieve.engine.pipeline import Segmenter
+from cellsieve.engine.pipeline import Segmenter, Tiling
 from cellsieve.engine.predictions import Segmentation
 from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.model import Model
@@ -46,12 +47,25 @@ class AsTaught:
         """Segment a frame, and put right whatever differs from the examples cut from it."""
         return self._put_right([self._segmenter.segment(frame, learnt)], frame)[0]
 
+    def tiling(self, frame: Frame, learnt: Mapping[str, float]) -> Tiling | None:
+        """Widen the halo, so that an example lies whole in each window that answers for it."""
+        tiling = self._segmenter.tiling(frame, learnt)
+        if tiling is None or math.prod(frame.shape) <= tiling.voxels:
+            return None
+        boxes = [footprint.box for footprint in self._footprints if footprint.is_in_part(frame)]
+        sides = [[side.stop - side.start for side in box] for box in boxes]
+        return tiling._replace(halo=np.max([tiling.halo.tolist(), *sides], axis=0))
+
+    def _in(self, frame: Frame) -> list[Footprint]:
+        moved = (footprint.seen_from(frame) for footprint in self._footprints)
+        return [footprint for footprint in moved if footprint.is_in(frame)]
+
     def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[Segmentation]:
         """Put a frame's objects right, and drop the runners-up that an example speaks against."""
         return self._put_right(self._segmenter.alternatives(frame, learnt), frame)
 
     def _put_right(self, layers: list[Segmentation], frame: Frame) -> list[Segmentation]:
-        here = [footprint for footprint in self._footprints if footprint.is_in(frame)]
+        here = self._in(frame)
         if not here:
             return layers
         sliced = self._slice_by_slice and frame.ndim == 3

@@ -3,7 +3,7 @@
 Names do not tell: files are renamed, and other images get the same name. The pixels do.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -40,12 +40,27 @@ class Footprint:
         probes = np.unravel_index(places, own.shape)
         return cls(example, box, probes, _standard(example.crop.take(places)))
 
+    def seen_from(self, frame: Frame) -> "Footprint":
+        """Return the footprint with its box relative to `frame`, which may be a window."""
+        if not any(frame.corner) or len(self.box) != frame.ndim:
+            return self
+        pairs = zip(self.box, frame.corner, strict=True)
+        return replace(self, box=tuple(slice(s.start - at, s.stop - at) for s, at in pairs))
+
     def is_in(self, frame: Frame) -> bool:
         """Tell whether `frame` has these pixels in this place, at any gain and offset."""
-        example, sides = self.example, zip(self.box, frame.shape, strict=False)
-        if len(self.box) != frame.ndim or any(s.start < 0 or s.stop > n for s, n in sides):
-            return False
-        here = frame.image[self.box]
+        return self._fits(frame) and self._matches(frame.image[self.box], frame)
+
+    def is_in_part(self, frame: Frame) -> bool:
+        """Tell the same of a frame that is too large for its `image` to be made."""
+        return self._fits(frame) and self._matches(frame.window(self.box).image, frame)
+
+    def _fits(self, frame: Frame) -> bool:
+        sides = zip(self.box, frame.shape, strict=False)
+        return len(self.box) == frame.ndim and all(s.start >= 0 and s.stop <= n for s, n in sides)
+
+    def _matches(self, here: Array, frame: Frame) -> bool:
+        example = self.example
         if abs(_standard(here[self.probes]) - self.probed).max() > TOLERANCE:
             return False
         stored = example.crop.reshape(here.shape)

@@ -1,6 +1,7 @@
 """Hot and dead pixels, clusters and lines: far out of range, and sharper than any optics."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -72,7 +73,7 @@ def _usual_range(planes: Array, known: Mask) -> tuple[float, float]:
     low, high = np.quantile(spread, [RAREST, 1 - RAREST])
     probes = np.where(unknown, probes, probes.dtype.type((low + high) / 2))
     corners = probes[:, 1:, 1:], probes[:, 1:, :-1], probes[:, :-1, 1:], probes[:, :-1, :-1]
-    floor, ceiling = np.max(corners, axis=0).min(), np.min(corners, axis=0).max()
+    floor, ceiling = reduce(np.maximum, corners).min(), reduce(np.minimum, corners).max()
     return min(float(low), float(floor)), max(float(high), float(ceiling))
 
 

@@ -1,0 +1,95 @@
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from engine.agita.scenes import Scene, plain, taught_plain
+
+from cellsieve.engine.agita import constants
+from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.data.runs import PackedPlanes, Runs
+from cellsieve.engine.runner import Runner
+from cellsieve.engine.score import score
+from cellsieve.engine.tiles import tiles_within
+
+
+def crowd(ndim, repeats):
+    """Return touching nuclei all over a frame, but for an empty end behind a zero-filled border."""
+    scene = Scene(ndim)
+    for y, x in np.mgrid[6:60:12, 5:60:10].reshape(2, -1).T:
+        scene.nucleus(y + x % 3, x, brightness=60 + 2 * x)
+    pixels = np.tile(scene.frame(offset=100).channels[0], repeats).astype("u2")
+    pixels[..., -70:] = np.random.default_rng(0).poisson(10, pixels[..., -70:].shape) + 100
+    pixels[..., -8:] = 0
+    return Frame((pixels,), scene.spacing, "um")
+
+
+@pytest.mark.parametrize(("ndim", "repeats"), [(2, (3, 3)), (3, (1, 2))])
+def test_tiles_give_the_objects_and_measurements_of_the_whole(monkeypatch, ndim, repeats):
+    model, frame = taught_plain(ndim), crowd(ndim, repeats)
+    runner = Runner(model.settings, model)
+    whole = runner.process(frame, {})
+    monkeypatch.setattr(constants, "TILE_VOXELS", frame.channels[0].size // 4)
+    assert len(tiles_within(frame.shape, *runner.segmenter.tiling(frame, {}))) >= 3
+    tiled = runner.process(replace(frame), {})
+    labels, table = tiled.labels.unpack(frame.shape), tiled.objects
+    assert len(table) == len(whole.objects) > 30
+    assert score(whole.labels.unpack(frame.shape), labels, 0.85).f1 > 0.98
+    assert list(table) == list(whole.objects)
+    assert table["label"].tolist() == list(range(1, labels.max() + 1))
+    assert table["touches_border"].sum() == pytest.approx(
+        whole.objects["touches_border"].sum(), 0.1
+    )
+    sizes = np.bincount(labels.ravel())[1:]
+    for column, values in ("x", np.indices(frame.shape)[-1]), ("raw_mean_c0", frame.channels[0]):
+        means = np.bincount(labels.ravel(), values.ravel())[1:] / sizes
+        np.testing.assert_allclose(table[column], means)
+
+
+def test_samples_come_out_as_taught_in_tiles(monkeypatch):
+    model, frame = taught_plain(2), plain(2).frame()
+    pixels = np.tile(plain(2).frame(1).channels[0], (5, 5))
+    pixels[:120, :120] = frame.channels[0]
+    monkeypatch.setattr(constants, "TILE_VOXELS", 100**2)
+    own, *runners_up = Runner(model.settings, model).alternatives(
+        replace(frame, channels=(pixels,)), {}
+    )
+    assert len(own.objects) == 100
+    assert (own.objects["confidence"] == 1).sum() == 3
+    assert runners_up
+
+
+def test_memory_follows_the_tile_and_not_the_frame(monkeypatch):
+    model = taught_plain(2)
+    runner, light = Runner(model.settings, model), np.pad(plain(2).light, (0, 380))
+    monkeypatch.setattr(constants, "TILE_VOXELS", 400**2)
+
+    def peak(repeats):
+        pixels = np.random.default_rng(0).poisson(10 + np.tile(light, repeats)).astype("u2")
+        tracemalloc.start()
+        runner.process(Frame((pixels,), plain(2).spacing, "um"), {})
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    peak((1, 1))
+    # The image and the labels of a whole frame would alone take 8 bytes a pixel.
+    assert peak((4, 4)) - peak((2, 2)) < 6 * 12 * light.size
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_windows_stay_small_and_shares_cover_the_frame_once(seed):
+    shape = tuple(np.random.default_rng(seed).integers(1, 120, 3).tolist())
+    covered = np.zeros(shape, int)
+    for tile in tiles_within(shape, 30_000, np.array([2, 4, 4])):
+        covered[tile.share] += 1
+        assert covered[tile.window].size <= 30_000
+    assert (covered == 1).all()
+
+
+def test_planes_are_unpacked_alone():
+    labels = np.random.default_rng(0).integers(0, 2, (6, 3, 2)).astype(np.uint32)
+    labels[2:4] = 0
+    packed = PackedPlanes(Runs.pack(labels), labels.shape)
+    for start, stop in (0, 6), (0, 1), (2, 3), (3, 5), (5, 6):
+        np.testing.assert_array_equal(packed.between(start, stop), labels[start:stop])
