@@ -83,6 +83,11 @@ def test_hot_and_dead_clusters_are_mended(seed, value):
         assert np.quantile(abs(frame.image - frame_of(clean).image)[hot], 0.9) < 8
 
 
+def test_one_hot_pixel_in_sixty_is_mended():
+    hot = np.random.default_rng(0).random((96, 96)) < 1 / 60
+    np.testing.assert_array_equal(frame_of(np.where(hot, 4095, specimen()[0])).invalid(0), hot)
+
+
 def backgrounds():
     rng = np.random.default_rng(0)
     spots = ndimage.gaussian_filter(5000.0 * ((Y % 40 == 9) & (X % 40 == 9)), 0.8)

@@ -9,7 +9,7 @@ import numpy as np
 from cellsieve.engine.data.arrays import Array, Mask
 
 WIDEST_CLUSTER = 4  # px a side: anything wider is taken to be in the specimen
-RAREST = 0.01  # of the pixels: faults are rarer, so values this common are in range
+RAREST = 0.03  # of the pixels: faults are rarer, so values this common are in range
 OVERSHOOT = 1.0  # times the range of all the rest, by which a fault lies outside that range
 SKIRT = 0.1  # of a spot's height: blur lifts the pixels around a real spot by more
 MOST_PROBES = 200_000  # pixels: enough for steady quantiles
