@@ -84,7 +84,8 @@ def test_blank_and_noisy_frames_have_no_objects_and_the_run_goes_on(case):
     movie = np.stack([0 * noise, noise, picture, np.full(picture.shape, np.nan)])
     result = segment(movie, axes="TYX", track=True)
     assert set(result.objects["t"]) == {2}
-    assert cellsieve.score(segment(picture), result.labels[2]).f1 == 1
+    alone = segment(picture[None].repeat(2, axis=0), axes="TYX", track=True).labels[0]
+    assert cellsieve.score(alone, result.labels[2]).f1 == 1
 
 
 @pytest.mark.parametrize("shape", [(8, 8), (1, 64), (64, 1), (1, 1)])
