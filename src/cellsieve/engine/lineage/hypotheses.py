@@ -53,20 +53,24 @@ class Hypotheses(NamedTuple):
 
 
 class Matcher:
-    """Scores links and divisions from earlier objects (sources) to one frame's (targets)."""
+    """Scores links and divisions from earlier objects (sources) to one frame's (targets).
 
-    def __init__(self, kind: CellKind, targets: Cells, frame: TargetFrame) -> None:
+    The last `runners_up` targets are searched apart, so that they cannot crowd out the others.
+    """
+
+    def __init__(
+        self, kind: CellKind, targets: Cells, frame: TargetFrame, runners_up: int = 0
+    ) -> None:
         self.kind, self.frame = kind, frame
         self.targets = targets._replace(footprint=targets.footprint[:, :0])
-        self.tree = KDTree(targets.place)
+        own = len(targets.row) - runners_up
+        groups = (0, targets.place[:own]), (own, targets.place[own:])
+        self._trees = [(first, KDTree(places)) for first, places in groups if len(places)]
         self._start_costs = START_COST + _cost_of_place(targets)
 
-    def propose(self, sources: Cells, crowding: float = 1.0) -> Hypotheses:
-        """List the hypotheses with a positive score, for sources at their predicted places.
-
-        Where the targets overlap, `crowding` times as many of them are tried for each source.
-        """
-        near = self._near(sources, crowding)
+    def propose(self, sources: Cells) -> Hypotheses:
+        """List the hypotheses with a positive score, for sources at their predicted places."""
+        near = self._near(sources)
         source, column = np.nonzero(near != NONE)
         under = self.kind.under(sources, self.frame)
         covered = np.zeros(near.shape)
@@ -108,11 +112,12 @@ class Matcher:
         covered = self._covered(self.kind.under(sources, self.frame), target)
         return self._link_scores(sources, target, covered)
 
-    def _near(self, sources: Cells, crowding: float) -> Array:
+    def _near(self, sources: Cells) -> Array:
         """Return each source's candidate targets, each once, padded with NONE."""
         found = [
-            self.tree.query(places, range(1, min(round(count * crowding), self.tree.n) + 1))[1]
+            first + tree.query(places, range(1, min(count, tree.n) + 1))[1]
             for places, count in self.kind.probes(sources)
+            for first, tree in self._trees
         ]
         near = np.sort(np.hstack(found), axis=1)
         return np.where(np.diff(near, axis=1, prepend=NONE) == 0, NONE, near)

@@ -24,10 +24,9 @@ OPEN_COST, COLONY_COST, BORDER_COST = 5.0, 6.0, 1.0
 GAP_COST, DIVISION_COST = 6.0, 3.0
 # The weight of a link's log odds, less those of a typical link. The cues are not independent.
 LINK_WEIGHT = 0.6
-# Runners-up crowd a frame, so up to this many times the usual neighbours are tried as successors.
-MOST_CROWDING = 1.7
-# Of those, a node's best links and divisions are weighed: so many of each. More only take time.
-MOST_LINKS, MOST_DIVISIONS = 4, 2
+# A node's best links and divisions are weighed: so many of each to a frame's own objects, and as
+# many again that take in a runner-up. More only take time.
+MOST_LINKS, MOST_DIVISIONS = 3, 2
 
 # The shares of the objects' mass that must be linked for time to count at all, and in full. Cells
 # that swim or are filmed rarely cannot be followed, and must not be dropped for that.

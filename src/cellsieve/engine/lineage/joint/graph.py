@@ -70,7 +70,8 @@ class GraphBuilder:
         self._count, self._latest = first + len(cells.row), cells
         if step is None or latest is None:
             return LinkedFrame(candidates, first, 0 * costs, costs, NO_LINKS, 1.0)
-        links = _links(_expected(latest, step), Matcher(linker.kind, cells, frame), step)
+        matcher = Matcher(linker.kind, cells, frame, runners_up=len(cells.row) - len(own))
+        links = _links(_expected(latest, step), matcher, step, len(own))
         share = cells.size[step.children - first].sum() / cells.size[is_own].sum()
         return LinkedFrame(candidates, first, costs, costs, links, share)
 
@@ -119,14 +120,13 @@ def _expected(latest: Cells, step: Step) -> Cells:
     return moved.joined(step.expected.take(missed))
 
 
-def _links(sources: Cells, matcher: Matcher, step: Step) -> Hypotheses:
+def _links(sources: Cells, matcher: Matcher, step: Step, own_count: int) -> Hypotheses:
     """Return links and divisions between nodes. A typical link gains nothing.
 
     If it gained, two halves of a cell would always beat the whole, by having two links.
     """
-    targets, crowding = matcher.targets, len(sources.row) / len(step.sources.row)
-    found = matcher.propose(sources, min(crowding, c.MOST_CROWDING))
-    found = _best_of_each_source(found.take(~found.fuses))
+    targets, found = matcher.targets, matcher.propose(sources)
+    found = _best_of_each_source(found.take(~found.fuses), own_count)
     odds = matcher.odds(sources, found)
     source, target = sources.row[found.sources[:, 0]], targets.row[found.targets[:, 0]]
     made = np.isin(source << 32 | target, step.parents << 32 | step.children) & ~found.divides
@@ -140,8 +140,8 @@ def _links(sources: Cells, matcher: Matcher, step: Step) -> Hypotheses:
     )
 
 
-def _best_of_each_source(found: Hypotheses) -> Hypotheses:
-    groups = 2 * found.sources[:, 0] + found.divides
+def _best_of_each_source(found: Hypotheses, own_count: int) -> Hypotheses:
+    groups = 4 * found.sources[:, 0] + 2 * found.divides + (found.targets.max(axis=1) < own_count)
     order = np.lexsort((-found.scores, groups))
     ranks = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
     return found.take(order[ranks < np.where(found.divides[order], c.MOST_DIVISIONS, c.MOST_LINKS)])
