@@ -6,6 +6,7 @@ from cellsieve.engine.data.result import FrameResult, Run
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import Corrections
 from cellsieve.engine.methods import method_of
+from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import Settings
 
 
@@ -15,6 +16,7 @@ def time_chooses(settings: Settings, track: bool) -> bool:
 
 
 def decided_frames(
+    runner: Runner,
     alternatives: Iterable[Sequence[FrameResult]],
     stack: Stack,
     run: Run,
@@ -30,4 +32,4 @@ def decided_frames(
     # any runner-up that stands where the user deleted something.
     corrected = ([corrections.lay_over(own, stack, run), *rest] for own, *rest in alternatives)
     for decision in decisions(corrected, run, times):
-        yield corrections.lay_over(settled(decision, stack, run), stack, run)
+        yield corrections.lay_over(settled(decision, stack, run, runner.judged), stack, run)

@@ -69,7 +69,7 @@ def process_frames(
     threads = min(THREADS, frames_that_fit(stack, run.settings))
     if time_chooses(run.settings, track):
         with closing(_side_by_side(propose, times, threads)) as alternatives:
-            yield from decided_frames(alternatives, stack, run, times, corrections)
+            yield from decided_frames(runner, alternatives, stack, run, times, corrections)
     else:
         yield from _side_by_side(process, times, threads)
 

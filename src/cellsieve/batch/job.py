@@ -268,7 +268,8 @@ class Job:
         )
         if self._time_chooses:
             alternatives = (read_alternatives(self.parts, t) for t in times)
-            frames = decided_frames(alternatives, stack, run, times, corrections)
+            runner = fitted_runner(self.settings, self.model)
+            frames = decided_frames(runner, alternatives, stack, run, times, corrections)
         # The labels are written after the table, so those that have changed wait on disk.
         changed, final = (
             set(times if self._time_chooses else corrections.kept),

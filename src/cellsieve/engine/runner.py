@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from cellsieve.engine.big_frames import process_in_tiles
+from cellsieve.engine.data.arrays import Mask
 from cellsieve.engine.data.calibration import require_plausible
 from cellsieve.engine.data.classes import UNCLASSIFIED, named_classes
 from cellsieve.engine.data.frame import Frame
@@ -15,6 +16,7 @@ from cellsieve.engine.methods import method_of
 from cellsieve.engine.predictions import Segmentation
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.tiles import tiles_within
+from cellsieve.engine.training.as_taught import AsTaught
 from cellsieve.engine.training.model import Model
 
 
@@ -66,3 +68,7 @@ class Runner:
             FrameResult(frame.t, Runs.pack(found.labels), object_table(frame, found, kind))
             for found in segment(frame)
         ]
+
+    def judged(self, frame: Frame) -> Mask | None:
+        """Return the voxels of a frame that the model's examples have decided, if any."""
+        return self.segmenter.judged(frame) if isinstance(self.segmenter, AsTaught) else None

@@ -64,6 +64,19 @@ class AsTaught:
         """Put a frame's objects right, and drop the runners-up that an example speaks against."""
         return self._put_right(self._segmenter.alternatives(frame, learnt), frame)
 
+    def judged(self, frame: Frame) -> Mask | None:
+        """Return the voxels of a frame that an example has decided; None if it has no example."""
+        here = [footprint for footprint in self._footprints if footprint.is_in(frame)]
+        if not here:
+            return None
+        judged = np.zeros(frame.shape, bool)
+        for footprint in here:
+            example = footprint.example
+            judged[footprint.box] |= (
+                example.mask if isinstance(example, Sample) else example.frame_labels >= 0
+            )
+        return judged
+
     def _put_right(self, layers: list[Segmentation], frame: Frame) -> list[Segmentation]:
         here = self._in(frame)
         if not here:

@@ -24,24 +24,20 @@ class Candidates:
         What choosing each object is worth, time aside.
     exclusive
         A row for each pair or trio of objects of which at most one may be chosen.
-    sure
-        The frame's own objects that are too sure and too large to be specks.
     """
 
     layers: Sequence[FrameResult]
     gains: Array
     exclusive: sparse.csr_array
-    sure: Mask
 
     @classmethod
     def of(cls, layers: Sequence[FrameResult]) -> "Candidates":
         overlaps = _overlaps(layers)
-        return cls(layers, _gains(layers, overlaps), _exclusive(overlaps), _sure(layers, overlaps))
+        return cls(layers, _gains(layers, overlaps), _exclusive(overlaps))
 
-    def with_sure_objects(self, chosen: Mask) -> Mask:
-        """Add to a choice the `sure` objects that it has put nothing in the place of."""
-        replaced = (self.exclusive @ chosen) @ self.exclusive > 0
-        return np.asarray(chosen | (self.sure & ~replaced))
+    def excluded_by(self, chosen: Mask) -> Mask:
+        """Return the objects that cannot be added to a choice."""
+        return np.asarray((self.exclusive @ chosen) @ self.exclusive > 0)
 
     @property
     def own_count(self) -> int:
@@ -80,18 +76,14 @@ def _gains(layers: Sequence[FrameResult], overlaps: sparse.csr_array) -> Array:
     own, count = np.maximum(own, c.OWN_LEAD), len(own)
     # A runner-up is worth less than the parts of the frame's own objects that it would replace.
     replaced = overlaps[count:, :count] @ (own / overlaps.diagonal()[:count])
+    others, sizes = np.minimum(others, replaced - c.OWN_LEAD), overlaps.diagonal()
+    shared = overlaps[count:, :count].tocoo()
+    unions = sizes[count + shared.row] + sizes[shared.col] - shared.data
+    others[shared.row[shared.data > c.SAME_OUTLINE * unions]] = -c.USER_GAIN
     by_user = confidence[:count] >= 1
     for mark in "checked", "outline_by_user", "class_by_user":
         by_user |= marked(objects, mark)
-    return np.append(np.where(by_user, c.USER_GAIN, own), np.minimum(others, replaced - c.OWN_LEAD))
-
-
-def _sure(layers: Sequence[FrameResult], overlaps: sparse.csr_array) -> Mask:
-    confidence, sure = layers[0].objects["confidence"], np.zeros(overlaps.shape[0], bool)
-    if sizes := overlaps.diagonal()[: len(confidence)].tolist():
-        large = np.greater(sizes, c.SPECK_SIZE * np.median(sizes))
-        sure[: len(sizes)] = large & (confidence.to_numpy() >= c.SURE_CONFIDENCE)
-    return sure
+    return np.append(np.where(by_user, c.USER_GAIN, own), others)
 
 
 def _exclusive(overlaps: sparse.csr_array) -> sparse.csr_array:

@@ -9,11 +9,13 @@ CONFIDENCE_WEIGHT, EVEN_CONFIDENCE = 12.0, 0.45
 # What a frame's own choice gains at least, and what it leads any runner-up by. Where time has
 # nothing to say, that choice stands.
 OWN_LEAD = 0.5
+# A runner-up whose intersection over union with an own object is above this only repeats it.
+SAME_OUTLINE = 0.65
 # The gain of an outline that a user set or taught, which nothing outweighs.
 USER_GAIN = 1000.0
-# An object with this confidence, and this share of the frame's typical size, is no speck. It may be
+# An object with this confidence, and this share of the frame's typical mass, is no speck. It may be
 # replaced, but is not dropped for being seen only once: it may be a cell that swam by.
-SURE_CONFIDENCE, SPECK_SIZE = 0.75, 0.4
+SURE_CONFIDENCE, SPECK_SIZE = 0.5, 0.3
 # Two outlines exclude each other if they share more than this part of the smaller.
 CONFLICT_SHARE = 0.3
 
@@ -27,6 +29,11 @@ LINK_WEIGHT = 0.6
 # A node's best links and divisions are weighed: so many of each to a frame's own objects, and as
 # many again that take in a runner-up. More only take time.
 MOST_LINKS, MOST_DIVISIONS = 3, 2
+
+# The share of a runner-up or a copied outline that its neighbours must leave to it.
+LEAST_FREE = 0.4
+# The share of its model's contrast that a copied outline must show, and the confidence it is given.
+LEAST_CONTRAST, BRIDGE_CONFIDENCE = 0.5, 0.5
 
 # The shares of the objects' mass that must be linked for time to count at all, and in full. Cells
 # that swim or are filmed rarely cannot be followed, and must not be dropped for that.

@@ -1,20 +1,22 @@
 """The links that each frame's candidates may have to earlier ones."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.lineage.cells import Cells
 from cellsieve.engine.lineage.describe import Describer, typical_radius
 from cellsieve.engine.lineage.hypotheses import NONE, Hypotheses, Matcher
 from cellsieve.engine.lineage.joint import constants as c
+from cellsieve.engine.lineage.joint.bridges import Bridge, Seen, bridges
 from cellsieve.engine.lineage.joint.candidates import Candidates
 from cellsieve.engine.lineage.kinds import TargetFrame, are_bacteria
-from cellsieve.engine.lineage.linker import Linker, Step
+from cellsieve.engine.lineage.linker import LONGEST_GAP, Linker, Step
 
 NO_LINKS = Hypotheses(np.empty((0, 2), int), np.empty((0, 2), int), np.empty(0))
 
@@ -31,6 +33,10 @@ class LinkedFrame:
         What it costs if a node has no predecessor, or no successor.
     links
         The ways in which earlier nodes may become these, each with its gain.
+    sure
+        Its own objects that are too sure and too large to be specks.
+    bridges
+        Outlines for the earlier frames that its own objects' links skip.
     linked_share
         The share of its own objects' mass that could be linked.
     """
@@ -40,6 +46,8 @@ class LinkedFrame:
     start_costs: Array
     end_costs: Array
     links: Hypotheses
+    sure: Mask
+    bridges: list[Bridge]
     linked_share: float
 
 
@@ -54,6 +62,7 @@ class GraphBuilder:
         self._run, self._times, self._count = run, times, 0
         self._follower: tuple[Describer, Linker] | None = None
         self._latest: Cells | None = None
+        self._recent = deque[Seen](maxlen=LONGEST_GAP + 2)
 
     def add(self, candidates: Candidates) -> LinkedFrame:
         """Take the next frame that has candidates. If it chose none, its runners-up stand in."""
@@ -68,12 +77,18 @@ class GraphBuilder:
         )
         first, latest = self._count, self._latest
         self._count, self._latest = first + len(cells.row), cells
+        sure, sizes = np.zeros(len(cells.row), bool), cells.size[is_own]
+        confidence = candidates.layers[0].objects["confidence"].to_numpy(float)
+        sure[: len(confidence)] = confidence >= c.SURE_CONFIDENCE
+        sure &= cells.size > c.SPECK_SIZE * np.median(sizes)
+        self._recent.append(Seen(first, candidates.layers[0]))
         if step is None or latest is None:
-            return LinkedFrame(candidates, first, 0 * costs, costs, NO_LINKS, 1.0)
+            return LinkedFrame(candidates, first, 0 * costs, costs, NO_LINKS, sure, [], 1.0)
         matcher = Matcher(linker.kind, cells, frame, runners_up=len(cells.row) - len(own))
         links = _links(_expected(latest, step), matcher, step, len(own))
-        share = cells.size[step.children - first].sum() / cells.size[is_own].sum()
-        return LinkedFrame(candidates, first, costs, costs, links, share)
+        share = cells.size[step.children - first].sum() / sizes.sum()
+        skipped = list(bridges(self._recent, step.parents, step.children, self._run.geometry))
+        return LinkedFrame(candidates, first, costs, costs, links, sure, skipped, share)
 
     def _suited_to(self, own: pd.DataFrame) -> tuple[Describer, Linker]:
         """Begin anew where round cells have become a colony, as a single coccus does."""

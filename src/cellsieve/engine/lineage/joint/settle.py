@@ -1,40 +1,70 @@
 """A decided frame, drawn and measured."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
+from cellsieve.engine.data.arrays import Labels, Mask
+from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.result import FrameResult, Run
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.edit.marks import OBJECT_MARKS
 from cellsieve.engine.edit.masks import outlines, pieces
+from cellsieve.engine.lineage.joint import constants as c
 from cellsieve.engine.lineage.joint.window import Decision
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.methods import method_of
+from cellsieve.engine.training.outline import Outline
 
 
-def settled(decision: Decision, stack: Stack, run: Run) -> FrameResult:
-    """Return the chosen objects as one frame. The image is read only if time changed something."""
-    (own, *runners_up), (kept, *promoted) = decision
-    if kept.all() and not any(chosen.any() for chosen in promoted):
+def settled(
+    decision: Decision,
+    stack: Stack,
+    run: Run,
+    judged: Callable[[Frame], Mask | None] = lambda frame: None,
+) -> FrameResult:
+    """Return the chosen objects as one frame. The image is read only if time changed something.
+
+    `judged` gives the voxels of a frame on which a user's examples have had the last word.
+    """
+    (own, *runners_up), (kept, *promoted), bridges = decision
+    if kept.all() and not (bridges or any(chosen.any() for chosen in promoted)):
         return own
-    frame, method = stack.frame(own.t), method_of(run.settings)
-    numbers = np.append(0, np.cumsum(kept) * kept).astype(np.uint32)
-    labels = Runs(numbers[own.labels.values], own.labels.lengths).unpack(frame.shape)
-    rows, count = [own.objects[kept]], int(kept.sum())
+    frame, kind = stack.frame(own.t), method_of(run.settings).measurements
+    labels, rows = _only(own.labels, kept).unpack(frame.shape), [own.objects[kept]]
+
+    def add(outline: Outline, row: pd.DataFrame, barred: Mask | None = None) -> None:
+        """Draw an outline, which yields to its neighbours, unless too little is left of it."""
+        free = outline.mask & (labels[outline.box] == 0)
+        for piece in pieces(free if barred is None else free & ~barred[outline.box])[:1]:
+            if piece.sum() > c.LEAST_FREE * outline.mask.sum():
+                labels[outline.box][piece] = len(rows[0]) + len(rows)
+                rows.append(row)
+
     for layer, chosen in zip(runners_up, promoted, strict=True):
-        if not chosen.any():
-            continue
-        drawn = []
-        for label, outline in outlines(
-            layer.labels.unpack(frame.shape), np.flatnonzero(chosen) + 1
-        ):
-            # It may overlap its neighbours a little, and then yields to them.
-            for piece in pieces(outline.mask & (labels[outline.box] == 0))[:1]:
-                count += 1
-                labels[outline.box][piece] = count
-                drawn.append(label - 1)
-        rows.append(layer.objects.iloc[drawn])
+        if chosen.any():
+            drawn: Labels = layer.labels.unpack(frame.shape)
+            for label, outline in outlines(drawn, np.flatnonzero(chosen) + 1):
+                add(outline, layer.objects.iloc[[label - 1]])
+    found, barred = len(rows[0]) + len(rows) - 1, judged(frame) if bridges else None
+    for bridge in bridges:
+        like = bridge.like.drop(columns=list(OBJECT_MARKS), errors="ignore")
+        add(bridge.outline, like.assign(confidence=c.BRIDGE_CONFIDENCE, doubtful=True), barred)
     table = pd.concat([part for part in rows if len(part)] or rows[:1], ignore_index=True)
-    measures = measure_objects(frame, labels, method.measurements)
+    measures = measure_objects(frame, labels, kind)
+    # A copied outline stays only where the image shows something as bright, or as dark.
+    contrast = f"corrected_mean_c{run.channel or 0}"
+    shown = (measures[contrast] / table[contrast] > c.LEAST_CONTRAST) | (table.index < found)
+    if not shown.all():
+        labels = _only(Runs.pack(labels), shown.to_numpy()).unpack(frame.shape)
+        table, measures = table[shown].reset_index(drop=True), measure_objects(frame, labels, kind)
     table = table.assign(**{str(name): values for name, values in measures.items()})
     return FrameResult(own.t, Runs.pack(labels), table)
+
+
+def _only(labels: Runs, kept: Mask) -> Runs:
+    """Keep some of the labels 1 to n, and number them from 1."""
+    numbers = np.append(0, np.cumsum(kept) * kept).astype(np.uint32)
+    return Runs(numbers[labels.values], labels.lengths)

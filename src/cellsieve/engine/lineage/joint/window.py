@@ -10,16 +10,18 @@ from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.result import FrameResult, Run
 from cellsieve.engine.lineage.hypotheses import NONE, Hypotheses
 from cellsieve.engine.lineage.joint import constants as c
+from cellsieve.engine.lineage.joint.bridges import Bridge
 from cellsieve.engine.lineage.joint.candidates import Candidates
 from cellsieve.engine.lineage.joint.graph import GraphBuilder, LinkedFrame
 from cellsieve.engine.lineage.programme import best_choice
 
 
 class Decision(NamedTuple):
-    """A frame's layers, its own choice first, and which objects of each are chosen."""
+    """A frame's layers, its own choice first; the chosen objects of each; and the gaps to fill."""
 
     layers: Sequence[FrameResult]
     chosen: Sequence[Mask]
+    bridges: Sequence[Bridge]
 
 
 class _Open(NamedTuple):
@@ -44,11 +46,18 @@ def decisions(
             decided = waiting if last else waiting[: c.DECIDED_FRAMES]
             count = sum(map(_offers_any, decided))
             choices, unfinished = _decided(window, count, unfinished) if count else ([], unfinished)
+            gaps = [
+                bridge
+                for frame, taken in zip(window, choices, strict=False)
+                for bridge in frame.bridges
+                if taken[bridge.after - frame.first] and frame.sure[bridge.after - frame.first]
+            ]
             chosen = iter(choices)
             for layers in decided:
                 sizes = np.cumsum([len(layer.objects) for layer in layers])
                 taken = next(chosen) if sizes[-1] else np.zeros(0, bool)
-                yield Decision(layers, np.split(taken, sizes[:-1]))
+                own_gaps = [bridge for bridge in gaps if bridge.t == layers[0].t]
+                yield Decision(layers, np.split(taken, sizes[:-1]), own_gaps)
             window, waiting = window[count:], waiting[len(decided) :]
 
 
@@ -57,7 +66,7 @@ def _offers_any(layers: Sequence[FrameResult]) -> bool:
 
 
 def _decided(window: list[LinkedFrame], count: int, earlier: _Open) -> tuple[list[Mask], _Open]:
-    """Return the chosen nodes of the first `count` frames, and those that are left open."""
+    """Return each frame's chosen nodes, and those of the first `count` that are left open."""
     first, sizes = window[0].first, [len(frame.end_costs) for frame in window]
     nodes = np.append(earlier.nodes, first + np.arange(sum(sizes)))
     end_costs = np.concatenate([earlier.end_costs, *(frame.end_costs for frame in window)])
@@ -70,10 +79,8 @@ def _decided(window: list[LinkedFrame], count: int, earlier: _Open) -> tuple[lis
     stop = first + sum(sizes[:count])
     continued = links.sources[made & (links.targets[:, 0] < stop), 0]
     still = chosen & (nodes < stop) & ~np.isin(nodes, continued) & (nodes >= first)
-    parts = zip(
-        window[:count], np.split(chosen[len(earlier.nodes) :], np.cumsum(sizes)), strict=False
-    )
-    taken = [frame.candidates.with_sure_objects(part) for frame, part in parts]
+    parts = zip(window, np.split(chosen[len(earlier.nodes) :], np.cumsum(sizes)[:-1]), strict=True)
+    taken = [part | (frame.sure & ~frame.candidates.excluded_by(part)) for frame, part in parts]
     return taken, _Open(nodes[still], end_costs[still])
 
 
