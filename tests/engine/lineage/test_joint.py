@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -33,8 +34,13 @@ def layer(stack, t, rods):
     return FrameResult(t, Runs.pack(labels), table.assign(**columns))
 
 
-def offered(own, runners_up=None, bystanders=BYSTANDERS):
-    stack = Stack(np.ones((len(own), *SHAPE)), "TYX")
+def offered(own, runners_up=None, bystanders=BYSTANDERS, unseen=None):
+    """The image shows each frame's own rods, and the `unseen` ones that no candidate outlines."""
+    image = np.random.default_rng(0).normal(100, 1, (len(own), *SHAPE))
+    for t, rods in enumerate(own):
+        for top, left, length, _ in [*rods, *bystanders, *(unseen or {}).get(t, [])]:
+            image[t, top : top + 6, left : left + length] += 50
+    stack = Stack(image, "TYX")
     run = discs([{}] * len(own), shape=SHAPE, method="mamle").run
     frames = [
         [layer(stack, t, [*rods, *bystanders]), layer(stack, t, (runners_up or {}).get(t, []))]
@@ -43,10 +49,12 @@ def offered(own, runners_up=None, bystanders=BYSTANDERS):
     return stack, run, frames
 
 
-def lengths(own, runners_up=None, **options):
+def lengths(own, runners_up=None, judged=lambda frame: None, **options):
     """Return the lengths of what is chosen in each frame, bystanders aside."""
     stack, run, frames = offered(own, runners_up, **options)
-    tables = (settled(d, stack, run).objects for d in decisions(frames, run, range(len(own))))
+    tables = (
+        settled(d, stack, run, judged).objects for d in decisions(frames, run, range(len(own)))
+    )
     return [sorted(table.query("12 < y < 48")["area_px2"] // 6) for table in tables]
 
 
@@ -65,6 +73,16 @@ def halves(confidence=0.95):
 def test_a_cell_that_was_there_before_and_after_is_recovered(t):
     own = [[] if frame == t else whole() for frame in range(15)]
     assert lengths(own, {t: whole(0.1)}) == [[44]] * 15
+
+
+@pytest.mark.parametrize("missed", [[2], [5], [5, 6, 7], [6, 7]])
+def test_a_cell_with_no_candidate_is_copied_in_where_the_image_shows_it(missed):
+    moving = [[(25, 30 + t, 44, 0.95)] for t in range(13)]
+    own = [[] if t in missed else rods for t, rods in enumerate(moving)]
+    unseen, left_out = {t: moving[t] for t in missed}, [[44] * len(rods) for rods in own]
+    assert lengths(own, unseen=unseen) == [[44]] * 13
+    assert lengths(own) == left_out
+    assert lengths(own, unseen=unseen, judged=lambda frame: np.ones(SHAPE, bool)) == left_out
 
 
 def test_two_cells_that_touch_stay_two():
@@ -173,6 +191,18 @@ def test_time_nearly_halves_the_errors_in_a_colony(modality):
     colonies = (cellsieve.simulate_colony(seed, **options) for seed in range(3))
     after, jointly = np.sum([errors_without_and_with_time(c, cellsieve.mamle) for c in colonies], 0)
     assert jointly < 0.65 * after
+
+
+def test_time_mends_a_crowded_monolayer_that_was_clicked_in_interphase():
+    errors, objects = np.zeros(2), 0
+    for seed in range(3):
+        movie = cellsieve.simulate_monolayer(seed, shape=(200, 200), frames=20, cells=(22, 32))
+        clicks = [click for click in movie.clicks(20, seed) if click.class_name == "interphase"]
+        segment = partial(cellsieve.agita, model=cellsieve.train(clicks))
+        errors += errors_without_and_with_time(movie, segment)
+        objects += len(movie.truth.objects)
+    assert errors[1] <= errors[0]
+    assert errors[1] < 0.012 * objects
 
 
 def test_the_paper_preset_keeps_its_outlines_when_tracked(rods):

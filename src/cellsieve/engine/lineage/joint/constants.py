@@ -25,7 +25,7 @@ OPEN_COST, COLONY_COST, BORDER_COST = 5.0, 6.0, 1.0
 # The cost of a frame in which an object is missed, and of a division.
 GAP_COST, DIVISION_COST = 6.0, 3.0
 # The weight of a link's log odds, less those of a typical link. The cues are not independent.
-LINK_WEIGHT = 0.6
+LINK_WEIGHT = 0.45
 # A node's best links and divisions are weighed: so many of each to a frame's own objects, and as
 # many again that take in a runner-up. More only take time.
 MOST_LINKS, MOST_DIVISIONS = 3, 2
