@@ -40,7 +40,7 @@ def main(shape):
         tifffile.imwrite(
             image, planes, shape=shape, dtype="u2", bigtiff=True, metadata={"axes": "ZYX"}
         )
-        cellsieve.save_model(model, saved)
+        cellsieve.write_model(model, saved)
         run = subprocess.Popen(["cellsieve", "agita", image, "--model", saved, "-o", out])
         used = os.wait4(run.pid, 0)[2]
         found = len(pd.read_csv(out / "objects.csv"))
