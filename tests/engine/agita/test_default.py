@@ -112,7 +112,7 @@ def test_the_outline_level_overrides_the_samples(ndim, model):
 
 
 def test_sensitivity_admits_a_faint_odd_nucleus(ndim, model):
-    frame = plain(ndim).nucleus(30, 30, 3.6, brightness=18).frame()
+    frame = plain(ndim).nucleus(30, 30, 2.6, brightness=12).frame()
     counts = [run(model, frame, sensitivity=value).labels.max() for value in (0, 1)]
     assert counts == [4, 5]
 

@@ -131,7 +131,7 @@ CUT_OFF_WEIGHT = 2.0  # makes up for the worse features of a nucleus that the bo
 
 # Score: what is added to the network's odds
 
-BENEFIT_OF_DOUBT = 1.1  # odds: a wrong outline is doubted and deleted, a missed one is not seen
+BENEFIT_OF_DOUBT = 1.4  # odds: a wrong outline is doubted and deleted, a missed one is not seen
 SENSITIVITY_RANGE = 8.0  # odds that are added as the sensitivity goes from 0 to 1
 LOW_SNR_PENALTY = 5.0  # odds per log of SNR: rules out noise in an empty frame
 SNR_ALLOWANCE = 0.3  # log, under the samples' lowest SNR, before that penalty starts
