@@ -106,3 +106,24 @@ def backgrounds():
 @pytest.mark.parametrize("name", backgrounds())
 def test_the_specimen_and_its_background_are_valid(name):
     assert frame_of(backgrounds()[name]).invalid(0) is None
+
+
+@pytest.mark.parametrize("top", [255, 65535])
+def test_a_scale_bar_with_its_lettering_is_mended(top):
+    mark = where(slice(None), slice(90, 94), slice(50, 90))
+    mark[:, 62:67, 64] = True
+    frame = frame_of(np.where(mark, top, specimen()))
+    np.testing.assert_array_equal(frame.invalid(0), mark)
+    assert frame.image.max() == np.ptp(specimen())
+
+
+def test_a_saturated_cell_and_drawn_squares_are_no_scale_bars():
+    glare = ndimage.gaussian_filter(900.0 * (DISC < 5), 1)
+    square = (abs(Y - 48) < 4) & (abs(X - 48) < 4)
+    noise = np.random.default_rng(0).normal(100, 2, square.shape)
+    for pixels in (
+        np.minimum(specimen()[0] + glare, 255),
+        np.where(square, 255, noise),
+        np.where(square, 255, 200 * (np.hypot(Y - 20, X - 20) < 7)),
+    ):
+        assert frame_of(pixels).invalid(0) is None

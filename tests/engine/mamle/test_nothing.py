@@ -98,3 +98,15 @@ def test_slices_out_of_focus_hold_no_cells(seed):
     counts = np.bincount(cellsieve.mamle(stack, axes="ZYX").objects["z"].astype(int), minlength=3)
     assert counts[1] >= 28
     assert counts[0] + counts[2] <= 1
+
+
+@pytest.mark.parametrize("place", [np.s_[47:53, 47:53], np.s_[190:194, 140:190]])
+def test_a_saturated_block_or_a_scale_bar_changes_no_cell(place):
+    y, x = np.indices(SHAPE) % 50 - 25
+    rods = ndimage.gaussian_filter(100.0 * (np.hypot(y, np.maximum(abs(x) - 8, 0)) < 5), 1)
+    image = np.random.default_rng(0).normal(100 + rods, 3).astype("u2")
+    clean = cellsieve.mamle(image).labels
+    image[place] = 65535
+    marked = cellsieve.mamle(image).labels
+    assert clean.max() == marked.max() == 16
+    assert np.count_nonzero((clean > 0) != (marked > 0)) < 0.01 * np.count_nonzero(clean)

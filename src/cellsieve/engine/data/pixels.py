@@ -19,7 +19,7 @@ class Faults(NamedTuple):
     Attributes
     ----------
     invalid
-        All of them: NaN and infinities, filled borders, blank slices, hot and dead pixels.
+        All of them: NaN and infinities, filled borders, blank slices, bars, hot and dead pixels.
     blank
         Those that leave a gap too wide to mend, in which nothing can be seen.
     """
@@ -39,6 +39,7 @@ def faults_of(pixels: Array) -> Faults:
 
     from cellsieve.engine.data.invalid.borders import blank_slices, filled_parts
     from cellsieve.engine.data.invalid.hot_pixels import hot_lines, hot_pixels
+    from cellsieve.engine.data.invalid.white_marks import white_marks
 
     if pixels.dtype.kind == "b":
         return Faults()
@@ -55,7 +56,7 @@ def faults_of(pixels: Array) -> Faults:
         blank[z] |= filled
     level = blank_slices(planes, invalid)
     invalid[level] = blank[level] = True
-    for find in hot_lines, hot_pixels:
+    for find in hot_lines, white_marks, hot_pixels:
         for z, hot in find(planes, invalid):
             invalid[z] |= hot
     if not invalid.any():
