@@ -17,12 +17,14 @@ sys.path.append(str(DOCS.parent / "tests"))
 import napari  # noqa: E402
 import numpy as np  # noqa: E402
 from PIL import Image  # noqa: E402
+from skimage.measure import find_contours  # noqa: E402
 from widgets.true_results import place_of  # noqa: E402
 from widgets.user import SHIFT, User, pause  # noqa: E402
 
 import cellsieve  # noqa: E402
 from cellsieve.simulate.colony import simulate_colony  # noqa: E402
 from cellsieve.simulate.embryo import simulate_embryo  # noqa: E402
+from cellsieve.widgets.files.samples import cultured_field  # noqa: E402
 
 CLICKS_PER_PHASE = 5
 
@@ -117,8 +119,17 @@ def teaching_pictures(user):
     user.viewer.reset_view()
     user.canvas.setFocus()
     user.key("B")
-    user.drag(layer, (140, 50), (350, 250))
+    user.drag(layer, (140, 50), (300, 250))
+    # Each cell in the box is drawn round with the brush, as a user would where all are wrong.
+    truth = cultured_field().truth.labels
+    user.press(train.box_buttons.clear)
+    user.press(train.brush)
+    for label in np.unique(truth[140:300, 50:250])[1:]:
+        loop = max(find_contours(np.pad(truth == label, 1), 0.5), key=len)[::8].clip(1, 511) - 1
+        user.trace(layer, [*loop, loop[0]])
+    user.key("Esc")
     user.key("Ctrl+Return")
+    user.viewer.reset_view()
     shoot(user, "teach")
 
 

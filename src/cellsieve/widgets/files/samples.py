@@ -10,6 +10,7 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
 from cellsieve.simulate.field import simulate_field
+from cellsieve.simulate.simulation import Simulation
 from cellsieve.widgets.layers.axis_layout import calibration
 from cellsieve.widgets.layers.shared_units import share_units
 
@@ -33,10 +34,14 @@ def fluorescent_colony() -> LayerData:
     return _layer_data(simulate_colony(shape=(512, 512)).stack, "fluorescent colony")
 
 
+def cultured_field() -> Simulation:
+    """Return the sample of cultured cells with its truth."""
+    return simulate_field(24, kind="flat", optics="brightfield", shape=(512, 512), cell_width=32)
+
+
 def cultured_cells() -> LayerData:
     """One picture of faint, flat cells in bright field, to try teaching on."""
-    field = simulate_field(24, kind="flat", optics="brightfield", shape=(512, 512), cell_width=32)
-    return _layer_data(replace(field.stack, voxel_um=(0.65, 0.65)), "cultured cells")
+    return _layer_data(replace(cultured_field().stack, voxel_um=(0.65, 0.65)), "cultured cells")
 
 
 def _layer_data(stack: Stack, name: str) -> LayerData:
