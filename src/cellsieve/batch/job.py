@@ -28,7 +28,7 @@ from cellsieve.batch.parts import (
     write_alternatives,
     write_part,
 )
-from cellsieve.batch.replacing import Inheritance, inheritance
+from cellsieve.batch.replacing import Inheritance, inheritance, lost_column
 from cellsieve.engine.analysis.settings import Analysis
 from cellsieve.engine.analysis.update import analyse_result, fitted
 from cellsieve.engine.data.arrays import Labels
@@ -183,7 +183,7 @@ class Job:
             elif read_record(draft).analysis:
                 # Saving repeats the analyses that were taken over from the earlier result.
                 amend_stored(draft, self.folder, lambda result: None)
-            if incomplete:
+            if incomplete := incomplete or lost_column(self.folder, draft):
                 note = f"the earlier result is kept in {keep_result(self.folder)}: {incomplete}"
         return corrections.count, note
 

@@ -10,7 +10,7 @@ from cellsieve.engine.edit.marks import MARKS
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.groups import design_of
 from cellsieve.engine.settings import Settings
-from cellsieve.io.result_files import LABELS, holds_result_files, made_from, read_record
+from cellsieve.io.result_files import LABELS, OBJECTS, holds_result_files, made_from, read_record
 from cellsieve.io.results import open_stored
 
 
@@ -35,6 +35,19 @@ def inheritance(folder: Path, stack: Stack, settings: Settings, *, drop: bool) -
         return Inheritance(incomplete=f"no correction could be read from it ({error})")
 
 
+def lost_column(folder: Path, draft: Path) -> str:
+    """Name a column that the result in `draft` lacks of the one in `folder`, if there is any.
+
+    One that a script added cannot be told from a measured one, so both count.
+    """
+    if not holds_result_files(folder):
+        return ""
+    old, new = read_record(folder), read_record(draft)
+    replaced = {*new.columns, *MARKS, *(f"p_{kind.name}" for kind in old.classes)}
+    lost = [name for name in old.columns if name not in replaced]
+    return f"the new one has no column {lost[0]}" if lost else ""
+
+
 def corrections_of(result: Result, stack: Stack, settings: Settings) -> Corrections:
     """Copy the corrections out of `result`. Its own file needs no proof from its table."""
     same = (
@@ -48,7 +61,8 @@ def _read(folder: Path, stack: Stack, settings: Settings, drop: bool) -> Inherit
     record = read_record(folder)
     changed, same = record.changed_files(folder), made_from(record, stack.source)
     reasons = ["it may be of another image"] * (not same)
-    reasons += [f"it has the added column {name}" for name in record.added_columns]
+    added = record.touched_table(folder)[1] if OBJECTS in changed else record.added_columns
+    reasons += [f"it has the added column {name}" for name in added]
     corrections = Corrections() if drop else Corrections(design=design_of(record, stack.geometry))
     if not drop and (record.edited or changed or set(MARKS) & set(record.columns)):
         if LABELS in changed and same is False:
