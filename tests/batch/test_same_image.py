@@ -11,7 +11,9 @@ import pytest
 import tifffile
 
 import cellsieve
+from cellsieve.api.results import opened_results
 from cellsieve.engine.data.source import Source
+from cellsieve.engine.errors import InputWarning
 from cellsieve.io import fingerprint
 from cellsieve.io.source_image import source_image
 
@@ -259,3 +261,32 @@ def test_a_finished_frame_that_was_cut_off_is_run_again(rods_file):
 
     batch = run(rods_file, track=True, workers=1, on_event=cut)
     assert batch.finished[0].objects == len(cellsieve.mamle(rods_file, track=True).objects)
+
+
+@pytest.mark.parametrize("copy", ["a copy", "a_backup", "0"])
+@pytest.mark.parametrize("name", ["a", "renamed"])
+def test_a_copy_of_a_result_is_kept_and_counts_once(project, copy, name):
+    out, before = project / "out", counts(project)
+    shutil.copytree(out / "a", out / copy)
+    (project / "images" / "a.tif").rename(project / "images" / f"{name}.tif")
+    with pytest.warns(InputWarning, match=f"{copy} is left out.* as {name},"):
+        run(project / "images")
+    assert counts(project) == {name: before["a"], "b": before["b"]}
+    with pytest.warns(InputWarning, match=f"{copy} is left out"):
+        assert {folder.name for _, folder in opened_results(out)} == {name, "b"}
+    assert len(cellsieve.read_result(out / copy).objects) == before["a"]
+
+
+@pytest.mark.parametrize("drop", [False, True])
+@pytest.mark.parametrize("in_python", [False, True])
+def test_a_column_that_a_user_added_outlasts_overwriting(project, in_python, drop):
+    folder = project / "out" / "a"
+    result = cellsieve.read_result(folder)
+    result.objects["mine"] = 7
+    if in_python:
+        cellsieve.write_result(result, folder, overwrite=True)
+    else:
+        result.objects.to_csv(folder / "objects.csv", index=False)
+    run(project / "images", division=0.6, overwrite=True, drop_corrections=drop)
+    assert set(cellsieve.read_result(folder / "old1").objects["mine"]) == {7}
+    assert not (project / "out" / "b" / "old1").exists()

@@ -14,6 +14,7 @@ from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.lineage.columns import require_time_points
 from cellsieve.io.export.formats import EXPORTS, ExportName
 from cellsieve.io.joined_table import rejoin_tables
+from cellsieve.io.result_copies import without_copies
 from cellsieve.io.result_files import find_results
 from cellsieve.io.results import read_result, track_stored
 
@@ -137,16 +138,21 @@ def experiment_of(results: Results, control: str | None) -> Experiment:
 
 
 def opened_results(results: Results) -> list[Opened]:
-    """Open each result once, however often it is named: twice would double its weight."""
-    opened: dict[object, Opened] = {}
+    """Open each result once, however often it is named or copied: twice would double its weight."""
+    named: dict[object, Result | Path] = {}
     for item in [results] if isinstance(results, Result | str | os.PathLike) else results:
         if isinstance(item, Result):
-            opened[id(item)] = Opened(item, None)
+            named[id(item)] = item
         else:
-            opened |= {f.resolve(): Opened(read_result(f), f) for f in stored_results(item)}
-    if not opened:
+            named |= {folder.resolve(): folder for folder in stored_results(item)}
+    if not named:
         raise InputError("there are no results to work on")
-    return list(opened.values())
+    counted = set(without_copies(item for item in named.values() if isinstance(item, Path)))
+    return [
+        Opened(item, None) if isinstance(item, Result) else Opened(read_result(item), item)
+        for item in named.values()
+        if isinstance(item, Result) or item in counted
+    ]
 
 
 def stored_results(folder: PathLike) -> list[Path]:

@@ -17,6 +17,7 @@ from cellsieve.io.atomic import old_name
 from cellsieve.io.fingerprint import CONTENT, has_content
 from cellsieve.io.images import image_name
 from cellsieve.io.outdated import REPORT
+from cellsieve.io.result_copies import precedence
 from cellsieve.io.result_files import LABELS, OBJECTS, RECORD, find_results, read_record
 
 
@@ -97,13 +98,14 @@ def _stems(sources: list[Source], others: list[Source]) -> dict[Source, str]:
 
 def _earlier_images(out: Path) -> dict[Path, _Image | None]:
     """Return the image of each result in `out`; None for an array."""
-    images: dict[Path, _Image | None] = {}
-    # The shortest names come first, so that a result is preferred to a user's copy of it.
-    for folder in sorted(find_results(out), key=lambda folder: len(folder.name)):
+    runs = {}
+    for folder in find_results(out):
         with suppress(InputError):  # A damaged record is reported by the image of its name.
-            run = read_record(folder).run(folder)
-            images[folder] = _Image(run.source, run.recipe.get(CONTENT, "")) if run.source else None
-    return images
+            runs[folder] = read_record(folder).run(folder)
+    return {
+        folder: _Image(run.source, run.recipe.get(CONTENT, "")) if run.source else None
+        for folder, run in sorted(runs.items(), key=lambda item: precedence(*item))
+    }
 
 
 def _own_results(

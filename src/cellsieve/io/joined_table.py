@@ -11,6 +11,7 @@ from typing import TextIO
 from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.io.atomic import atomic_path, keep_copy, require_closed
 from cellsieve.io.outdated import set_aside
+from cellsieve.io.result_copies import without_copies
 from cellsieve.io.result_files import OBJECTS, checksum, find_results, read_record
 from cellsieve.io.tables import csv_text, escaped
 
@@ -56,7 +57,7 @@ def rejoin_tables(out: Path) -> None:
 
 def _tables(out: Path) -> Iterator[tuple[Path, Callable[[], TextIO]]]:
     """Yield each result with a way to open its table as cellsieve writes it, whoever saved it."""
-    for folder in find_results(out):
+    for folder in without_copies(find_results(out)):
         path = folder / OBJECTS
         try:
             record = read_record(folder)

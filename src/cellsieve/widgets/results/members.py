@@ -14,6 +14,7 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.groups import CONDITION, DESIGN, completed_groups
+from cellsieve.io.result_copies import without_copies
 from cellsieve.io.result_files import OBJECTS, RECORD, find_results, read_record
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.result_view.open_views import titles_of, views_in
@@ -59,6 +60,7 @@ class Members:
         self.with_saved: bool | None = None
         self.control: str | None = None
         self._saved: dict[Path, tuple[object, Member]] = {}
+        self._counted: tuple[object, list[Path]] = None, []
 
     @property
     def includes_saved(self) -> bool:
@@ -91,7 +93,10 @@ class Members:
                 stamp = [(folder / name).stat().st_mtime_ns for name in (RECORD, OBJECTS)]
                 fresh = folder in known and known[folder][0] == stamp
                 self._saved[folder] = known[folder] if fresh else (stamp, _stored(folder))
-        return [member for folder, (_, member) in self._saved.items() if folder not in shown]
+        state = shown, {folder: stamp for folder, (stamp, _) in self._saved.items()}
+        if state != self._counted[0]:
+            self._counted = state, without_copies(self._saved, preferred=shown)
+        return [self._saved[folder][1] for folder in self._counted[1] if folder not in shown]
 
     def experiment(self, members: Sequence[Member]) -> Callable[[], Experiment]:
         """Return a job that gathers members. A control that none of them has is passed over."""
