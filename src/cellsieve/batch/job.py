@@ -33,6 +33,7 @@ from cellsieve.engine.analysis.settings import Analysis
 from cellsieve.engine.analysis.update import analyse_result, fitted
 from cellsieve.engine.data.arrays import Labels
 from cellsieve.engine.data.result import FrameResult, Result, Run
+from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import Corrections
@@ -256,7 +257,7 @@ class Job:
         run = corrections.start(self._start(stack)).on_frames([t])
         result, runner = Result(run), fitted_runner(self.settings, self.model)
         result.add(corrections.lay_over(runner.process(stack.frame(t), run.learnt), stack, run))
-        write_files(draft, self.folder, run, result.movie.frame, [result.objects])
+        write_files(draft, self.folder, run, result.movie.as_held, [result.objects])
 
     def _assemble(
         self, draft: Path, stack: Stack, times: list[int], corrections: Corrections
@@ -286,11 +287,11 @@ class Job:
                 count += len(objects)
                 yield objects
 
-        def labels(t: int) -> Labels:
+        def labels(t: int) -> Labels | Runs:
             if t not in offsets:
                 return np.zeros(run.geometry.frame_shape, np.uint32)
             runs = read_part_labels(final if t in changed else self.parts, t)
-            return runs.shifted(offsets[t]).unpack(run.geometry.frame_shape)
+            return runs.shifted(offsets[t])
 
         write_files(draft, self.folder, run, labels, tables())
 
