@@ -22,6 +22,7 @@ BYTES_PER_VOXEL = {"default": 60, "paper": 80}  # by preset: measured peaks, for
 TILED_BYTES = 2_000_000_000  # the measured peak of the tiles in hand, rounded up
 TILE_VOXELS = 2**25  # in a window: two at a time stay within that
 TILE_NUCLEI = 7_000  # of the smallest size fill a window: bounds the candidates, at some kB each
+FEWEST_TILES = 6  # two windows are in hand at once, so fewer would cost time and save little memory
 TILE_HALO = 2.5  # radii of the largest size: holds a long nucleus, and the blur around its rays
 BATCH = 1024  # candidates fitted or described at once: their temporary arrays then stay small
 

@@ -138,6 +138,8 @@ class AgitaSegmenter:
         )
         smallest, largest = np.nanmin(ranges), radius_of(np.nanmax(ranges), frame.ndim)
         voxels = min(c.TILE_VOXELS, c.TILE_NUCLEI * smallest / np.prod(spacing))
+        if np.prod(frame.shape, dtype=float) <= min(c.TILE_VOXELS, c.FEWEST_TILES * voxels):
+            return None
         return Tiling(voxels, np.ceil(c.TILE_HALO * largest / spacing).astype(int))
 
     def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[Segmentation]:

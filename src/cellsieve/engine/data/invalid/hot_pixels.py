@@ -32,7 +32,8 @@ def _hot_columns(plane: Array, known: Mask) -> Mask:
     probes = np.where(known[::step], np.nan, plane[::step])
     lows, highs = np.fmin.reduce(probes), np.fmax.reduce(probes)
     seen = ~np.isnan(lows)
-    if not seen.any():
+    # Most slices have no column whose darkest probe outshines most of the others' brightest.
+    if not seen.any() or np.mean(highs[seen] < lows[seen].max()) < 0.5:
         return np.zeros(len(seen), bool)
     low, high = np.quantile(lows[seen], RAREST_LINES), np.quantile(highs[seen], 1 - RAREST_LINES)
     hot = (lows > high + OVERSHOOT * (high - low)) & (low < high)
