@@ -73,9 +73,8 @@ class Spans:
     @cached_property
     def high(self) -> Array:
         """Each object's highest index, with one row per axis."""
-        ends = self.corners.copy()
-        ends[-1] += self.lengths - 1
-        return np.maximum.reduceat(ends, self.bounds[:-1], axis=1)
+        ends = *self.corners[:-1], self.corners[-1] + self.lengths - 1
+        return np.array([np.maximum.reduceat(axis, self.bounds[:-1]) for axis in ends])
 
     @cached_property
     def centroids(self) -> Array:

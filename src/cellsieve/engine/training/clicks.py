@@ -15,6 +15,9 @@ from cellsieve.engine.training.sample import Sample
 # A frame's outlines are guided by this many of each class's latest samples. With all of them, the
 # time would grow with the square of the number of clicks.
 GUIDING_SAMPLES = 30
+# A click that gives no size has outlined a clump if its object is this many times larger than every
+# other of its class in the image, and there are at least so many others.
+CLUMP_FACTOR, FEWEST_OTHERS = 6.0, 5
 
 
 @dataclass(frozen=True)
@@ -50,13 +53,13 @@ def sample_clicks(
 ) -> Model:
     """Return `model` with a sample for each click, calling `advance` after each.
 
-    A click that finds no object is left out with an `InputWarning`. If none finds one, that is
-    an `InputError`.
+    A click that finds no object, or only a clump of them, is left out with an `InputWarning`. If
+    none finds one, that is an `InputError`.
     """
     by_frame: dict[tuple[Stack, int], list[Click]] = {}
     for click in clicks:
         by_frame.setdefault((click.stack, click.t), []).append(click)
-    samples, failures = list[Sample](), list[str]()
+    samples, sampled, failures = list[Sample](), list[Click](), list[str]()
     latest: dict[str | None, deque[int]] = defaultdict(lambda: deque(maxlen=GUIDING_SAMPLES))
     for (stack, t), frame_clicks in by_frame.items():
         sampler = None
@@ -71,15 +74,33 @@ def sample_clicks(
                 if proposal := sampler.propose(click.point, click.class_name, click.size):
                     latest[click.class_name].append(len(samples))
                     samples.append(sampler.sample(proposal.outline, click.point, click.class_name))
+                    sampled.append(click)
             if proposal is None:
                 problem = problem or f"there is no object at {click.point}"
                 failures.append(f"{click.place}: {problem}")
             advance()
     if failures and not samples:
         raise InputError(f"no click can be used. {failures[0]}")
+    clumps = _clumps(sampled, samples)
+    too_large = "its outline is far larger than the others, so give its size if that is right"
+    failures += (f"{sampled[n].place}: {too_large}" for n in clumps)
     for failure in failures:
         warnings.warn(f"{failure}; this click is left out", InputWarning, stacklevel=3)
-    return model.with_samples(*samples)
+    return model.with_samples(*(sample for n, sample in enumerate(samples) if n not in clumps))
+
+
+def _clumps(clicks: Sequence[Click], samples: Sequence[Sample]) -> list[int]:
+    """Return the samples that would teach that a whole clump is one object."""
+    alike: dict[tuple[Stack, str], list[tuple[float, int]]] = defaultdict(list)
+    for number, (click, sample) in enumerate(zip(clicks, samples, strict=True)):
+        if click.class_name is not None:
+            alike[click.stack, click.class_name].append((sample.size, number))
+    ranked = (sorted(sizes)[-2:] for sizes in alike.values() if len(sizes) > FEWEST_OTHERS)
+    return [
+        number
+        for (second, _), (largest, number) in ranked
+        if largest > CLUMP_FACTOR * second and clicks[number].size is None
+    ]
 
 
 def _outside(click: Click) -> str:
