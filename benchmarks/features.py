@@ -10,7 +10,7 @@ from timing import command_cost, save_image, timed
 import cellsieve
 from cellsieve.engine.edit.editor import Editor
 from cellsieve.engine.measure.table import measure_objects
-from cellsieve.engine.methods import method_of
+from cellsieve.engine.methods import METHODS, method_of
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
 
@@ -56,7 +56,8 @@ def measure(method, simulation, folder):
     yield paper, "CLI", command_cost(method, image, *words, "-o", folder / "paper").seconds
 
     labels = result.movie.frame(last.t)
-    yield "measure one frame", "API", timed(measure_objects, frame, labels, method)[1]
+    kind = METHODS[method].measurements
+    yield "measure one frame", "API", timed(measure_objects, frame, labels, kind)[1]
     yield "track", "API", timed(cellsieve.track, result)[1]
     yield "track", "CLI", command_cost("track", out).seconds
     yield "edit", "API", timed(Editor(result, stack).delete, [int(labels.max())])[1]
