@@ -14,6 +14,7 @@ from scipy import fft, ndimage
 
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.pixels import faults_of
+from cellsieve.engine.robust import MAD_TO_SD
 
 # In pixels: the largest shift that is looked for, enough for two cameras on one stand.
 MOST_SHIFT = 32
@@ -33,8 +34,6 @@ LEAST_SYMMETRY = 0.85
 CAP = 5.0
 # In pixels: the steps in which the centre is sought, each around the best of the one before.
 _STEPS = (0.2, 0.04, 0.01)
-# The standard deviation of a normal distribution over the median of its absolute values.
-_SPREAD_PER_MEDIAN = 1.4826
 
 
 def measure_shifts(
@@ -138,7 +137,7 @@ def _centre(correlation: Array) -> Array | None:
     shape = np.array(correlation.shape)
     most = np.minimum(MOST_SHIFT, shape // 4)
     near = np.abs(_around(correlation, np.zeros_like(most), most))
-    if not near.max() > LEAST_PEAK * _SPREAD_PER_MEDIAN * np.median(near):
+    if not near.max() > LEAST_PEAK * MAD_TO_SD * np.median(near):
         return None
     # A window over every possible shift finds the centre; narrow ones, moved onto it, refine it.
     centre = np.zeros(len(shape))

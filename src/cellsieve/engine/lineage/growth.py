@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.robust import MAD_TO_SD
 
 # Frames of a track, evenly spread, from which the first, robust line is found.
 MOST_POINTS = 24
 # A frame is left out if it lies off that line by more than both of these: robust standard
 # deviations, and a log ratio of sizes that is beyond an outline's usual jitter.
 OUTLIER_DEVIATIONS, LEAST_OUTLIER = 3.0, 0.08
-# The standard deviation of a normal distribution over its median absolute deviation.
-MAD_TO_DEVIATION = 1.4826
 
 
 def growth_fits(times: Array, sizes: Array, tracks: Array) -> pd.DataFrame:
@@ -29,7 +28,7 @@ def growth_fits(times: Array, sizes: Array, tracks: Array) -> pd.DataFrame:
     x, y, track = points["x"].to_numpy(), points["y"].to_numpy(), points["track"]
     level = pd.Series(y - np.repeat(_repeated_medians(x, y, counts), counts) * x)
     off = (level - level.groupby(track).transform("median")).abs()
-    spread = MAD_TO_DEVIATION * off.groupby(track).transform("median")
+    spread = MAD_TO_SD * off.groupby(track).transform("median")
     return _least_squares(points[off <= np.maximum(OUTLIER_DEVIATIONS * spread, LEAST_OUTLIER)])
 
 

@@ -8,8 +8,7 @@ import numpy as np
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle.propose.graph import sharpness
 from cellsieve.engine.mamle.regions import AREA, ellipses
-
-MAD_TO_SD = 1.4826
+from cellsieve.engine.robust import MAD_TO_SD
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.result import FrameResult
+from cellsieve.engine.edit.marks import OBJECT_MARKS
 from cellsieve.engine.lineage.columns import marked
 from cellsieve.engine.lineage.joint import constants as c
 
@@ -81,7 +82,7 @@ def _gains(layers: Sequence[FrameResult], overlaps: sparse.csr_array) -> Array:
     unions = sizes[count + shared.row] + sizes[shared.col] - shared.data
     others[shared.row[shared.data > c.SAME_OUTLINE * unions]] = -c.USER_GAIN
     by_user = confidence[:count] >= 1
-    for mark in "checked", "outline_by_user", "class_by_user":
+    for mark in OBJECT_MARKS:
         by_user |= marked(objects, mark)
     return np.append(np.where(by_user, c.USER_GAIN, own), others)
 
