@@ -9,7 +9,7 @@ from cellsieve.engine.channels.names import listing, shift_listing
 from cellsieve.engine.experiment.field import MITOTIC_INDEX
 from cellsieve.engine.experiment.gates import gate_in_words, is_gated
 from cellsieve.engine.lineage.columns import marked
-from cellsieve.engine.lineage.kinds import are_bacteria
+from cellsieve.engine.lineage.linking.kinds import are_bacteria
 from cellsieve.engine.methods import method_of
 from cellsieve.plots.style import column_title, number
 from cellsieve.reports.review import reasons

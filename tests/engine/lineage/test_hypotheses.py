@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from cellsieve.engine.lineage.hypotheses import NONE, Hypotheses, best_set
+from cellsieve.engine.lineage.linking.hypotheses import NONE, Hypotheses, best_set
 
 
 def disjoint(hypotheses):

@@ -13,11 +13,11 @@ import cellsieve
 from cellsieve.engine.data.result import FrameResult
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.stack import Stack
-from cellsieve.engine.lineage import programme
 from cellsieve.engine.lineage.joint import constants
 from cellsieve.engine.lineage.joint.candidates import Candidates
 from cellsieve.engine.lineage.joint.settle import settled
 from cellsieve.engine.lineage.joint.window import decisions
+from cellsieve.engine.lineage.linking import programme
 from cellsieve.engine.measure.table import measure_objects
 
 SHAPE = (60, 120)

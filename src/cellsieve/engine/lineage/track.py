@@ -7,13 +7,11 @@ import pandas as pd
 
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.result import Result
-from cellsieve.engine.lineage.cells import Cells
 from cellsieve.engine.lineage.columns import (
     is_tracked,
     marked,
     rows_by_frame,
 )
-from cellsieve.engine.lineage.describe import Describer, typical_radius
 from cellsieve.engine.lineage.family_trees import (
     NO_PARENT,
     child_counts,
@@ -21,9 +19,11 @@ from cellsieve.engine.lineage.family_trees import (
     parent_rows,
     track_starts,
 )
-from cellsieve.engine.lineage.hypotheses import NEWBORN_FRAMES
-from cellsieve.engine.lineage.kinds import TargetFrame
-from cellsieve.engine.lineage.linker import Linker
+from cellsieve.engine.lineage.linking.cells import Cells
+from cellsieve.engine.lineage.linking.describe import Describer, typical_radius
+from cellsieve.engine.lineage.linking.hypotheses import NEWBORN_FRAMES
+from cellsieve.engine.lineage.linking.kinds import TargetFrame
+from cellsieve.engine.lineage.linking.linker import Linker
 from cellsieve.engine.lineage.links import rebuild_lineage, with_typed_links
 from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import decode_phases

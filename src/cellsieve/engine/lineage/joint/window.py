@@ -8,12 +8,12 @@ from scipy import sparse
 
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.result import FrameResult, Run
-from cellsieve.engine.lineage.hypotheses import NONE, Hypotheses
 from cellsieve.engine.lineage.joint import constants as c
 from cellsieve.engine.lineage.joint.bridges import Bridge
 from cellsieve.engine.lineage.joint.candidates import Candidates
 from cellsieve.engine.lineage.joint.graph import GraphBuilder, LinkedFrame
-from cellsieve.engine.lineage.programme import best_choice
+from cellsieve.engine.lineage.linking.hypotheses import NONE, Hypotheses
+from cellsieve.engine.lineage.linking.programme import best_choice
 
 
 class Decision(NamedTuple):

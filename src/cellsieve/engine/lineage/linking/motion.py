@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.lineage.cells import Cells
-from cellsieve.engine.lineage.hypotheses import Matcher, mutual_best
+from cellsieve.engine.lineage.linking.cells import Cells
+from cellsieve.engine.lineage.linking.hypotheses import Matcher, mutual_best
 
 # Objects that vote on the drift, and how many of the most voted shifts are then tried.
 VOTERS, SHIFTS_TRIED = 64, 4

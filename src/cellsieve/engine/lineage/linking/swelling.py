@@ -5,7 +5,7 @@ from scipy.sparse import coo_array, csgraph
 from scipy.spatial import KDTree
 
 from cellsieve.engine.data.arrays import Array, Mask
-from cellsieve.engine.lineage.cells import Cells
+from cellsieve.engine.lineage.linking.cells import Cells
 
 # Radii: cells whose centres are nearer than this, in either frame, belong to one colony.
 COLONY_REACH = 4.0

@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from cellsieve.engine.data.arrays import Array, Mask
-from cellsieve.engine.lineage.cells import FOOTPRINT_POINTS, Cells
-from cellsieve.engine.lineage.kinds import CellKind, Differences, TargetFrame
-from cellsieve.engine.lineage.programme import best_choice
+from cellsieve.engine.lineage.linking.cells import FOOTPRINT_POINTS, Cells
+from cellsieve.engine.lineage.linking.kinds import CellKind, Differences, TargetFrame
+from cellsieve.engine.lineage.linking.programme import best_choice
 
 NONE = -1
 # Costs are in log odds. These are for a track that starts or ends, which is common at the border.

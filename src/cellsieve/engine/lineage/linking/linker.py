@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array, Mask
-from cellsieve.engine.lineage.cells import Cells
-from cellsieve.engine.lineage.hypotheses import (
+from cellsieve.engine.lineage.linking.cells import Cells
+from cellsieve.engine.lineage.linking.hypotheses import (
     NONE,
     Hypotheses,
     Matcher,
@@ -14,14 +14,14 @@ from cellsieve.engine.lineage.hypotheses import (
     best_set,
     mutual_best,
 )
-from cellsieve.engine.lineage.kinds import CellKind, TargetFrame
-from cellsieve.engine.lineage.motion import (
+from cellsieve.engine.lineage.linking.kinds import CellKind, TargetFrame
+from cellsieve.engine.lineage.linking.motion import (
     FEWEST_MATCHES,
     explained_share,
     shared_motion,
     stage_shift,
 )
-from cellsieve.engine.lineage.swelling import swollen
+from cellsieve.engine.lineage.linking.swelling import swollen
 
 # Frames in a row in which an object may be missed, and in which it may be part of a clump.
 LONGEST_GAP, LONGEST_CLUMP = 3, 12

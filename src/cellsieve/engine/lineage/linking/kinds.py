@@ -8,8 +8,8 @@ import numpy as np
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
-from cellsieve.engine.lineage.cells import Cells
-from cellsieve.engine.lineage.cues import Cue, CueDistribution
+from cellsieve.engine.lineage.linking.cells import Cells
+from cellsieve.engine.lineage.linking.cues import Cue, CueDistribution
 from cellsieve.engine.lineage.phases import transition_priors
 
 # For each cue: its values, and the factor by which they are expected to be looser than usual.

@@ -7,11 +7,11 @@ import pandas as pd
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result, Run
-from cellsieve.engine.lineage.cells import Cells
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import marked, positions, radii, size_column
 from cellsieve.engine.lineage.family_trees import NO_PARENT
-from cellsieve.engine.lineage.kinds import Bacteria, CellKind, Nuclei, are_bacteria
+from cellsieve.engine.lineage.linking.cells import Cells
+from cellsieve.engine.lineage.linking.kinds import Bacteria, CellKind, Nuclei, are_bacteria
 from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import phase_probabilities
 from cellsieve.engine.methods import method_of

@@ -1,0 +1,1 @@
+"""Linking the objects of each frame to those of the frames before."""
