@@ -7,7 +7,7 @@ import pandas as pd
 import tifffile
 
 import cellsieve
-from cellsieve.io.label_tiff import write_labels
+from cellsieve.io.results.label_tiff import write_labels
 from cellsieve.io.tables import write_table
 from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo

@@ -40,8 +40,8 @@ from .engine.training.model import Model as Model
 from .engine.training.outline import Outline as Outline
 from .io.model_file import read_model as read_model
 from .io.model_file import write_model as write_model
-from .io.results import read_result as read_result
-from .io.results import write_result as write_result
+from .io.results.folder import read_result as read_result
+from .io.results.folder import write_result as write_result
 from .simulate.colony import simulate_colony as simulate_colony
 from .simulate.embryo import simulate_embryo as simulate_embryo
 from .simulate.field import simulate_field as simulate_field

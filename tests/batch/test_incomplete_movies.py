@@ -5,7 +5,7 @@ import pytest
 import tifffile
 
 import cellsieve
-from cellsieve.io.source_image import source_image
+from cellsieve.io.results.source_image import source_image
 
 
 def squares(t):

@@ -15,7 +15,7 @@ from cellsieve.api.results import opened_results
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputWarning
 from cellsieve.io import fingerprint
-from cellsieve.io.source_image import source_image
+from cellsieve.io.results.source_image import source_image
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from cellsieve.batch import command, executors
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.io.atomic import extended_length
-from cellsieve.io.source_image import source_image
+from cellsieve.io.results.source_image import source_image
 
 
 def seeing(module, **changes):

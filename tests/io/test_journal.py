@@ -5,9 +5,9 @@ from engine.edit.drawn_results import discs, editor_of, random_edit
 
 from cellsieve.engine.edit.editor import Editor
 from cellsieve.engine.errors import InputError
-from cellsieve.io import journal as journals
-from cellsieve.io.journal import Journal, read_journal
-from cellsieve.io.results import read_result, write_result
+from cellsieve.io.results import journal as journals
+from cellsieve.io.results.folder import read_result, write_result
+from cellsieve.io.results.journal import Journal, read_journal
 
 FRAMES = [discs((8, 8), (8, 19), (17, 13), radius=6, shape=(24, 30))] * 3
 

@@ -8,7 +8,7 @@ from widgets.user import CONTROL, SHIFT, plot_position
 
 import cellsieve
 from cellsieve.engine.edit.editor import Editor
-from cellsieve.io.results import read_result
+from cellsieve.io.results.folder import read_result
 from cellsieve.widgets.docks import find_dock
 
 

@@ -13,7 +13,7 @@ from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import SETTINGS
 from cellsieve.engine.training.outline import Outline
 from cellsieve.io.model_file import model_fingerprint, read_model, write_model
-from cellsieve.io.results import read_result
+from cellsieve.io.results.folder import read_result
 from cellsieve.widgets.result_view.open_views import views_in
 
 

@@ -9,8 +9,8 @@ from cellsieve.engine.analysis.settings import Analysis, Channels
 from cellsieve.engine.analysis.update import OnProgress, analyse_result
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError
-from cellsieve.io.results import amend_stored
-from cellsieve.io.source_image import source_image
+from cellsieve.io.results.folder import amend_stored
+from cellsieve.io.results.source_image import source_image
 
 
 def analyse(

@@ -22,8 +22,8 @@ from cellsieve.io.experiment.gate_file import gate_rules
 from cellsieve.io.experiment.region_files import read_region
 from cellsieve.io.experiment.sample_sheet import Sample, read_sample_sheet
 from cellsieve.io.experiment.summary_files import write_summaries
-from cellsieve.io.joined_table import rejoin_tables
-from cellsieve.io.results import amend_stored
+from cellsieve.io.results.folder import amend_stored
+from cellsieve.io.results.joined_table import rejoin_tables
 
 
 def set_conditions(

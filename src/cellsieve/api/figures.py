@@ -11,7 +11,7 @@ from cellsieve.engine.channels.names import channel_number
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
-from cellsieve.io.source_image import source_image
+from cellsieve.io.results.source_image import source_image
 from cellsieve.plots.catalogue import plot_named
 
 

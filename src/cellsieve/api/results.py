@@ -13,10 +13,10 @@ from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.lineage.columns import require_time_points
 from cellsieve.io.export.formats import EXPORTS, ExportName
-from cellsieve.io.joined_table import rejoin_tables
-from cellsieve.io.result_copies import without_copies
-from cellsieve.io.result_files import find_results
-from cellsieve.io.results import read_result, track_stored
+from cellsieve.io.results.copies import without_copies
+from cellsieve.io.results.files import find_results
+from cellsieve.io.results.folder import read_result, track_stored
+from cellsieve.io.results.joined_table import rejoin_tables
 
 Results: TypeAlias = Result | PathLike | Sequence[Result | PathLike]
 

@@ -13,8 +13,8 @@ from cellsieve.engine.given.objects import numbered_objects
 from cellsieve.engine.score import Score
 from cellsieve.engine.score import score as score_frame
 from cellsieve.io.images import UnknownAxesError
-from cellsieve.io.result_files import LABELS, is_result, read_record
-from cellsieve.io.results import read_result
+from cellsieve.io.results.files import LABELS, is_result, read_record
+from cellsieve.io.results.folder import read_result
 
 
 def score(

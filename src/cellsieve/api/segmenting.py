@@ -32,7 +32,7 @@ from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import RunKind, Settings
 from cellsieve.engine.shared_settings import Preset
 from cellsieve.engine.training.model import Model
-from cellsieve.io.results import read_result
+from cellsieve.io.results.folder import read_result
 
 OnProgress = Callable[[int, int], object]
 

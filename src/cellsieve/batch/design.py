@@ -15,8 +15,8 @@ from cellsieve.engine.experiment.groups import groups_from_folders, regrouped, w
 from cellsieve.io.experiment.gate_file import gate_rules
 from cellsieve.io.experiment.region_files import read_region
 from cellsieve.io.experiment.sample_sheet import Sample, read_sample_sheet
-from cellsieve.io.result_files import find_results, read_record
-from cellsieve.io.results import amend_stored
+from cellsieve.io.results.files import find_results, read_record
+from cellsieve.io.results.folder import amend_stored
 
 
 @dataclass(frozen=True)

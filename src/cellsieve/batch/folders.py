@@ -34,9 +34,9 @@ from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
 from cellsieve.io.fingerprint import CONTENT, file_stamp
-from cellsieve.io.joined_table import join_tables
 from cellsieve.io.model_file import model_fingerprint, write_model
-from cellsieve.io.result_files import is_result
+from cellsieve.io.results.files import is_result
+from cellsieve.io.results.joined_table import join_tables
 
 
 class Progress(NamedTuple):

@@ -46,8 +46,7 @@ from cellsieve.io.atomic import atomic_path
 from cellsieve.io.fingerprint import ALL_BYTES, CONTENT, all_bytes, fingerprint, is_sampled
 from cellsieve.io.images import open_image
 from cellsieve.io.model_file import read_model
-from cellsieve.io.outdated import set_aside
-from cellsieve.io.result_files import (
+from cellsieve.io.results.files import (
     LABELS,
     RECORD,
     Record,
@@ -58,7 +57,8 @@ from cellsieve.io.result_files import (
     relocate,
     replacing_files,
 )
-from cellsieve.io.results import amend_stored, open_stored, track_stored, write_files
+from cellsieve.io.results.folder import amend_stored, open_stored, track_stored, write_files
+from cellsieve.io.results.outdated import set_aside
 from cellsieve.io.versioned import Format
 
 UNFINISHED = ".unfinished"

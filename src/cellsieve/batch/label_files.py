@@ -20,7 +20,7 @@ from cellsieve.io.images import (
     open_labels,
     scene_count,
 )
-from cellsieve.io.result_files import LABELS, is_result
+from cellsieve.io.results.files import LABELS, is_result
 
 _ENDINGS = ("_cp_masks", "_masks", "_mask", "_labels", "_label", "_seg")
 # What Cellpose and Omnipose save beside an image, besides its masks.

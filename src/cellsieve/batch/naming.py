@@ -16,9 +16,9 @@ from cellsieve.engine.experiment.groups import MOST_LEVELS, telling_folders
 from cellsieve.io.atomic import old_name
 from cellsieve.io.fingerprint import CONTENT, has_content
 from cellsieve.io.images import image_name
-from cellsieve.io.outdated import REPORT
-from cellsieve.io.result_copies import precedence
-from cellsieve.io.result_files import LABELS, OBJECTS, RECORD, find_results, read_record
+from cellsieve.io.results.copies import precedence
+from cellsieve.io.results.files import LABELS, OBJECTS, RECORD, find_results, read_record
+from cellsieve.io.results.outdated import REPORT
 
 
 class _Image(NamedTuple):

@@ -10,8 +10,8 @@ from cellsieve.engine.edit.marks import MARKS
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.groups import design_of
 from cellsieve.engine.settings import Settings
-from cellsieve.io.result_files import LABELS, OBJECTS, holds_result_files, made_from, read_record
-from cellsieve.io.results import open_stored
+from cellsieve.io.results.files import LABELS, OBJECTS, holds_result_files, made_from, read_record
+from cellsieve.io.results.folder import open_stored
 
 
 class Inheritance(NamedTuple):

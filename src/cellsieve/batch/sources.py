@@ -13,7 +13,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
 from cellsieve.io.images import find_images, image_files, is_sequence, open_image, scene_files
 from cellsieve.io.readers.file_names import channel_patterns
-from cellsieve.io.result_files import is_result
+from cellsieve.io.results.files import is_result
 
 # Subfolders whose images were made from others.
 _NOT_RAW = ("masks", "labels", "regions")

@@ -11,7 +11,7 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.field import Field
 from cellsieve.engine.lineage.columns import size_column
-from cellsieve.io.source_image import source_image
+from cellsieve.io.results.source_image import source_image
 from cellsieve.plots.catalogue import has_lineage, has_rods
 
 

@@ -13,7 +13,7 @@ from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.gates import gated, gated_families, in_gate, with_gate
 from cellsieve.engine.experiment.rules import Rule, parse_rules
 from cellsieve.engine.experiment.summaries import summaries
-from cellsieve.io.results import read_result, write_result
+from cellsieve.io.results.folder import read_result, write_result
 
 
 def passing(result, rules):

@@ -6,7 +6,7 @@ from pathlib import Path
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.rules import parse_rules, rules_text
 from cellsieve.io.atomic import atomic_path
-from cellsieve.io.result_files import read_record
+from cellsieve.io.results.files import read_record
 
 
 def gate_rules(gate: str | PathLike[str]) -> str:

@@ -16,7 +16,7 @@ from napari.utils.notifications import show_error
 from qtpy.QtCore import QThread, QTimer
 
 from cellsieve.io.image_paths import find_images, image_files, is_image
-from cellsieve.io.result_paths import RECORD, find_results
+from cellsieve.io.results.paths import RECORD, find_results
 from cellsieve.widgets.layers.chosen_image import prefer
 from cellsieve.widgets.layers.shared_units import share_units
 from cellsieve.widgets.layers.warm_up import prepare_first_layers

@@ -27,8 +27,8 @@ class SavedResult(NamedTuple):
 
 def read_saved(folder: Path) -> SavedResult:
     """Read a result, and its image if the file still exists. Slow, and safe on any thread."""
-    from cellsieve.io.results import read_result
-    from cellsieve.io.source_image import source_image
+    from cellsieve.io.results.folder import read_result
+    from cellsieve.io.results.source_image import source_image
     from cellsieve.widgets.state.document import Document
 
     result = read_result(folder)

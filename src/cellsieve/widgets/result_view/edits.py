@@ -76,7 +76,7 @@ class EditQueue:
         result = document.result
 
         def write() -> pd.DataFrame:
-            from cellsieve.io.results import write_result
+            from cellsieve.io.results.folder import write_result
 
             if old is not None and is_recovery_copy(old):
                 result.movie.detach()

@@ -7,7 +7,7 @@ from cellsieve.widgets.controls.recovery import discard, hold, recovery_folder, 
 from cellsieve.widgets.state.document import Document
 
 if TYPE_CHECKING:
-    from cellsieve.io.journal import Journal
+    from cellsieve.io.results.journal import Journal
 
 KIND = "corrections"
 # A recovery folder holds a journal, or the result that an earlier one was resumed as, or both.
@@ -20,8 +20,8 @@ def is_recovery_copy(folder: Path) -> bool:
 
 def restore(place: Path) -> Path:
     """Turn a recovery folder's journal into a result folder, and return that. Slow."""
-    from cellsieve.io.journal import entries_of, read_journal
-    from cellsieve.io.results import write_result
+    from cellsieve.io.results.folder import write_result
+    from cellsieve.io.results.journal import entries_of, read_journal
 
     if entries_of(place / JOURNAL):
         result = read_journal(place / JOURNAL)
@@ -44,8 +44,8 @@ class Safekeeping:
 
     def update(self) -> None:
         """Record the latest edit, or forget edits that are all undone. Call it on the worker."""
-        from cellsieve.io.journal import Journal
-        from cellsieve.io.result_files import LABELS
+        from cellsieve.io.results.files import LABELS
+        from cellsieve.io.results.journal import Journal
 
         document, place = self._document, self._place
         if document.has_unsaved_edits:

@@ -14,8 +14,8 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.groups import CONDITION, DESIGN, completed_groups
-from cellsieve.io.result_copies import without_copies
-from cellsieve.io.result_files import OBJECTS, RECORD, find_results, read_record
+from cellsieve.io.results.copies import without_copies
+from cellsieve.io.results.files import OBJECTS, RECORD, find_results, read_record
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.result_view.open_views import titles_of, views_in
 from cellsieve.widgets.result_view.safekeeping import is_recovery_copy
@@ -163,7 +163,7 @@ def open_member(view: ResultView, title: str = "") -> Member:
 def _stored(folder: Path) -> Member:
     @cache
     def read() -> Result:
-        from cellsieve.io.results import read_result
+        from cellsieve.io.results.folder import read_result
 
         return read_result(folder)
 

@@ -10,9 +10,9 @@ from typing import TextIO
 
 from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.io.atomic import atomic_path, keep_copy, require_closed
-from cellsieve.io.outdated import set_aside
-from cellsieve.io.result_copies import without_copies
-from cellsieve.io.result_files import OBJECTS, checksum, find_results, read_record
+from cellsieve.io.results.copies import without_copies
+from cellsieve.io.results.files import OBJECTS, checksum, find_results, read_record
+from cellsieve.io.results.outdated import set_aside
 from cellsieve.io.tables import csv_text, escaped
 
 # Holds the joined table's checksum, to tell our own file from one that a user has changed.

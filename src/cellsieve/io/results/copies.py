@@ -9,7 +9,7 @@ from pathlib import Path
 from cellsieve.engine.data.result import Run
 from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.io.fingerprint import CONTENT, has_content
-from cellsieve.io.result_files import Record, read_record
+from cellsieve.io.results.files import Record, read_record
 
 
 def precedence(folder: Path, run: Run) -> tuple[bool, int]:

@@ -18,11 +18,8 @@ from cellsieve.engine.errors import InputError, InputWarning
 from cellsieve.engine.experiment.stored_columns import opened_objects, stored_cycles, stored_objects
 from cellsieve.engine.lineage.columns import is_tracked, require_time_points
 from cellsieve.io.atomic import keep_copy, require_closed
-from cellsieve.io.cycles_file import earlier_notes
-from cellsieve.io.findings_files import read_findings, with_current_findings, write_findings
-from cellsieve.io.joined_table import rejoin_tables
-from cellsieve.io.label_tiff import read_labels, write_labels
-from cellsieve.io.result_files import (
+from cellsieve.io.results.cycles import earlier_notes
+from cellsieve.io.results.files import (
     CYCLES,
     LABELS,
     OBJECTS,
@@ -35,7 +32,10 @@ from cellsieve.io.result_files import (
     replacing_files,
     vouch_for,
 )
-from cellsieve.io.source_image import source_image
+from cellsieve.io.results.findings import read_findings, with_current_findings, write_findings
+from cellsieve.io.results.joined_table import rejoin_tables
+from cellsieve.io.results.label_tiff import read_labels, write_labels
+from cellsieve.io.results.source_image import source_image
 from cellsieve.io.tables import Written, read_table, write_tables
 
 

@@ -19,11 +19,11 @@ from cellsieve.engine.errors import InputError
 from cellsieve.io.atomic import atomic_path, keep_copy, require_closed
 from cellsieve.io.fingerprint import ALL_BYTES, CONTENT, has_bytes, has_content
 from cellsieve.io.images import image_name
-from cellsieve.io.outdated import set_aside
-from cellsieve.io.result_paths import RECORD as RECORD
-from cellsieve.io.result_paths import SAVED
-from cellsieve.io.result_paths import find_results as find_results
-from cellsieve.io.result_paths import is_result as is_result
+from cellsieve.io.results.outdated import set_aside
+from cellsieve.io.results.paths import RECORD as RECORD
+from cellsieve.io.results.paths import SAVED
+from cellsieve.io.results.paths import find_results as find_results
+from cellsieve.io.results.paths import is_result as is_result
 from cellsieve.io.tables import Written
 from cellsieve.io.touched_table import read_touched
 from cellsieve.io.versioned import Format

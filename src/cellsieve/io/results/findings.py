@@ -15,8 +15,8 @@ from cellsieve.engine.data.findings import Findings
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
-from cellsieve.io.result_files import FOCI, PROFILES, is_ours, vouch_for
-from cellsieve.io.source_image import source_image
+from cellsieve.io.results.files import FOCI, PROFILES, is_ours, vouch_for
+from cellsieve.io.results.source_image import source_image
 from cellsieve.io.tables import read_table, write_tables
 from cellsieve.io.touched_table import read_touched
 

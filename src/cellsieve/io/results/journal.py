@@ -18,8 +18,8 @@ from cellsieve.engine.edit.history import TableChange
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.links import rebuild_lineage
 from cellsieve.io.atomic import atomic_path
-from cellsieve.io.label_tiff import read_labels
-from cellsieve.io.result_files import LABELS
+from cellsieve.io.results.files import LABELS
+from cellsieve.io.results.label_tiff import read_labels
 from cellsieve.io.tables import read_table, write_tables
 from cellsieve.io.versioned import Format
 

@@ -1,0 +1,1 @@
+"""Result folders: their files, their record, and what lies beside them."""
