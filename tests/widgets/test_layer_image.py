@@ -10,7 +10,7 @@ from napari.layers import Image
 from cellsieve.engine.data.source import Source
 from cellsieve.io.images import UnknownAxesError, open_image
 from cellsieve.widgets.files.reader import get_reader, read_layers
-from cellsieve.widgets.layers.image import axes_choices, read_layer, set_overrides
+from cellsieve.widgets.images.layer_image import axes_choices, read_layer, set_overrides
 
 PIXELS = np.random.default_rng(0).integers(0, 999, (3, 4, 2, 16, 20), np.uint16)
 

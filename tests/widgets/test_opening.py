@@ -12,7 +12,7 @@ from qtpy.QtWidgets import QListView
 import cellsieve
 from cellsieve.widgets.docks import find_dock
 from cellsieve.widgets.files.reader import get_reader, read_layers
-from cellsieve.widgets.layers.image import read_layer
+from cellsieve.widgets.images.layer_image import read_layer
 
 PLUGIN = "napari-cellsieve"
 

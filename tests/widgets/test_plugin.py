@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QAbstractButton, QComboBox, QScrollArea
 from widgets.true_results import place_of
 
 from cellsieve.widgets.docks import DOCKS, find_dock
-from cellsieve.widgets.layers.image import read_layer
+from cellsieve.widgets.images.layer_image import read_layer
 
 ROOT = Path(__file__).parents[2]
 

@@ -6,7 +6,7 @@ import pandas as pd
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.methods import method_of
-from cellsieve.widgets.layers.image import read_layer
+from cellsieve.widgets.images.layer_image import read_layer
 from cellsieve.widgets.layers.placement import placement
 from cellsieve.widgets.result_view.view import ResultView
 from cellsieve.widgets.state.document import Document

@@ -14,8 +14,8 @@ from cellsieve.engine.methods import method_of
 from cellsieve.io.model_file import read_model
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.files.reader import read_layers
+from cellsieve.widgets.images.shared_units import share_units
 from cellsieve.widgets.layers.roles import is_input
-from cellsieve.widgets.layers.shared_units import share_units
 from cellsieve.widgets.result_view.open_views import views_in
 from cellsieve.widgets.run.dock import RunDock
 from cellsieve.widgets.train.dock import TrainDock

@@ -27,7 +27,7 @@ from cellsieve.widgets.controls.elements import GAP_PX
 from cellsieve.widgets.controls.gl_guard import guard_removals
 from cellsieve.widgets.controls.hint import Hint
 from cellsieve.widgets.controls.layouts import column, panel
-from cellsieve.widgets.layers.shared_units import share_units
+from cellsieve.widgets.images.shared_units import share_units
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.viewer_state import ViewerState
 from cellsieve.widgets.tasks.worker import Worker

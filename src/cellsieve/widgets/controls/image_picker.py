@@ -19,10 +19,9 @@ from cellsieve.io.images import UnknownAxesError
 from cellsieve.widgets.controls.collapsible import CollapsibleSection
 from cellsieve.widgets.controls.elements import combo, fill, tooltip
 from cellsieve.widgets.controls.layouts import column, form, titled
-from cellsieve.widgets.layers.canvas import data_position
-from cellsieve.widgets.layers.channels import layer_of_channel
-from cellsieve.widgets.layers.chosen_image import choose_image, chosen_image
-from cellsieve.widgets.layers.image import (
+from cellsieve.widgets.images.channels import layer_of_channel
+from cellsieve.widgets.images.chosen import choose_image, chosen_image
+from cellsieve.widgets.images.layer_image import (
     AXIS_NAMES,
     LayerImage,
     axes_choices,
@@ -30,6 +29,7 @@ from cellsieve.widgets.layers.image import (
     read_layer,
     set_overrides,
 )
+from cellsieve.widgets.layers.canvas import data_position
 from cellsieve.widgets.layers.roles import is_input, reveal
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.wording import explain

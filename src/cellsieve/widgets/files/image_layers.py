@@ -15,8 +15,8 @@ from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.io.images import UnknownAxesError, open_image
 from cellsieve.widgets.files.contrast import is_transmitted, sampled_squares, set_contrast
+from cellsieve.widgets.images.layer_image import FILE_ORIGIN, FIRST_NAME, FileOrigin
 from cellsieve.widgets.layers.axis_layout import calibration
-from cellsieve.widgets.layers.image import FILE_ORIGIN, FIRST_NAME, FileOrigin
 
 CHANNEL_COLOURS = ("green", "magenta", "cyan", "yellow", "red", "blue")
 # A grey channel is this opaque, or its light would wash out the colours that are added to it.

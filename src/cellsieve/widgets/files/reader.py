@@ -17,8 +17,8 @@ from qtpy.QtCore import QThread, QTimer
 
 from cellsieve.io.image_paths import find_images, image_files, is_image
 from cellsieve.io.results.paths import RECORD, find_results
-from cellsieve.widgets.layers.chosen_image import prefer
-from cellsieve.widgets.layers.shared_units import share_units
+from cellsieve.widgets.images.chosen import prefer
+from cellsieve.widgets.images.shared_units import share_units
 from cellsieve.widgets.layers.warm_up import prepare_first_layers
 from cellsieve.widgets.tasks.worker import Worker
 

@@ -9,9 +9,9 @@ from napari.utils.notifications import show_warning
 
 from cellsieve.engine.errors import InputError
 from cellsieve.widgets.files.image_layers import image_layers, layers_of
+from cellsieve.widgets.images.channels import image_with_channel
+from cellsieve.widgets.images.chosen import prefer
 from cellsieve.widgets.layers.axis_layout import AxisLayout, calibration
-from cellsieve.widgets.layers.channels import image_with_channel
-from cellsieve.widgets.layers.chosen_image import prefer
 
 if TYPE_CHECKING:
     from cellsieve.widgets.state.document import Document

@@ -11,8 +11,8 @@ from cellsieve.simulate.colony import simulate_colony
 from cellsieve.simulate.embryo import simulate_embryo
 from cellsieve.simulate.field import simulate_field
 from cellsieve.simulate.simulation import Simulation
+from cellsieve.widgets.images.shared_units import share_units
 from cellsieve.widgets.layers.axis_layout import calibration
-from cellsieve.widgets.layers.shared_units import share_units
 
 LayerData = list[tuple[Any, dict[str, Any], str]]
 

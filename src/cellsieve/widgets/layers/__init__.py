@@ -1,1 +1,1 @@
-"""Conversion between napari layers and the engine's images and labels."""
+"""The layers that cellsieve makes: their axes, colours and places, and clicks on them."""

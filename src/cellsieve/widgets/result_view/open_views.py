@@ -12,7 +12,7 @@ from cellsieve.engine.experiment.experiment import grouped_name
 from cellsieve.engine.experiment.groups import completed_groups
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
-from cellsieve.widgets.layers.image import LayerImage
+from cellsieve.widgets.images.layer_image import LayerImage
 from cellsieve.widgets.layers.placement import placement
 from cellsieve.widgets.result_view.view import ResultArray, ResultView
 from cellsieve.widgets.state.document import Document

@@ -18,24 +18,24 @@ from cellsieve.widgets.controls.layouts import column, titled
 from cellsieve.widgets.controls.recovery import RecoveryOffer
 from cellsieve.widgets.files.reader import results_in
 from cellsieve.widgets.files.result_layers import SavedResult, read_saved, result_layers
+from cellsieve.widgets.images.layer_image import image_name, stack_for
 from cellsieve.widgets.layers.canvas import Hit, current_frame, go_to_frame, hit
-from cellsieve.widgets.layers.image import image_name, stack_for
 from cellsieve.widgets.layers.layer_list import add_layers
 from cellsieve.widgets.layers.roles import is_input, reveal
 from cellsieve.widgets.layers.warm_up import prepare_wide_labels
 from cellsieve.widgets.result_view.open_views import titles_of, views_in
 from cellsieve.widgets.result_view.safekeeping import KIND, restore
 from cellsieve.widgets.result_view.view import ResultView
-from cellsieve.widgets.results.corrections import CorrectionTools
-from cellsieve.widgets.results.experiment import ExperimentTab
+from cellsieve.widgets.results.corrections.tools import CorrectionTools
+from cellsieve.widgets.results.experiment.members import Members
+from cellsieve.widgets.results.experiment.tab import ExperimentTab
 from cellsieve.widgets.results.given_labels import LabelsMeasurer
 from cellsieve.widgets.results.lineage import LineageTab
-from cellsieve.widgets.results.members import Members
 from cellsieve.widgets.results.outputs import OutputButtons
 from cellsieve.widgets.results.plots import PlotTab
 from cellsieve.widgets.results.review.panel import ReviewPanel
 from cellsieve.widgets.results.review.queue import FLAG_ADVICE
-from cellsieve.widgets.results.table import ObjectTable
+from cellsieve.widgets.results.table.tab import ObjectTable
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.document import Document
 from cellsieve.widgets.tasks.steps import StepRunner

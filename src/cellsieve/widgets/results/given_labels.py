@@ -11,7 +11,7 @@ from cellsieve.engine.training.model import Model
 from cellsieve.io.images import UnknownAxesError
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button
-from cellsieve.widgets.layers.image import LayerImage, full_resolution, read_layer
+from cellsieve.widgets.images.layer_image import LayerImage, full_resolution, read_layer
 from cellsieve.widgets.layers.placement import placement
 from cellsieve.widgets.layers.roles import ROLE, is_input
 from cellsieve.widgets.result_view.view import ResultView

@@ -13,7 +13,7 @@ from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, tooltip
 from cellsieve.widgets.controls.layouts import column, row
 from cellsieve.widgets.result_view.view import ResultView
-from cellsieve.widgets.results.corrections import CorrectionTools
+from cellsieve.widgets.results.corrections.tools import CorrectionTools
 from cellsieve.widgets.results.object_figure import ObjectFigure
 
 if TYPE_CHECKING:

@@ -23,10 +23,10 @@ from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, main_button
 from cellsieve.widgets.controls.layouts import column, row
 from cellsieve.widgets.docks import show_dock
+from cellsieve.widgets.images.channels import choose_channel
 from cellsieve.widgets.layers.canvas import current_frame
-from cellsieve.widgets.layers.channels import choose_channel
 from cellsieve.widgets.result_view.view import ResultView
-from cellsieve.widgets.results.members import Members, saved_folder
+from cellsieve.widgets.results.experiment.members import Members, saved_folder
 from cellsieve.widgets.wording import count
 
 if TYPE_CHECKING:

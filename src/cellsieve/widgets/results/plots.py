@@ -27,7 +27,7 @@ from cellsieve.plots.catalogue import (
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, combo, fill, tooltip
 from cellsieve.widgets.controls.layouts import column, row
-from cellsieve.widgets.results.members import Member, Members
+from cellsieve.widgets.results.experiment.members import Member, Members
 from cellsieve.widgets.results.object_figure import ObjectFigure
 from cellsieve.widgets.state.document import Document
 

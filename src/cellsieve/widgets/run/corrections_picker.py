@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QWidget
 from cellsieve.engine.settings import Settings
 from cellsieve.widgets.controls.elements import combo, fill
 from cellsieve.widgets.controls.layouts import titled
-from cellsieve.widgets.layers.image import LayerImage
+from cellsieve.widgets.images.layer_image import LayerImage
 from cellsieve.widgets.layers.roles import RESULT, ROLE
 from cellsieve.widgets.wording import count
 

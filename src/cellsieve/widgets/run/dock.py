@@ -21,8 +21,8 @@ from cellsieve.widgets.controls.layouts import column, panel, row
 from cellsieve.widgets.controls.progress import ProgressRow
 from cellsieve.widgets.controls.settings_form import SettingsForm
 from cellsieve.widgets.docks import show_dock
+from cellsieve.widgets.images.layer_image import LayerImage, overrides
 from cellsieve.widgets.layers.canvas import current_frame
-from cellsieve.widgets.layers.image import LayerImage, overrides
 from cellsieve.widgets.run.corrections_picker import CorrectionsPicker
 from cellsieve.widgets.run.folder_run import FolderRun
 from cellsieve.widgets.run.frame_picker import FramePicker

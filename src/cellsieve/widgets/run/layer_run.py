@@ -13,8 +13,8 @@ import napari
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.progress import ProgressRow
+from cellsieve.widgets.images.layer_image import LayerImage
 from cellsieve.widgets.layers.canvas import current_frame, go_to_frame
-from cellsieve.widgets.layers.image import LayerImage
 from cellsieve.widgets.layers.warm_up import prepare_wide_labels
 from cellsieve.widgets.run.jobs import Started, read_corrections, segment_frames, track_objects
 from cellsieve.widgets.signals import listen

@@ -15,9 +15,9 @@ from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import combo, fill
 from cellsieve.widgets.controls.layouts import titled
+from cellsieve.widgets.images.layer_image import LayerImage
 from cellsieve.widgets.layers.canvas import current_frame, data_position
 from cellsieve.widgets.layers.frame_array import FrameArray
-from cellsieve.widgets.layers.image import LayerImage
 from cellsieve.widgets.layers.layer_list import remove_layers
 from cellsieve.widgets.layers.placement import placement
 from cellsieve.widgets.layers.roles import ROLE, STAGE, ResultHider

@@ -20,25 +20,25 @@ from cellsieve.widgets.controls.image_picker import ImagePicker
 from cellsieve.widgets.controls.layouts import column, panel, row, titled
 from cellsieve.widgets.controls.settings_form import SettingsForm
 from cellsieve.widgets.docks import show_dock
+from cellsieve.widgets.images.layer_image import image_name
 from cellsieve.widgets.layers.canvas import go_to, hit
-from cellsieve.widgets.layers.image import image_name
 from cellsieve.widgets.layers.roles import is_input
 from cellsieve.widgets.layers.sampler_cache import SamplerCache
 from cellsieve.widgets.layers.warm_up import prepare_first_layers
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.training import Training, new_model
-from cellsieve.widgets.train.accuracy import AccuracyPlot
 from cellsieve.widgets.train.boxes.buttons import BoxButtons
 from cellsieve.widgets.train.boxes.drawer import BoxDrawer
 from cellsieve.widgets.train.boxes.editor import BoxEditor
 from cellsieve.widgets.train.class_list import ClassList
 from cellsieve.widgets.train.estimate import EstimateLine
-from cellsieve.widgets.train.gallery import Gallery
 from cellsieve.widgets.train.layers import BRUSH, TrainLayers, is_from
 from cellsieve.widgets.train.live_preview import LivePreview
 from cellsieve.widgets.train.model_files import ModelFiles
 from cellsieve.widgets.train.outliner import Outliner
-from cellsieve.widgets.train.rules import ClassRules
+from cellsieve.widgets.train.tabs.accuracy import AccuracyPlot
+from cellsieve.widgets.train.tabs.gallery import Gallery
+from cellsieve.widgets.train.tabs.rules import ClassRules
 from cellsieve.widgets.wording import count, examples_text, size_unit
 
 # With fewer samples than this, the dock asks for more before it suggests a run.

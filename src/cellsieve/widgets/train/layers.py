@@ -15,10 +15,10 @@ from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
+from cellsieve.widgets.images.layer_image import LayerImage
 from cellsieve.widgets.layers.canvas import current_frame, go_to, hit, in_view
 from cellsieve.widgets.layers.colours import HIGHLIGHT, ON_TOP, REJECTED_COLOUR, cyclic_colormap
 from cellsieve.widgets.layers.frame_array import FrameArray
-from cellsieve.widgets.layers.image import LayerImage
 from cellsieve.widgets.layers.layer_list import add_layers, remove_layers
 from cellsieve.widgets.layers.placement import on_move, place
 from cellsieve.widgets.layers.roles import ROLE, TRAINING, ResultHider

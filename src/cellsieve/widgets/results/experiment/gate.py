@@ -19,8 +19,13 @@ from cellsieve.widgets.controls.dialogs import ask_open, ask_save
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, combo, fill, label, tooltip
 from cellsieve.widgets.controls.layouts import column, titled
-from cellsieve.widgets.results.members import Member, Members, open_member
-from cellsieve.widgets.results.regions import can_be_region, mask_in, outlines_in, region_layer
+from cellsieve.widgets.results.experiment.members import Member, Members, open_member
+from cellsieve.widgets.results.experiment.regions import (
+    can_be_region,
+    mask_in,
+    outlines_in,
+    region_layer,
+)
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.wording import count, explain
 

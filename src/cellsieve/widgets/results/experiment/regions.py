@@ -5,7 +5,7 @@ from napari.layers import Labels, Layer, Shapes
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.region import Region
-from cellsieve.widgets.layers.image import full_resolution
+from cellsieve.widgets.images.layer_image import full_resolution
 from cellsieve.widgets.layers.placement import placement
 from cellsieve.widgets.layers.roles import ROLE
 from cellsieve.widgets.result_view.view import ResultView

@@ -13,8 +13,8 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.io.images import build_stack, open_image
 from cellsieve.io.readers.stored import UNKNOWN, Stored
+from cellsieve.widgets.images.shared_units import own_steps
 from cellsieve.widgets.layers.axis_layout import AxisLayout
-from cellsieve.widgets.layers.shared_units import own_steps
 
 # Keys of a layer's metadata. They hold plain values, so that napari can duplicate the layer.
 FILE_ORIGIN = "cellsieve_origin"

@@ -11,8 +11,8 @@ from cellsieve.widgets.controls.dialogs import ask_open
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, tooltip
 from cellsieve.widgets.controls.layouts import column, row
-from cellsieve.widgets.results.gate import GateControls
-from cellsieve.widgets.results.members import Member, Members
+from cellsieve.widgets.results.experiment.gate import GateControls
+from cellsieve.widgets.results.experiment.members import Member, Members
 from cellsieve.widgets.wording import count
 
 COLUMNS = ("image", CONDITION, REPLICATE)

@@ -7,8 +7,8 @@ import napari
 from napari.layers import Image
 
 from cellsieve.engine.errors import InputError
-from cellsieve.widgets.layers.chosen_image import choose_image
-from cellsieve.widgets.layers.image import (
+from cellsieve.widgets.images.chosen import choose_image
+from cellsieve.widgets.images.layer_image import (
     LayerImage,
     file_origin,
     overrides,

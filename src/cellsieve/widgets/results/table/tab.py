@@ -1,4 +1,4 @@
-"""The Table tab: the objects, sorted and filtered, and linked to the selection."""
+"""The objects, sorted and filtered, and linked to the selection."""
 
 from typing import Any
 
@@ -13,8 +13,8 @@ from cellsieve.engine.edit.review import to_check
 from cellsieve.engine.errors import InputError
 from cellsieve.widgets.controls.elements import combo, label, tooltip
 from cellsieve.widgets.controls.layouts import column, row
-from cellsieve.widgets.results.filtering import matching, ordered
-from cellsieve.widgets.results.table_model import ObjectTableModel
+from cellsieve.widgets.results.table.filtering import matching, ordered
+from cellsieve.widgets.results.table.model import ObjectTableModel
 from cellsieve.widgets.state.document import Document
 from cellsieve.widgets.wording import explain
 

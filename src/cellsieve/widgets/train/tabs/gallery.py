@@ -16,7 +16,7 @@ from cellsieve.widgets.controls.layouts import column, panel, row
 from cellsieve.widgets.layers.colours import REJECTED_COLOUR
 from cellsieve.widgets.state.training import Training
 from cellsieve.widgets.train.layers import FINISHED_COLOUR, UNFINISHED_COLOUR
-from cellsieve.widgets.train.thumbnail import THUMBNAIL_PX, box_thumbnail, thumbnail
+from cellsieve.widgets.train.tabs.thumbnail import THUMBNAIL_PX, box_thumbnail, thumbnail
 from cellsieve.widgets.wording import count, size_text
 
 DETAILS_WIDTH_PX = 170

@@ -1,0 +1,1 @@
+"""Selecting and correcting objects, with buttons, keys and clicks."""

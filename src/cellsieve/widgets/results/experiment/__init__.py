@@ -1,0 +1,1 @@
+"""The Experiment tab: the results that are compared, and which of their objects count."""
