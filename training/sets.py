@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from cellsieve.engine.data.pixels import faults_of, prepared
+from cellsieve.engine.data.invalid.faults import faults_of, prepared
 from cellsieve.engine.mamle.regions import cell_widths, edge_distance
 
 SOURCES = Path(__file__).with_name("sources.toml")

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from cellsieve.engine.data.names import legible
+from cellsieve.engine.data.display.names import legible
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.groups import MOST_LEVELS, telling_folders

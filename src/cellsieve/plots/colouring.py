@@ -11,7 +11,7 @@ import pandas as pd
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.classes import PALETTE
-from cellsieve.engine.data.overlay import rgb
+from cellsieve.engine.data.display.overlay import rgb
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import require_lineage

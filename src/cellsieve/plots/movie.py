@@ -13,7 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.data.overlay import grey_limits
+from cellsieve.engine.data.display.overlay import grey_limits
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError

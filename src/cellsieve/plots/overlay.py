@@ -13,8 +13,8 @@ from skimage.measure import find_contours
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.classes import ObjectClass
+from cellsieve.engine.data.display.overlay import overlay
 from cellsieve.engine.data.geometry import Geometry
-from cellsieve.engine.data.overlay import overlay
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.plots.colouring import class_colours

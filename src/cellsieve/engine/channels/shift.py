@@ -13,7 +13,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from cellsieve.engine.data.arrays import Array, Mask
-from cellsieve.engine.data.pixels import faults_of
+from cellsieve.engine.data.invalid.faults import faults_of
 from cellsieve.engine.robust import MAD_TO_SD
 
 # In pixels: the largest shift that is looked for, enough for two cameras on one stand.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cellsieve.engine.data.arrays import Array, Box, Index, Mask
 from cellsieve.engine.data.geometry import Unit
-from cellsieve.engine.data.pixels import Faults, faults_of, prepared, valid_range
+from cellsieve.engine.data.invalid.faults import Faults, faults_of, prepared, valid_range
 
 OVERVIEW_BAND = 64  # px: the height of the bands that stand for a large 2D frame
 

@@ -13,16 +13,16 @@ from cellsieve.engine.channels.names import listing, shift_listing
 from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.data.deletion import Deletion
+from cellsieve.engine.data.display.names import legible
+from cellsieve.engine.data.display.overlay import overlay, rgb
+from cellsieve.engine.data.display.summary import Summary, changed_settings, counted
 from cellsieve.engine.data.findings import Findings, rows_of
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.label_movie import LabelMovie
-from cellsieve.engine.data.names import legible
-from cellsieve.engine.data.overlay import overlay, rgb
 from cellsieve.engine.data.region import Region
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Shifts
-from cellsieve.engine.data.summary import Summary, changed_settings, counted
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from natsort import natsorted
 
+from cellsieve.engine.data.display.names import legible
 from cellsieve.engine.data.geometry import Geometry
-from cellsieve.engine.data.names import legible
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.errors import InputError
 

@@ -5,8 +5,8 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.classes import ObjectClass
-from cellsieve.engine.data.overlay import overlay, rgb
-from cellsieve.engine.data.summary import Summary, changed_settings, counted
+from cellsieve.engine.data.display.overlay import overlay, rgb
+from cellsieve.engine.data.display.summary import Summary, changed_settings, counted
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings

@@ -8,7 +8,7 @@ import pandas as pd
 from napari.utils.colormaps import CyclicLabelColormap
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.data.overlay import rgb
+from cellsieve.engine.data.display.overlay import rgb
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.gates import in_gate

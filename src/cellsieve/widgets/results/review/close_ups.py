@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import ndimage
 
 from cellsieve.engine.data.arrays import Array, Box
-from cellsieve.engine.data.overlay import rgb
+from cellsieve.engine.data.display.overlay import rgb
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.masks import box_around, outlines

@@ -1,0 +1,1 @@
+"""How images and results show themselves as text and as small pictures."""
