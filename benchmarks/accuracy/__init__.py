@@ -1,0 +1,1 @@
+"""Accuracy on folders of real images: python -m benchmarks.accuracy --help"""
