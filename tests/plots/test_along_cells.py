@@ -3,8 +3,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import cellsieve
-from cellsieve.plots.data import plotted_data
 from cellsieve.plots.demograph import plot_demograph
+from cellsieve.plots.drawing.data import plotted_data
 from cellsieve.plots.kymograph import plot_kymograph
 from cellsieve.plots.signals import plot_foci_map, plot_track_signal
 

@@ -9,7 +9,7 @@ from drawn_movies import discs, family
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.gates import with_gate
 from cellsieve.plots.catalogue import PLOTS, plot_named
-from cellsieve.plots.saving import write_plot
+from cellsieve.plots.drawing.saving import write_plot
 
 
 def saved(path, name, results, *columns):

@@ -5,8 +5,8 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 import cellsieve
-from cellsieve.plots.colouring import colouring
-from cellsieve.plots.data import plotted_data
+from cellsieve.plots.drawing.colouring import colouring
+from cellsieve.plots.drawing.data import plotted_data
 from cellsieve.plots.tree import FLAG_COLOUR, plot_lineage_tree
 
 

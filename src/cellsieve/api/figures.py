@@ -60,7 +60,7 @@ def save_plot(
     >>> result = cellsieve.simulate_colony(shape=(128, 128)).truth
     >>> cellsieve.save_plot(result, "histogram", "lengths.svg", "length_um")
     """
-    from cellsieve.plots.saving import INCHES, write_plot
+    from cellsieve.plots.drawing.saving import INCHES, write_plot
 
     plot, opened = plot_named(kind), [result for result, _ in opened_results(results)]
     if inches is not None and not (len(inches) == 2 and all(1 <= side <= 40 for side in inches)):

@@ -17,9 +17,9 @@ from cellsieve.engine.data.result import Result
 from cellsieve.engine.experiment.caveats import unlike
 from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.groups import CONDITION, REPLICATE
-from cellsieve.plots.data import attach_data
+from cellsieve.plots.drawing.data import attach_data
+from cellsieve.plots.drawing.style import FONT_SIZE, column_title, dress, ink, legend, note, number
 from cellsieve.plots.measurements import bin_edges
-from cellsieve.plots.style import FONT_SIZE, column_title, dress, ink, legend, note, number
 
 # Small dots drawn for a condition. The means always describe all values.
 MOST_DOTS = 450

@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
-from cellsieve.plots.data import attach_data
-from cellsieve.plots.style import FONT_SIZE, dress, ink, note
+from cellsieve.plots.drawing.data import attach_data
+from cellsieve.plots.drawing.style import FONT_SIZE, dress, ink, note
 
 
 def plot_confusion(ax: Axes, table: pd.DataFrame) -> None:

@@ -8,9 +8,9 @@ from cellsieve.engine.data.result import Result
 from cellsieve.engine.experiment.field import MITOTIC_INDEX, Field, has_mitotic_index
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.phase_order import INTERPHASE, phase_ranks
-from cellsieve.plots.colouring import class_colours
-from cellsieve.plots.data import attach_data
-from cellsieve.plots.style import dress, ink, legend, note
+from cellsieve.plots.drawing.colouring import class_colours
+from cellsieve.plots.drawing.data import attach_data
+from cellsieve.plots.drawing.style import dress, ink, legend, note
 
 
 def class_counts(result: Result) -> pd.DataFrame:

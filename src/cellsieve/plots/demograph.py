@@ -11,9 +11,9 @@ from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import marked
-from cellsieve.plots.data import attach_data
-from cellsieve.plots.profiles import add_colour_bar, on_grid, profiles_of, shown_column
-from cellsieve.plots.style import column_title, dress, ink, note
+from cellsieve.plots.drawing.data import attach_data
+from cellsieve.plots.drawing.profiles import add_colour_bar, on_grid, profiles_of, shown_column
+from cellsieve.plots.drawing.style import column_title, dress, ink, note
 
 Orientation: TypeAlias = Literal["auto", "old pole", "brighter half", "none"]
 

@@ -14,9 +14,9 @@ from cellsieve.engine.experiment.gates import tracks_in_gate
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.engine.lineage.cycles import phase_spells
-from cellsieve.plots.colouring import class_colours
-from cellsieve.plots.data import attach_data
-from cellsieve.plots.style import column_title, dress, ink, note
+from cellsieve.plots.drawing.colouring import class_colours
+from cellsieve.plots.drawing.data import attach_data
+from cellsieve.plots.drawing.style import column_title, dress, ink, note
 
 # Dots drawn per group; the box always describes all values.
 MOST_DOTS = 300

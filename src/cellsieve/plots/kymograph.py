@@ -12,9 +12,9 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import is_tracked, marked
 from cellsieve.engine.lineage.family_trees import parent_rows, roots
-from cellsieve.plots.data import attach_data
-from cellsieve.plots.profiles import add_colour_bar, on_grid, profiles_of, shown_column
-from cellsieve.plots.style import column_title, dress, ink, note
+from cellsieve.plots.drawing.data import attach_data
+from cellsieve.plots.drawing.profiles import add_colour_bar, on_grid, profiles_of, shown_column
+from cellsieve.plots.drawing.style import column_title, dress, ink, note
 
 
 def plot_kymograph(

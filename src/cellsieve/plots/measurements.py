@@ -8,10 +8,10 @@ from matplotlib.ticker import MaxNLocator
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError
-from cellsieve.plots.colouring import class_colours
-from cellsieve.plots.data import attach_data
-from cellsieve.plots.picker import Picker, no_picks
-from cellsieve.plots.style import column_title, dress, legend, note
+from cellsieve.plots.drawing.colouring import class_colours
+from cellsieve.plots.drawing.data import attach_data
+from cellsieve.plots.drawing.picker import Picker, no_picks
+from cellsieve.plots.drawing.style import column_title, dress, legend, note
 
 
 def bin_edges(values: Array) -> Array:

@@ -20,8 +20,8 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.gates import gated
 from cellsieve.engine.lineage.columns import rows_by_frame
 from cellsieve.io.atomic import atomic_path
+from cellsieve.plots.drawing.saving import FORMATS, SIGNATURE, figure_bytes, require_no_data_at
 from cellsieve.plots.overlay import draw_class_key, plot_overlay
-from cellsieve.plots.saving import FORMATS, SIGNATURE, figure_bytes, require_no_data_at
 
 MOVIE_FORMATS = (".mp4", ".tif")
 # Pixels along the picture's longer side: small images are enlarged, so that outlines are thin.

@@ -17,8 +17,8 @@ from cellsieve.engine.data.display.overlay import overlay
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.clock import Clock
-from cellsieve.plots.colouring import class_colours
-from cellsieve.plots.style import FONT_SIZE
+from cellsieve.plots.drawing.colouring import class_colours
+from cellsieve.plots.drawing.style import FONT_SIZE
 
 # For objects that the table lacks, such as those outside a gate.
 LEFT_OUT = "#6b6b6b"

@@ -11,9 +11,9 @@ from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import is_tracked, marked
 from cellsieve.engine.lineage.family_trees import parent_rows
-from cellsieve.plots.data import attach_data
-from cellsieve.plots.picker import Picker, no_picks
-from cellsieve.plots.style import column_title, dress, ink, legend, note
+from cellsieve.plots.drawing.data import attach_data
+from cellsieve.plots.drawing.picker import Picker, no_picks
+from cellsieve.plots.drawing.style import column_title, dress, ink, legend, note
 
 
 def plot_foci_map(ax: Axes, result: Result | Sequence[Result], channel: int | None = None) -> None:

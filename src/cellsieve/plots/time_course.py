@@ -12,8 +12,8 @@ from cellsieve.engine.experiment import effects
 from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.groups import CONDITION, REPLICATE
 from cellsieve.engine.lineage.clock import Clock
-from cellsieve.plots.data import attach_data
-from cellsieve.plots.style import column_title, dress, legend, note
+from cellsieve.plots.drawing.data import attach_data
+from cellsieve.plots.drawing.style import column_title, dress, legend, note
 
 
 def plot_time_course(

@@ -16,10 +16,10 @@ from cellsieve.engine.edit.review import open_flags
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.engine.lineage.family_trees import NO_PARENT, parent_rows, roots, track_table
-from cellsieve.plots.colouring import CLASS, colouring
-from cellsieve.plots.data import attach_data
-from cellsieve.plots.picker import Picker, no_picks
-from cellsieve.plots.style import FONT_SIZE, dress, ink, legend, note
+from cellsieve.plots.drawing.colouring import CLASS, colouring
+from cellsieve.plots.drawing.data import attach_data
+from cellsieve.plots.drawing.picker import Picker, no_picks
+from cellsieve.plots.drawing.style import FONT_SIZE, dress, ink, legend, note
 
 # The size of the tracks' numbers.
 LABEL_POINTS = FONT_SIZE - 2

@@ -10,7 +10,7 @@ from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.field import MITOTIC_INDEX, OBJECTS_PER_FRAME
 from cellsieve.plots.catalogue import PLOTS
 from cellsieve.plots.comparison import plot_comparison
-from cellsieve.plots.style import column_title, number
+from cellsieve.plots.drawing.style import column_title, number
 from cellsieve.plots.time_course import plot_time_course
 from cellsieve.reports.pictures import Picture, plotted
 from cellsieve.reports.subject import Subject

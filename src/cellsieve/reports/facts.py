@@ -11,7 +11,7 @@ from cellsieve.engine.experiment.gates import gate_in_words, is_gated
 from cellsieve.engine.lineage.columns import marked
 from cellsieve.engine.lineage.linking.kinds import are_bacteria
 from cellsieve.engine.methods import method_of
-from cellsieve.plots.style import column_title, number
+from cellsieve.plots.drawing.style import column_title, number
 from cellsieve.reports.review import reasons
 from cellsieve.reports.subject import Subject
 

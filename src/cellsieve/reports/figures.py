@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 
 from cellsieve.engine.data.classes import PALETTE
 from cellsieve.plots.catalogue import ALONG_TRACKS, COUNTS, MITOSES, PLOTS, TREE
-from cellsieve.plots.data import attach_data
+from cellsieve.plots.drawing.data import attach_data
+from cellsieve.plots.drawing.style import column_title, dress
 from cellsieve.plots.durations import plot_groups
 from cellsieve.plots.measurements import bin_edges, plot_histogram
-from cellsieve.plots.style import column_title, dress
 from cellsieve.reports.pictures import CARD_INCHES, WIDE_INCHES, Section, plotted
 from cellsieve.reports.subject import Subject
 

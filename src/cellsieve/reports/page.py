@@ -11,7 +11,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.methods import method_of
 from cellsieve.io.atomic import atomic_path
-from cellsieve.plots.colouring import class_colours
+from cellsieve.plots.drawing.colouring import class_colours
 from cellsieve.reports import facts, figures
 from cellsieve.reports.conditions import compare_conditions
 from cellsieve.reports.overlays import overlays

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from cellsieve.engine.errors import InputError
 from cellsieve.io.tables import csv_text
-from cellsieve.plots.data import plotted_data
-from cellsieve.plots.saving import figure_bytes, white_axes
-from cellsieve.plots.style import note
+from cellsieve.plots.drawing.data import plotted_data
+from cellsieve.plots.drawing.saving import figure_bytes, white_axes
+from cellsieve.plots.drawing.style import note
 
 # Twice a screen's, so that the page is sharp on dense displays and on paper.
 DPI = 190

@@ -93,7 +93,7 @@ class FigureView(QWidget):
             return
 
         def write() -> str:
-            from cellsieve.plots.saving import data_path, write_plot
+            from cellsieve.plots.drawing.saving import data_path, write_plot
 
             write_plot(partial(_draw_within, window, draw), path)
             return f"Wrote {path}, and its numbers as {data_path(path).name}."

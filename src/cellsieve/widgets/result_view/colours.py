@@ -13,7 +13,7 @@ from cellsieve.engine.data.result import Result
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.gates import in_gate
 from cellsieve.engine.lineage.columns import is_tracked
-from cellsieve.plots.colouring import CLASS, LINEAGE, MISSING, OBJECT, TRACK, colouring
+from cellsieve.plots.drawing.colouring import CLASS, LINEAGE, MISSING, OBJECT, TRACK, colouring
 
 # napari takes under 65,536 colours. Labels beyond this many share those of far-away frames.
 MOST_COLOURS = 60_000

@@ -17,7 +17,7 @@ from cellsieve.engine.analysis.update import lacks_findings, update_findings
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.classes import PALETTE
 from cellsieve.engine.training.model import Model
-from cellsieve.plots.colouring import CLASS, LINEAGE
+from cellsieve.plots.drawing.colouring import CLASS, LINEAGE
 from cellsieve.widgets.layers.axis_layout import AxisLayout
 from cellsieve.widgets.layers.canvas import current_frame, go_to, in_view, sliced_axes
 from cellsieve.widgets.layers.colours import ON_TOP, cyclic_colormap

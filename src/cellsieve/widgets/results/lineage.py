@@ -72,7 +72,7 @@ class LineageTab(QWidget):
     def _drawn_tree(self) -> pd.DataFrame | None:
         if self.figure.picture is None:
             return None
-        from cellsieve.plots.data import plotted_data  # It loads matplotlib.
+        from cellsieve.plots.drawing.data import plotted_data  # It loads matplotlib.
 
         return plotted_data(self.figure.picture.axes)
 

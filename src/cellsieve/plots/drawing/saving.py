@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from cellsieve.engine.errors import InputError
 from cellsieve.io.atomic import atomic_path
 from cellsieve.io.tables import write_table
-from cellsieve.plots.data import plotted_data
+from cellsieve.plots.drawing.data import plotted_data
 
 SIGNATURE = "cellsieve figure"
 _METADATA: dict[str, dict[str, str | None]] = {

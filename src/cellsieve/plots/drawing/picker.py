@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.plots.style import ink
+from cellsieve.plots.drawing.style import ink
 
 
 class Picker:

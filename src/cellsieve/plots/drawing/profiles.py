@@ -16,7 +16,7 @@ from cellsieve.engine.edit.source_image import as_measured
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.io.results.source_image import source_image
-from cellsieve.plots.style import FONT_SIZE, ink
+from cellsieve.plots.drawing.style import FONT_SIZE, ink
 
 # Places along the longest cell.
 _PLACES = 160
