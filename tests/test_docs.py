@@ -37,9 +37,10 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_settings_page_is_current():
-    page = runpy.run_path(ROOT / "docs" / "make_settings.py")["page"]()
-    assert (ROOT / "docs" / "settings.md").read_text("utf-8") == page
+@pytest.mark.parametrize("name", ["settings.md"])
+def test_a_generated_page_is_current(name):
+    page = runpy.run_path(ROOT / "docs" / "make_reference.py")["pages"]()[name]
+    assert (ROOT / "docs" / name).read_text("utf-8") == page, "run docs/make_reference.py"
 
 
 def test_the_sample_data_stays_small():

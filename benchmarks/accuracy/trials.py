@@ -60,6 +60,8 @@ def run(trial, seed):
         if not results:
             return {}
         figures = SCORERS[images.truth](images, results)
+    if trial.way == "one-class":
+        del figures["classes"]  # The model cannot know the others.
     facts = {"given": trial.given, "examples": max(counts), "overlaps": overlaps}
     return figures | facts | {"cpu_s": round(time.process_time() - start, 1)}
 

@@ -15,6 +15,7 @@ import pytest
 import cellsieve
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.settings import RUN_SETTINGS as SETTINGS
+from cellsieve.plots.catalogue import PLOTS
 
 ROOT = Path(__file__).parents[2]
 FUNCTIONS = [name for name in cellsieve.__all__ if inspect.isfunction(getattr(cellsieve, name))]
@@ -101,9 +102,13 @@ def test_the_example_runs(name, tmp_path, monkeypatch):
     assert doctest.DocTestRunner(verbose=False).run(example).failed == 0
 
 
-def test_the_manual_lists_every_public_name():
-    page = (ROOT / "docs" / "api.md").read_text("utf-8")
-    assert [name for name in cellsieve.__all__ if not re.search(rf"`{name}\b", page)] == []
+@pytest.mark.parametrize("name", PLOTS)
+def test_a_plot_documents_its_own_parameters_and_its_example_runs(name):
+    function = resolve_name(f"cellsieve.plots.{PLOTS[name].function}")
+    if own := set(inspect.signature(function).parameters) - {"ax", "result"}:
+        assert set(documented_parameters(function)) - {"result"} == own
+    example = doctest.DocTestParser().get_doctest(inspect.getdoc(function), {}, name, None, None)
+    assert doctest.DocTestRunner(verbose=False).run(example).failed == 0
 
 
 @pytest.mark.parametrize(

@@ -77,9 +77,9 @@ def agita(
     model
         A model from `train` or the Train dock, or its file.
     track
-        Link the objects over time.
+        Link the objects over time, and find their divisions.
     frames
-        The time points to process; all by default.
+        The time points to process, counted from 0, such as ``range(10)``; all by default.
     corrections
         An earlier result of this image, or its folder. What a user corrected or checked in it is
         kept: its corrected frames are run too, and it is tracked if the user set links.
@@ -144,9 +144,9 @@ def mamle(
     model
         A model from `train`, `learn_shape` or the Train dock, or its file. None is needed.
     track
-        Link the objects over time.
+        Link the objects over time, and find their divisions.
     frames
-        The time points to process; all by default.
+        The time points to process, counted from 0, such as ``range(10)``; all by default.
     corrections
         An earlier result of this image, or its folder. What a user corrected or checked in it is
         kept: its corrected frames are run too, and it is tracked if the user set links.
@@ -199,11 +199,11 @@ def measure(
         An array or a file with the image's shape less its channels, a folder that holds a file
         named as the image is, or a result. Values may repeat from frame to frame.
     track
-        Link the objects over time.
+        Link the objects over time, and find their divisions.
     model
         A model of either method, or its file, to classify the objects. None is needed.
     frames
-        The time points to process; all by default.
+        The time points to process, counted from 0, such as ``range(10)``; all by default.
     corrections
         An earlier result of this image, or its folder. What a user corrected or checked in it is
         kept: its corrected frames are run too, and it is tracked if the user set links.
@@ -297,9 +297,9 @@ def run_batch(
     foci, ring, ring_width, profiles
         What to measure besides, as for `analyse`.
     track
-        Link the objects over time.
+        Link the objects over time, and find their divisions.
     frames
-        The time points to process; all by default.
+        The time points to process, counted from 0, such as ``range(10)``; all by default.
     sequence
         Each folder is one movie with a file per time point.
     overwrite
@@ -312,7 +312,7 @@ def run_batch(
     scheduler
         The address of a dask scheduler, or a ``distributed.Client``.
     on_event
-        Told of each finished frame, and each finished or failed image.
+        A function that is called after each frame, and after each finished or failed image.
 
     Returns
     -------

@@ -42,14 +42,17 @@ class Score:
 
     @property
     def precision(self) -> float:
+        """The share of the found objects that are matched."""
         return _share(self.matched, self.found)
 
     @property
     def recall(self) -> float:
+        """The share of the true objects that are matched."""
         return _share(self.matched, self.true)
 
     @property
     def f1(self) -> float:
+        """Twice the matches, over the true and the found objects together; 1 is perfect."""
         return _share(2 * self.matched, self.true + self.found)
 
     @property
@@ -63,7 +66,13 @@ class Score:
         return self.iou_sum / max(self.matched, 1)
 
     def summary(self) -> dict[str, float]:
-        """Return every ratio and count by name."""
+        """List all the figures.
+
+        Returns
+        -------
+        dict
+            Every ratio and count, by name.
+        """
         ratios = ("f1", "precision", "recall", "accuracy", "mean_iou")
         counts = {name: count for name, count in asdict(self).items() if name != "iou_sum"}
         return {name: getattr(self, name) for name in ratios} | counts

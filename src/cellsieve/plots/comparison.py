@@ -39,6 +39,15 @@ def plot_comparison(
     """Draw objects as small dots, replicate means as large ones, and the mean of those as a bar.
 
     Whiskers are 95% confidence intervals. Above each condition is its difference from the control.
+
+    Parameters
+    ----------
+    results
+        A list of results. Only the objects in each one's gate count.
+    measure
+        One of the measures in ``summarise(results).conditions``, such as "length_um".
+    control
+        The condition that the others are compared with, as for `summarise`.
     """
     experiment = results if isinstance(results, Experiment) else Experiment(results, control)
     if not any(len(field.counted.objects) for field in experiment.fields):

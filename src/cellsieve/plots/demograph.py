@@ -39,10 +39,18 @@ def plot_demograph(
     stack
         The first result's image. It is needed only if that has neither profiles nor a file.
     channel
-        By default, a fluorescent one. If there is none, the cells' width is shown.
+        Its number, from 0. By default, a fluorescent one; with none, the cells' width is shown.
     orient
         What goes to the left. "old pole" leaves out the cells whose poles are not known; "auto"
         takes it if most are known, and otherwise the "brighter half".
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> from matplotlib.figure import Figure
+    >>> from cellsieve.plots.demograph import plot_demograph
+    >>> colony = cellsieve.simulate_colony(shape=(96, 96), cells=4, frames=6)
+    >>> plot_demograph(Figure().add_subplot(), colony.truth, colony.stack)
     """
     if orient not in get_args(Orientation):
         raise InputError(f"orient must be one of {get_args(Orientation)}, not {orient!r}")

@@ -31,7 +31,15 @@ def bin_edges(values: Array) -> Array:
 
 
 def plot_histogram(ax: Axes, result: Result, column: str, edges: Array | None = None) -> None:
-    """Draw a column's histogram, stacked by class. Give bin `edges` to compare several."""
+    """Draw a column's histogram, stacked by class.
+
+    Parameters
+    ----------
+    column
+        A column of numbers in the object table.
+    edges
+        The edges of the bins, in the column's unit. Give them to compare several histograms.
+    """
     values = _values(result, column)
     finite = np.isfinite(values)
     if not finite.any():
@@ -57,7 +65,13 @@ def plot_histogram(ax: Axes, result: Result, column: str, edges: Array | None = 
 
 
 def plot_scatter(ax: Axes, result: Result, x: str, y: str) -> Picker:
-    """Draw one column against another, coloured by class."""
+    """Draw one column against another, coloured by class.
+
+    Parameters
+    ----------
+    x, y
+        Columns of numbers in the object table.
+    """
     points = np.column_stack([_values(result, x), _values(result, y)])
     finite = np.isfinite(points).all(axis=1)
     if not finite.any():

@@ -19,8 +19,14 @@ from cellsieve.plots.drawing.style import column_title, dress, ink, legend, note
 def plot_foci_map(ax: Axes, result: Result | Sequence[Result], channel: int | None = None) -> None:
     """Draw each focus of a whole cell by its distance from midcell and its cell's length.
 
-    Several results are pooled, with a colour per condition. `channel` is by default the first with
-    foci. If most cells' poles are known, only those are shown, with the old pole to the left.
+    If most cells' poles are known, only those are shown, with the old pole to the left.
+
+    Parameters
+    ----------
+    result
+        One result, or several to pool, with a colour per condition.
+    channel
+        Its number, from 0; by default, the first with foci.
     """
     results = [result] if isinstance(result, Result) else list(result)
     unit = results[0].run.geometry.unit
@@ -55,7 +61,13 @@ def _placed_foci(result: Result, length: str) -> pd.DataFrame:
 
 
 def plot_track_signal(ax: Axes, result: Result, column: str) -> Picker:
-    """Draw a column over time: a line per track, which forks at divisions, and the median."""
+    """Draw a column over time: a line per track, which forks at divisions, and the median.
+
+    Parameters
+    ----------
+    column
+        A column of numbers in the object table of a tracked result.
+    """
     objects, clock = result.objects, Clock.of(result.run.geometry)
     values = objects.reindex(columns=[column])[column].to_numpy(float, na_value=np.nan)
     if not is_tracked(objects) or not (seen := np.isfinite(values)).any():

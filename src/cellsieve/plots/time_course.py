@@ -19,7 +19,13 @@ from cellsieve.plots.drawing.style import column_title, dress, legend, note
 def plot_time_course(
     ax: Axes, results: Sequence[Result] | Experiment, measure: str, control: str | None = None
 ) -> None:
-    """Draw each replicate's mean as a thin line, and the mean of those with its 95% interval."""
+    """Draw each replicate's mean as a thin line, and the mean of those with its 95% interval.
+
+    Parameters
+    ----------
+    results, measure, control
+        As for `plot_comparison`.
+    """
     experiment = results if isinstance(results, Experiment) else Experiment(results, control)
     courses, run = experiment.over_time(measure), experiment.fields[0].result.run
     colours, rows = dict(zip(experiment.conditions, itertools.cycle(PALETTE))), []

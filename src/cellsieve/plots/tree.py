@@ -37,20 +37,26 @@ def plot_lineage_tree(
 
     Parameters
     ----------
-    ax
-        The Axes to draw on.
     result
         A tracked result.
     colour_by
         ``class``, ``track``, ``lineage``, or any column of the object table.
     like
-        The `plotted_data` of a tree from before some edits, whose order is kept. Without it, the
-        largest family is on top.
+        The table of an earlier drawing, with its ``label`` and ``height``, whose order is kept.
+        Without it, the largest family is on top.
 
     Returns
     -------
     Picker
         Finds the object at a point of the plot.
+
+    Examples
+    --------
+    >>> import cellsieve
+    >>> from matplotlib.figure import Figure
+    >>> from cellsieve.plots.tree import plot_lineage_tree
+    >>> colony = cellsieve.simulate_colony(shape=(96, 96), cells=4, frames=6)
+    >>> picker = plot_lineage_tree(Figure().add_subplot(), colony.truth, "length_um")
     """
     objects = result.objects
     if objects.empty or not is_tracked(objects):

@@ -30,6 +30,8 @@ class Simulation:
 
     Attributes
     ----------
+    stack
+        The image, to pass to `agita` or `mamle`.
     truth
         The labels, and a table of each object's true position, class, size and lineage.
     """
@@ -40,7 +42,17 @@ class Simulation:
     def clicks(self, per_class: int, seed: int = 0) -> list[Click]:
         """Click near the middle of `per_class` objects of each class, spread over the movie.
 
-        A class with fewer objects gets one click on each.
+        Parameters
+        ----------
+        per_class
+            The number of clicks. A class with fewer objects gets one click on each.
+        seed
+            Fixes which objects are clicked, and where.
+
+        Returns
+        -------
+        list of Click
+            The clicks, with no sizes, to pass to `train`.
         """
         rng = np.random.default_rng(seed)
         objects = self.truth.objects

@@ -20,9 +20,13 @@ class ObjectClass(BaseModel):
 
     Attributes
     ----------
+    name
+        The class's name, as the clicks spell it.
+    colour
+        Its colour in the viewer and in figures, as ``#rrggbb``.
     size_first, size_last
-        The smallest and largest volume (area in 2D) at the first and last time point, in the
-        image's units. Learnt from the samples where they are None.
+        The smallest and largest volume (area in 2D) at the first and last time point, in µm³ or
+        µm², or in pixels without calibration. Learnt from the samples where they are None.
     may_not_contain
         Classes that cannot lie inside an object of this class.
     """

@@ -133,7 +133,19 @@ class FrameResult(NamedTuple):
 
 
 class Result:
-    """An image's objects. A label belongs to one object in one frame of the whole movie."""
+    """The objects of one image or movie: their outlines, as labels, and a table of them.
+
+    A label belongs to one object in one frame. It is never used again in another frame.
+
+    Attributes
+    ----------
+    movie
+        The labels in little memory. ``movie.frame(t)`` gives those of one frame as an array.
+    run
+        How the result was made: its ``settings``, its ``classes``, the image's ``geometry``, its
+        condition and replicate (``groups``), what was ``learnt`` from the image, such as the cell
+        width, and any ``advice``, which says why to distrust it.
+    """
 
     def __init__(
         self, run: Run, movie: LabelMovie | None = None, objects: pd.DataFrame | None = None
@@ -148,12 +160,12 @@ class Result:
 
     @property
     def labels(self) -> Labels:
-        """All labels as one array. `movie.frame` gives them a frame at a time."""
+        """All labels as one uint32 array, in the image's shape less its channels."""
         return np.asarray(self.movie)
 
     @property
     def objects(self) -> pd.DataFrame:
-        """One row per object."""
+        """A pandas table with one row per object."""
         if not self._tables:
             return pd.DataFrame(columns=["label", "t", "y", "x", "class", "confidence", "doubtful"])
         # Frames are joined when asked for, so that adding each of them does not copy the rest.

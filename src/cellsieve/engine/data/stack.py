@@ -23,16 +23,18 @@ ALIGNED_FRAMES, ALIGNED_VOXELS = 4, 2**26
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    """An image of any size, read one frame at a time.
+    """An image of any size, read one frame at a time. `open_image` makes one.
 
     Attributes
     ----------
+    data
+        The pixels, as an array that is read only where it is indexed.
     axes
         One letter of ``TZCYX`` for each axis of `data`.
     voxel_um
-        The voxel's size along Z (if there is one), Y and X; None without calibration.
+        The voxel's micrometres along Z (if there is one), Y and X; None without calibration.
     interval_s
-        The typical time between frames, where it is known.
+        The typical seconds between frames, where it is known.
     channel
         The channel to segment, counted from 0. Needed when there are several.
     rgb
@@ -96,6 +98,7 @@ class Stack:
 
     @property
     def sizes(self) -> dict[str, int]:
+        """The length of each axis, by its letter."""
         return dict(zip(self.axes, map(int, self.data.shape), strict=True))
 
     @property
@@ -146,7 +149,18 @@ class Stack:
         return 0
 
     def frame(self, t: int = 0) -> Frame:
-        """Read time point `t`."""
+        """Read one time point.
+
+        Parameters
+        ----------
+        t
+            The frame's number, from 0.
+
+        Returns
+        -------
+        Frame
+            Its ``channels`` hold an array for each channel, and ``image`` the one to segment.
+        """
         geometry, channel = self.geometry, self.segmented_channel()
         if not 0 <= t < geometry.frame_count:
             raise InputError(f"there is no frame {t}: the image has {geometry.frame_count}")

@@ -22,16 +22,21 @@ CLUMP_FACTOR, FEWEST_OTHERS = 6.0, 5
 
 @dataclass(frozen=True)
 class Click:
-    """A point in an object.
+    """A point in an object, to pass to `train`.
 
-    Attributes
+    Parameters
     ----------
+    stack
+        The image, from `open_image`.
+    t
+        The frame's number, from 0.
     point
-        Indices along the stack's `frame_axes`.
+        The pixel's indices from 0, as (z, y, x) or (y, x).
     class_name
-        None, or "not an object", "not a nucleus" or "not a cell" in any case, for a rejection.
+        The object's class. None, "not an object", "not a nucleus" or "not a cell", in any case,
+        marks something that should not be found.
     size
-        The rough volume or area, in the image's units.
+        The rough volume in µm³ or area in µm², or in pixels without calibration.
     place
         How an error message refers to this click, such as "clicks.csv, row 4".
     """

@@ -19,12 +19,16 @@ _REJECTED_COLOUR = "#ff4040"
 
 
 class Model(BaseModel):
-    """Classes and samples. Forests are fitted from them, with a fixed seed, when they are used.
+    """What a user has taught. A method learns from it, with a fixed seed, when it is used.
 
     Attributes
     ----------
     settings
         The method, and the settings that a run starts from.
+    classes
+        An `ObjectClass` for each class.
+    samples
+        The objects that were clicked, and the things that were rejected, each with its pixels.
     boxes
         Parts of frames in which every object is outlined.
     unfinished

@@ -10,7 +10,15 @@ from cellsieve.engine.data.arrays import Box, Labels, Mask
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    """One object: a box of its frame, and the object's voxels in that box."""
+    """The voxels of one object.
+
+    Parameters
+    ----------
+    box
+        A slice for each axis of the frame. Together they enclose the object.
+    mask
+        An array of the box's shape that is True in the object.
+    """
 
     box: Box
     mask: Mask
