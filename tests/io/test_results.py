@@ -17,7 +17,8 @@ from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.result import FrameResult, Result, Run
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.mamle.settings import MamleSettings
-from cellsieve.io.tables import read_table, write_tables
+from cellsieve.io.results.joined_table import join_tables
+from cellsieve.io.tables import csv_text, read_table, write_tables
 
 SAMPLES = Path(__file__).parents[2] / "sample_data"
 
@@ -126,6 +127,27 @@ def test_tables_round_trip(tmp_path_factory, texts, number):
     )
     written = write_tables([table], tmp_path_factory.mktemp("table") / "a.csv")
     pd.testing.assert_frame_equal(read_table(written.path, written.types), table, check_exact=True)
+
+
+@given(st.lists(st.floats()))
+def test_numbers_are_spelt_as_pandas_spells_them(numbers):
+    table = pd.DataFrame({"a": pd.Series(numbers, dtype=float)})
+    table = table.assign(b=table["a"].clip(-1e30, 1e30).astype("float32"), c=table.index * 3)
+    table = table.assign(d=table["a"] > 0, e=table["c"].astype("Int64").where(table["a"] > 0))
+    for part in (table, table[["a"]]):
+        assert csv_text(part) == part.to_csv(index=False, lineterminator="\n")
+
+
+def test_the_joined_table_keeps_line_breaks_and_other_columns(tmp_path):
+    names = {"a,1": 'two\n"lines"', "b": "cell"}
+    for folder, name in names.items():
+        result = one_object_per_voxel("YX", (1, 2), name)
+        result.objects = result.objects.assign(**{"extra": 1.5} if folder == "a,1" else {})
+        cellsieve.write_result(result, tmp_path / folder)
+    join_tables(tmp_path)
+    joined = pd.read_csv(tmp_path / "objects.csv")
+    assert list(zip(joined["image"], joined["class"], strict=True))[::2] == list(names.items())
+    assert joined["extra"].isna().tolist() == [False, False, True, True]
 
 
 def test_a_result_from_a_newer_version_is_refused(tmp_path):

@@ -3,7 +3,7 @@
 import csv
 import io
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TextIO
@@ -13,7 +13,7 @@ from cellsieve.io.atomic import atomic_path, keep_copy, require_closed
 from cellsieve.io.results.copies import without_copies
 from cellsieve.io.results.files import OBJECTS, checksum, find_results, read_record
 from cellsieve.io.results.outdated import set_aside
-from cellsieve.io.tables import csv_text, escaped
+from cellsieve.io.tables import csv_text, escaped, quoted
 
 # Holds the joined table's checksum, to tell our own file from one that a user has changed.
 _STAMP = ".objects.sha256"
@@ -24,19 +24,24 @@ def join_tables(out: Path) -> None:
     joined, stamp, tables = out / OBJECTS, out / _STAMP, dict(_tables(out))
     if not (tables or stamp.exists()):
         return
-    columns = {"image": None}
+    columns = ["image"]
     for opened in tables.values():
         with opened() as table:
-            columns |= dict.fromkeys(next(csv.reader(table), ()))
+            columns = list(dict.fromkeys([*columns, *next(csv.reader(table), ())]))
     earlier = stamp.read_text("ascii", "replace") if stamp.exists() else ""
     with atomic_path(joined) as draft:
         with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            writer = csv.DictWriter(file, list(columns), extrasaction="ignore", lineterminator="\n")
+            writer = csv.DictWriter(file, columns, extrasaction="ignore", lineterminator="\n")
             writer.writeheader()
             for folder, opened in tables.items():
-                image = {"image": escaped(folder.name)}
+                image = escaped(folder.name)
                 with opened() as table:
-                    writer.writerows(row | image for row in csv.DictReader(table))
+                    header = next(csv.reader(table), [])
+                    if ["image", *header] == columns:
+                        file.writelines(_prefixed(table, quoted(image) + ","))
+                    else:
+                        rows = csv.DictReader(table, header)
+                        writer.writerows(row | {"image": image} for row in rows)
         written = checksum(draft)
         if written != earlier:
             set_aside(out)
@@ -53,6 +58,14 @@ def rejoin_tables(out: Path) -> None:
     """Bring the joined table up to date, if `out` has one."""
     if (out / _STAMP).exists():
         join_tables(out)
+
+
+def _prefixed(lines: Iterable[str], prefix: str) -> Iterator[str]:
+    """Put `prefix` before each row of a CSV file, without taking the rows apart."""
+    in_quotes = False
+    for line in lines:
+        yield line if in_quotes else prefix + line
+        in_quotes ^= '"' in line and line.count('"') % 2 == 1
 
 
 def _tables(out: Path) -> Iterator[tuple[Path, Callable[[], TextIO]]]:
