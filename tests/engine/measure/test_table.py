@@ -157,5 +157,5 @@ def test_intensities_are_the_same_in_batches(seed, monkeypatch):
     labels = rng.integers(0, 9, (12, 12)).repeat(3, axis=0).repeat(3, axis=1)
     frame = Frame((rng.random(labels.shape),), (1.0, 1.0))
     whole = measure_objects(frame, labels, "nuclear")
-    monkeypatch.setattr("cellsieve.engine.measure.intensity._BATCH_SPANS", 70)
+    monkeypatch.setattr("cellsieve.engine.measure.intensity._BATCH_VOXELS", 200)
     assert measure_objects(frame, labels, "nuclear").equals(whole)

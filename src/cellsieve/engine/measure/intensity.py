@@ -1,8 +1,5 @@
 """Brightness in every channel, as stored and less the background."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array, Mask
@@ -11,8 +8,8 @@ from cellsieve.engine.measure.background import Background
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.engine.pipeline import Measurements
 
-# Spans in a batch: some ten million pixels.
-_BATCH_SPANS = 1_000_000
+# Objects are read in batches of this many voxels, so that the copy of their values stays small.
+_BATCH_VOXELS = 10_000_000
 
 
 def intensities(spans: Spans, frame: Frame, kind: Measurements) -> dict[str, Array]:
@@ -38,18 +35,9 @@ def intensities(spans: Spans, frame: Frame, kind: Measurements) -> dict[str, Arr
 
 def mean_and_peak(spans: Spans, channel: Array, invalid: Mask | None = None) -> tuple[Array, Array]:
     """Return the mean and the maximum of each object's valid pixels; NaN if it has none."""
-    batches = (_mean_and_peak(batch, channel, invalid) for batch in _batches(spans))
+    batches = (_mean_and_peak(batch, channel, invalid) for batch in spans.batches(_BATCH_VOXELS))
     mean, peak = np.hstack([np.empty((2, 0)), *batches])
     return mean, peak
-
-
-def _batches(spans: Spans) -> Iterator[Spans]:
-    """Yield the objects in order, so few at a time that a copy of their pixels stays small."""
-    cuts = np.searchsorted(spans.bounds, np.arange(0, spans.bounds[-1], _BATCH_SPANS))
-    for first, stop in pairwise(np.unique([*cuts, len(spans.labels)])):
-        bounds, labels = spans.bounds[first : stop + 1], spans.labels[first:stop]
-        own = slice(bounds[0], bounds[-1])
-        yield Spans(spans.frame, labels, bounds - bounds[0], spans.starts[own], spans.lengths[own])
 
 
 def _mean_and_peak(spans: Spans, channel: Array, invalid: Mask | None) -> tuple[Array, Array]:

@@ -30,6 +30,16 @@ _STRAIGHT = 0.1
 _POLE_GAP = 0.6
 # A place narrower than this share of the cell on both sides is a neck, left out of the width.
 _NECK = 0.88
+# The most times that an axis is fitted: from a straight start, and from a winding cell's walk.
+_FITS, _WINDING_FITS = 2, 4
+# Below this, a node has too few others around it to fix a parabola, and the axis stays as it was.
+_LEAST_DETERMINANT = 1e-3
+# Cells are measured in batches of this many pixels, which stay in the processor's cache.
+_BATCH_PIXELS = 50_000
+# A node of an axis: its pixels' count and sums, its position, the direction of the segment that it
+# starts, and the length of the axis up to it.
+_FIELDS = "mass", "sum_place", "sum_y", "sum_x", "y", "x", "way_y", "way_x", "arc"
+_NODE = np.dtype((np.record, [(name, float) for name in _FIELDS]))
 
 
 def measure_rods(
@@ -42,210 +52,248 @@ def measure_rods(
     order of `Spans.gather`.
     """
     pixel = math.sqrt(math.prod(spacing))
-    out = np.zeros((5, len(spans.labels)))
-    points = np.empty((3, spans.sizes.max(initial=0)))
-    kept, height = np.empty(spans.sizes.sum() * places), spacing[0] / pixel
-    _measure_all(spans.bounds, spans.corners, spans.lengths, height, points, out, kept)
+    measures, kept = [np.empty((5, 0))], [np.empty(0)]
+    for batch in spans.batches(_BATCH_PIXELS):
+        own, along = _measure(batch, spacing[0] / pixel)
+        measures.append(own)
+        kept += [along] * places
+    length, width, curvature, angle, constriction = np.hstack(measures)
     return {
-        "place": kept * pixel,
-        "length": out[0] * pixel,
-        "width": out[1] * pixel,
-        "curvature": out[2] / pixel,
-        "orientation": 90 - (90 + np.degrees(out[3])) % 180,
-        "constriction": out[4],
+        "place": np.concatenate(kept) * pixel,
+        "length": length * pixel,
+        "width": width * pixel,
+        "curvature": curvature / pixel,
+        "orientation": 90 - (90 + np.degrees(angle)) % 180,
+        "constriction": constriction,
     }
 
 
+def _measure(spans: Spans, height: float) -> tuple[Array, Array]:
+    """Return a column of measures per cell, and each pixel's place from its cell's middle.
+
+    The unit of length is such that a pixel of the given height has the area 1.
+    """
+    sizes, count = spans.sizes, len(spans.sizes)
+    # Cell `i` has the pixels from `bounds[i]` up to `bounds[i + 1]`. Unsigned indices are quicker.
+    bounds = np.append(0, np.cumsum(sizes)).astype(np.uint64)
+    ys, xs, along = np.empty((3, sizes.sum()))
+    angle, major, minor = ellipses = np.empty((3, count))
+    _lay_out(spans.bounds, spans.corners, spans.lengths, height, ys, xs, along, ellipses)
+    winding = sizes < _WINDING_FILL * math.pi * major * minor
+    for cell in np.flatnonzero(winding):
+        own = slice(bounds[cell], bounds[cell + 1])
+        along[own] = _steps_from_an_end(ys[own] / height, xs[own] * height)
+    bendable = winding | (major > _BENDABLE_ELONGATION * minor)
+
+    extent, curvature, turn = np.zeros((3, count))
+    _rebase(np.arange(count), bounds, along, extent)
+    bent = np.flatnonzero(bendable)
+    for fit in range(1, _WINDING_FITS + 1):
+        nodes = np.empty(int(extent.max()) + 3, _NODE)
+        _follow_curves(bent, bounds, ys, xs, along, extent, nodes, curvature, turn)
+        _rebase(bent, bounds, along, extent)
+        bent = bent[(turn[bent] >= _STRAIGHT) & (winding[bent] | (fit < _FITS))]
+        if not len(bent):
+            break
+
+    step = max(height, 1 / height)
+    length, width, constriction = profile = np.empty((3, count))
+    _read_profiles(bounds, along, extent, step, np.empty((3, int(extent.max()) + 4)), profile)
+    # With no straight side to average along, the round-ended rod of the same area and elongation
+    # is three times as precise. Its elongation rises by 0.9 per width of body.
+    stubby, body = ~bendable & (sizes >= _LEAST_ROUND), (major / minor - 1) / 0.9
+    width = np.where(stubby, np.sqrt(sizes / (math.pi / 4 + body)), width)
+    length = np.where(stubby, width * (1 + body), length)
+    return np.array([length, width, curvature, angle, constriction]), along
+
+
 @compiled
-def _measure_all(
-    bounds: Array,
+def _lay_out(
+    span_bounds: Array,
     corners: Array,
     lengths: Array,
     height: float,
-    points: Array,
-    out: Array,
-    kept: Array,
+    ys: Array,
+    xs: Array,
+    along: Array,
+    ellipses: Array,
 ) -> None:
-    """Fill a column of `out` per cell, in units of a pixel of area 1 and the given height.
-
-    The pixels' places go into `kept`, unless that is empty.
-    """
-    filled = 0
-    for cell in range(len(bounds) - 1):
-        first, count = bounds[cell], 0
-        ys, xs = points[0], points[1]
+    """List the pixels, fit each cell's moment ellipse, and place the pixels on its long axis."""
+    filled = np.uint64(0)
+    for cell in range(len(span_bounds) - 1):
+        first, start = span_bounds[cell], filled
         sy = sx = syy = sxx = sxy = 0.0
-        for span in range(first, bounds[cell + 1]):
+        for span in range(first, span_bounds[cell + 1]):
             y = (corners[0, span] - corners[0, first]) * height
-            for step in range(lengths[span]):
-                x = (corners[1, span] - corners[1, first] + step) / height
-                ys[np.uint64(count)], xs[np.uint64(count)] = y, x
+            left = corners[1, span] - corners[1, first]
+            for column in range(left, left + lengths[span]):
+                x = column / height
+                ys[filled], xs[filled] = y, x
                 sy, sx, syy, sxx, sxy = sy + y, sx + x, syy + y * y, sxx + x * x, sxy + x * y
-                count += 1
-        ys, xs, along = ys[:count], xs[:count], points[2, :count]
-        yy = (syy - sy * sy / count) / count + height**2 / 12
-        xx = (sxx - sx * sx / count) / count + 1 / height**2 / 12
+                filled += np.uint64(1)
+        count = filled - start
+        yy = (syy - sy * sy / count) / count + height * height / 12
+        xx = (sxx - sx * sx / count) / count + 1 / (height * height) / 12
         xy = (sxy - sx * sy / count) / count
         angle, spread = math.atan2(2 * xy, xx - yy) / 2, math.hypot(xx - yy, 2 * xy)
-        major, minor = math.sqrt(2 * (xx + yy + spread)), math.sqrt(2 * (xx + yy - spread))
-        winding = count < _WINDING_FILL * math.pi * major * minor
-        if winding:
-            _walk(ys, xs, height, along)
-        else:
-            sine, cosine = math.sin(angle), math.cos(angle)
-            for i in range(count):
-                along[i] = ys[i] * sine + xs[i] * cosine
-        extent, curvature = _rebase(along), 0.0
-        bendable = winding or major > _BENDABLE_ELONGATION * minor
-        if bendable:
-            for _ in range(4 if winding else 2):
-                curvature, turn = _follow_curve(ys, xs, along, extent)
-                extent = _rebase(along)
-                if turn < _STRAIGHT:
-                    break
-        for i in range(count if len(kept) else 0):
-            kept[filled + i] = along[i] - extent / 2
-        filled += count
-        length, width, constriction = _read_profile(along, extent, max(height, 1 / height))
-        if not bendable and count >= _LEAST_ROUND:
-            # With no straight side to average along, the round-ended rod of the same area and
-            # elongation is three times as precise. Its elongation rises by 0.9 per width of body.
-            body = (major / minor - 1) / 0.9
-            width = math.sqrt(count / (math.pi / 4 + body))
-            length = width * (1 + body)
-        out[0, cell], out[1, cell], out[2, cell] = length, width, curvature
-        out[3, cell], out[4, cell] = angle, constriction
+        ellipses[0, cell] = angle
+        ellipses[1, cell] = math.sqrt(2 * (xx + yy + spread))
+        ellipses[2, cell] = math.sqrt(2 * (xx + yy - spread))
+        sine, cosine = math.sin(angle), math.cos(angle)
+        for i in range(start, filled):
+            along[i] = ys[i] * sine + xs[i] * cosine
 
 
-@compiled
-def _rebase(along: Array) -> float:
-    """Make the places start at zero, and return the last."""
-    low = high = along[0]
-    for i in range(len(along)):
-        low, high = min(low, along[i]), max(high, along[i])
-    for i in range(len(along)):
-        along[i] -= low
-    return float(high - low)
-
-
-@compiled
-def _walk(ys: Array, xs: Array, height: float, along: Array) -> None:
-    """Set each pixel's place to its number of steps, through the cell, from one far end."""
-    count, left, right = len(ys), 0, 0
-    for i in range(count):
-        left, right = min(left, round(xs[i] * height)), max(right, round(xs[i] * height))
-    stride = right - left + 3
-    cells, queue = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    for i in range(count):
-        cells[i] = (round(ys[i] / height) + 1) * stride + round(xs[i] * height) - left + 1
-    steps = np.zeros(cells[-1] + stride + 2, np.int64)
-    end = cells[count // 2]
+def _steps_from_an_end(rows: Array, columns: Array) -> Array:
+    """Return each pixel's number of steps, through the cell, from one far end."""
+    rows, columns = (np.rint(axis - axis.min()).astype(np.int64) + 1 for axis in (rows, columns))
+    stride = columns.max() + 2
+    pixels = rows * stride + columns
+    steps, end = np.zeros(pixels[-1] + stride + 2, np.int64), pixels[len(pixels) // 2]
+    # The pixel that is farthest from any other lies at an end.
     for _ in range(2):
-        for i in range(count):
-            steps[cells[i]] = -1
-        queue[0], steps[end], head, tail = end, 1, 0, 1
-        while head < tail:
-            end = queue[head]
-            head += 1
-            for row in range(end - stride, end + stride + 1, stride):
-                for near in range(row - 1, row + 2):
-                    if steps[near] < 0:
-                        steps[near], queue[tail] = steps[end] + 1, near
-                        tail += 1
-    for i in range(count):
-        along[i] = max(steps[cells[i]], 1)
+        steps[pixels] = -1
+        end = _flood(steps, stride, end, np.empty_like(pixels))
+    return np.asarray(np.maximum(steps[pixels], 1))
 
 
 @compiled
-def _follow_curve(ys: Array, xs: Array, along: Array, extent: float) -> tuple[float, float]:
-    """Fit the axis to the pixels' places, and move the places onto it.
+def _flood(steps: Array, stride: int, pixel: int, queue: Array) -> int:
+    """Count the steps from `pixel` to each one that holds -1, and return the farthest."""
+    queue[0], steps[pixel], head, tail = pixel, 1, 0, 1
+    while head < tail:
+        pixel = queue[head]
+        head += 1
+        for side in range(9):
+            near = pixel + (side // 3 - 1) * stride + side % 3 - 1
+            if steps[near] < 0:
+                steps[near], queue[tail] = steps[pixel] + 1, near
+                tail += 1
+    return pixel
 
-    Returns the axis's mean curvature between the poles' caps, and its whole turn in radians.
+
+@compiled
+def _rebase(cells: Array, bounds: Array, along: Array, extents: Array) -> None:
+    """Make each cell's places start at zero, and note the last as its extent."""
+    for cell in cells:
+        low = high = along[bounds[cell]]
+        for i in range(bounds[cell], bounds[cell + 1]):
+            low, high = min(low, along[i]), max(high, along[i])
+        for i in range(bounds[cell], bounds[cell + 1]):
+            along[i] -= low
+        extents[cell] = high - low
+
+
+@compiled
+def _follow_curves(
+    cells: Array,
+    bounds: Array,
+    ys: Array,
+    xs: Array,
+    along: Array,
+    extents: Array,
+    nodes: Array,
+    curvatures: Array,
+    turns: Array,
+) -> None:
+    """Fit each cell's axis to its pixels' places, and move the places onto it.
+
+    Notes the axis's mean curvature between the poles' caps, and its whole turn in radians.
     """
-    width = len(ys) / (extent + 1)
-    last = max(round(extent / max(_NODE_STEP * width, 2.0)), 2)
-    per_node = last / max(extent, 1.0)
-    # Per node: its pixels' count and sums of place, y and x; then the node's y and x, the
-    # direction and length of the segment that it starts, and the length of the axis up to it.
-    table = np.zeros((10, last + 1))
-    mass, places, sum_y, sum_x = table[0], table[1], table[2], table[3]
-    node_y, node_x, way_y, way_x = table[4], table[5], table[6], table[7]
-    reach, arc = table[8], table[9]
-    for i in range(len(ys)):
-        place = along[i] * per_node
-        node = np.uint64(place + 0.5)
-        mass[node] += 1
-        places[node] += place
-        sum_y[node] += ys[i]
-        sum_x[node] += xs[i]
-    for k in range(last + 1):
-        # A weighted parabola through the nearby nodes' centroids: a mean would cut corners.
-        m0 = m1 = m2 = m3 = m4 = y0 = y1 = y2 = x0 = x1 = x2 = 0.0
-        middle = min(max(k, min(2, last // 2)), max(last - 2, last // 2))
-        for j in range(max(middle - _NODE_REACH, 0), min(middle + _NODE_REACH, last) + 1):
-            u, w = places[j] / max(mass[j], 1.0) - k, _NODE_REACH + 1.0 - abs(j - middle)
-            # The poles' tips lie along the tangent, and would flatten the curve.
-            w *= 0.05 if j == 0 or j == last else 1.0
-            m, y, x, uu = w * mass[j], w * sum_y[j], w * sum_x[j], u * u
-            m0, m1, m2, m3, m4 = m0 + m, m1 + m * u, m2 + m * uu, m3 + m * u * uu, m4 + m * uu * uu
-            y0, y1, y2, x0, x1, x2 = (
-                y0 + y,
-                y1 + y * u,
-                y2 + y * uu,
-                x0 + x,
-                x1 + x * u,
-                x2 + x * uu,
-            )
-        c0, c1, c2 = m2 * m4 - m3 * m3, m2 * m3 - m1 * m4, m1 * m3 - m2 * m2
-        determinant = c0 * m0 + c1 * m1 + c2 * m2
-        if determinant < 1e-3:
-            return 0.0, 0.0
-        node_y[k] = (c0 * y0 + c1 * y1 + c2 * y2) / determinant
-        node_x[k] = (c0 * x0 + c1 * x1 + c2 * x2) / determinant
-    turn = inner_turn = inner_length = 0.0
-    for k in range(last):
-        dy, dx = node_y[k + 1] - node_y[k], node_x[k + 1] - node_x[k]
-        reach[k] = max(math.sqrt(dy * dy + dx * dx), 1e-9)
-        way_y[k], way_x[k], arc[k + 1] = dy / reach[k], dx / reach[k], arc[k] + reach[k]
-        if k:
-            bend = math.sqrt((way_y[k] - way_y[k - 1]) ** 2 + (way_x[k] - way_x[k - 1]) ** 2)
-            turn += bend
-            if last < 4 or 1 < k < last - 1:
-                inner_turn += bend
-                inner_length += (reach[k] + reach[k - 1]) / 2
-    for i in range(len(ys)):
-        k = min(int(along[i] * per_node), last - 1)
-        ahead = (ys[i] - node_y[k]) * way_y[k] + (xs[i] - node_x[k]) * way_x[k]
-        along[i] = arc[k] + ahead
-    return inner_turn / inner_length, turn
+    for cell in cells:
+        start, stop, extent = bounds[cell], bounds[cell + 1], extents[cell]
+        width = (stop - start) / (extent + 1)
+        last = max(round(extent / max(_NODE_STEP * width, 2.0)), 2)
+        per_node = last / max(extent, 1.0)
+        for k in range(last + 1):
+            node = nodes[k]
+            node.mass = node.sum_place = node.sum_y = node.sum_x = node.arc = 0.0
+        for i in range(start, stop):
+            place = along[i] * per_node
+            node = nodes[np.uint64(place + 0.5)]
+            node.mass += 1
+            node.sum_place += place
+            node.sum_y += ys[i]
+            node.sum_x += xs[i]
+
+        least = 1.0
+        for k in range(last + 1):
+            # A weighted parabola through the nearby nodes' centroids: a mean would cut corners.
+            m0 = m1 = m2 = m3 = m4 = y0 = y1 = y2 = x0 = x1 = x2 = 0.0
+            middle = min(max(k, min(2, last // 2)), max(last - 2, last // 2))
+            for j in range(max(middle - _NODE_REACH, 0), min(middle + _NODE_REACH, last) + 1):
+                node = nodes[j]
+                u = node.sum_place / max(node.mass, 1.0) - k
+                # The poles' tips lie along the tangent, and would flatten the curve.
+                w = (_NODE_REACH + 1.0 - abs(j - middle)) * (1.0 if 0 < j < last else 0.05)
+                m, y, x, uu = w * node.mass, w * node.sum_y, w * node.sum_x, u * u
+                m0, m1, m2 = m0 + m, m1 + m * u, m2 + m * uu
+                m3, m4 = m3 + m * u * uu, m4 + m * uu * uu
+                y0, y1, y2 = y0 + y, y1 + y * u, y2 + y * uu
+                x0, x1, x2 = x0 + x, x1 + x * u, x2 + x * uu
+            c0, c1, c2 = m2 * m4 - m3 * m3, m2 * m3 - m1 * m4, m1 * m3 - m2 * m2
+            determinant = c0 * m0 + c1 * m1 + c2 * m2
+            least = min(least, determinant)
+            nodes[k].y = (c0 * y0 + c1 * y1 + c2 * y2) / determinant
+            nodes[k].x = (c0 * x0 + c1 * x1 + c2 * x2) / determinant
+        curvatures[cell] = turns[cell] = inner_turn = inner_length = 0.0
+        if least < _LEAST_DETERMINANT:
+            continue
+
+        for k in range(last):
+            node, after = nodes[k], nodes[k + 1]
+            dy, dx = after.y - node.y, after.x - node.x
+            reach = max(math.sqrt(dy * dy + dx * dx), 1e-9)
+            node.way_y, node.way_x, after.arc = dy / reach, dx / reach, node.arc + reach
+            if k:
+                before = nodes[k - 1]
+                bend = math.hypot(node.way_y - before.way_y, node.way_x - before.way_x)
+                turns[cell] += bend
+                if last < 4 or 1 < k < last - 1:
+                    inner_turn += bend
+                    inner_length += (after.arc - before.arc) / 2
+        curvatures[cell] = inner_turn / inner_length
+        for i in range(start, stop):
+            node = nodes[np.uint64(min(along[i] * per_node, last - 1.0))]
+            along[i] = node.arc + ((ys[i] - node.y) * node.way_y + (xs[i] - node.x) * node.way_x)
 
 
 @compiled
-def _read_profile(along: Array, extent: float, step: float) -> tuple[float, float, float]:
-    """Return length, width and constriction depth from the area at each `step` along the axis."""
-    size = int(extent / step) + 4
-    table = np.zeros((3, size))
-    area, widths, shoulders = table[0], table[1], table[2]
-    for i in range(len(along)):
-        place = along[i] / step + 1
-        low = np.uint64(place)
-        area[low] += 1 - (place - low)
-        area[low + np.uint64(1)] += place - low
-    widest = 0.0
-    for k in range(1, size - 1):
-        # Smoothing removes aliasing between the pixel grid and the steps.
-        widths[k] = (area[k - 1] + 2 * area[k] + area[k + 1]) / (4 * step)
-        widest = shoulders[k] = max(widest, widths[k])
-    gap = min(_POLE_GAP / widest ** (1 / 3), 0.5)
-    length = extent + 2 * gap
-    half_body = max((length - widest) / 2, step / 2)
-    depth = total = taken = beyond = 0.0
-    for k in range(size - 2, 0, -1):
-        beyond = max(beyond, widths[k])
-        share = widths[k] / max(min(shoulders[k], beyond), 1e-9)
-        if beyond > 0:
-            depth = max(depth, 1 - share)
-        if share > _NECK and abs((k - 1) * step - extent / 2) <= half_body:
-            total, taken = total + widths[k], taken + 1
-    width = max(total / taken if taken else widest, len(along) / length)
-    return max(length, width), min(length, width), depth
+def _read_profiles(
+    bounds: Array, along: Array, extents: Array, step: float, table: Array, out: Array
+) -> None:
+    """Fill `out` with lengths, widths and constriction depths, from the area at each `step`.
+
+    The places are then counted from each cell's middle. `table` is room to work in.
+    """
+    area, widths, shoulders = 0, 1, 2
+    for cell in range(len(extents)):
+        start, stop, extent = bounds[cell], bounds[cell + 1], extents[cell]
+        size = np.int64(extent / step) + 4
+        for k in range(size):
+            table[area, k] = 0.0
+        for i in range(start, stop):
+            place = along[i] / step + 1
+            low = np.uint64(place)
+            table[area, low] += 1 - (place - low)
+            table[area, low + np.uint64(1)] += place - low
+            along[i] -= extent / 2
+        widest = 0.0
+        for k in range(1, size - 1):
+            # Smoothing removes aliasing between the pixel grid and the steps.
+            width = (table[area, k - 1] + 2 * table[area, k] + table[area, k + 1]) / (4 * step)
+            widest = max(widest, width)
+            table[widths, k], table[shoulders, k] = width, widest
+        length = extent + 2 * min(_POLE_GAP / widest ** (1 / 3), 0.5)
+        half_body = max((length - widest) / 2, step / 2)
+        depth = total = taken = beyond = 0.0
+        for k in range(size - 2, 0, -1):
+            width = table[widths, k]
+            beyond = max(beyond, width)
+            share = width / max(min(table[shoulders, k], beyond), 1e-9)
+            if beyond > 0:
+                depth = max(depth, 1 - share)
+            if share > _NECK and abs((k - 1) * step - extent / 2) <= half_body:
+                total, taken = total + width, taken + 1
+        width = max(total / taken if taken else widest, (stop - start) / length)
+        out[0, cell], out[1, cell], out[2, cell] = max(length, width), min(length, width), depth

@@ -90,6 +90,9 @@ class Spans:
 
     def batches(self, voxels: int) -> Iterator["Spans"]:
         """Yield the objects in turn, in groups of about so many voxels."""
+        if 0 < self.sizes.sum() <= voxels:
+            yield self  # It keeps what it has worked out.
+            return
         groups = (np.cumsum(self.sizes) - self.sizes) // voxels
         for first, stop in pairwise([*np.flatnonzero(np.diff(groups, prepend=-1)), len(groups)]):
             bounds = self.bounds[first : stop + 1]

@@ -1,6 +1,7 @@
 """The object table of one frame."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,12 +22,12 @@ def object_table(
     frame: Frame, found: Segmentation, kind: Measurements, only: Array | None = None
 ) -> pd.DataFrame:
     """Return `measure_objects` with the predictions, which have a row for each measured label."""
-    measures = measure_objects(frame, found.labels, kind, only)
-    position = list(measures.columns).index("x") + 1
-    predictions = found.predictions.reset_index(drop=True)
-    return pd.concat(
-        [measures.iloc[:, :position], predictions, measures.iloc[:, position:]], axis=1
-    )
+    measures = list(_columns(frame, found.labels, kind, only).items())
+    position = [name for name, _ in measures].index("x") + 1
+    measures[position:position] = [
+        (str(n), column.values) for n, column in found.predictions.items()
+    ]
+    return pd.DataFrame(dict(measures))
 
 
 def measure_objects(
@@ -46,20 +47,22 @@ def measure_objects(
     DataFrame
         One row per label, ascending. Only an intensity can be missing: if no pixel is valid.
     """
+    return pd.DataFrame(_columns(frame, labels, kind, only))
+
+
+def _columns(frame: Frame, labels: Array, kind: Measurements, only: Array | None) -> dict[str, Any]:
     if kind == "rod" and frame.ndim == 3:
-        return _measure_slices(frame, labels, only)
+        return {str(name): column for name, column in _measure_slices(frame, labels, only).items()}
     spans = Spans.of(labels, only)
-    return pd.DataFrame(
-        {
-            "label": spans.labels.astype(np.int64),
-            "t": np.full(len(spans.labels), frame.t),
-            **({} if frame.time_s is None else {"time_min": frame.time_s / 60}),
-            **dict(zip("zyx"[-frame.ndim :], spans.centroids, strict=True)),
-            **{"nuclear": _nucleus_columns, "rod": _cell_columns}[kind](frame, spans),
-            "touches_border": spans.touches_border | _touches_blank(spans, frame.blank),
-            **intensities(spans, frame, kind),
-        }
-    )
+    return {
+        "label": spans.labels.astype(np.int64),
+        "t": np.full(len(spans.labels), frame.t),
+        **({} if frame.time_s is None else {"time_min": frame.time_s / 60}),
+        **dict(zip("zyx"[-frame.ndim :], spans.centroids, strict=True)),
+        **{"nuclear": _nucleus_columns, "rod": _cell_columns}[kind](frame, spans),
+        "touches_border": spans.touches_border | _touches_blank(spans, frame.blank),
+        **intensities(spans, frame, kind),
+    }
 
 
 def _touches_blank(spans: Spans, blank: Mask | None) -> Mask:
