@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from cellsieve.engine.data.invalid.faults import faults_of, prepared
+from cellsieve.engine.data.invalid.faults import faults_of
+from cellsieve.engine.data.invalid.filling import prepared
 from cellsieve.engine.mamle.regions import cell_widths, edge_distance
 
 SOURCES = Path(__file__).with_name("sources.toml")

@@ -7,7 +7,7 @@ from engine.agita.scenes import Scene, plain, taught_plain
 
 from cellsieve.engine.agita import constants
 from cellsieve.engine.data.frame import Frame
-from cellsieve.engine.data.runs import PackedPlanes, Runs
+from cellsieve.engine.data.runs import PackedLabels, Runs
 from cellsieve.engine.runner import Runner
 from cellsieve.engine.score import score
 from cellsieve.engine.tiles import tiles_within
@@ -30,7 +30,7 @@ def test_tiles_give_the_objects_and_measurements_of_the_whole(monkeypatch, ndim,
     runner = Runner(model.settings, model)
     whole = runner.process(frame, {})
     monkeypatch.setattr(constants, "TILE_VOXELS", frame.channels[0].size // 4)
-    assert len(tiles_within(frame.shape, *runner.segmenter.tiling(frame, {}))) >= 3
+    assert len(runner.cut(frame, {})[1]) >= 3
     tiled = runner.process(replace(frame), {})
     labels, table = tiled.labels.unpack(frame.shape), tiled.objects
     assert len(table) == len(whole.objects) > 30
@@ -87,9 +87,11 @@ def test_windows_stay_small_and_shares_cover_the_frame_once(seed):
     assert (covered == 1).all()
 
 
-def test_planes_are_unpacked_alone():
-    labels = np.random.default_rng(0).integers(0, 2, (6, 3, 2)).astype(np.uint32)
+@pytest.mark.parametrize(
+    "index", [(), 2, np.s_[3:5], np.s_[1:, 1], np.s_[:, 1:3, 2:5], np.s_[::2, ::3, 1::2], (5, 0, 6)]
+)
+def test_a_part_of_packed_labels_is_unpacked_alone(index):
+    labels = np.random.default_rng(0).integers(0, 2, (6, 4, 7)).astype(np.uint32)
     labels[2:4] = 0
-    packed = PackedPlanes(Runs.pack(labels), labels.shape)
-    for start, stop in (0, 6), (0, 1), (2, 3), (3, 5), (5, 6):
-        np.testing.assert_array_equal(packed.between(start, stop), labels[start:stop])
+    part = PackedLabels(Runs.pack(labels), labels.shape)[index]
+    np.testing.assert_array_equal(part, labels[index], strict=True)

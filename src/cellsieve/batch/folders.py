@@ -1,11 +1,11 @@
 """Many images into one output folder: each finishes or fails alone, and a run can resume."""
 
+import itertools
 import shutil
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import contextmanager
-from dataclasses import dataclass
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +24,8 @@ from cellsieve.batch.job import (
 )
 from cellsieve.batch.label_files import match_labels, some_labelled
 from cellsieve.batch.naming import result_folders
+from cellsieve.batch.scheduling import Step, Work, execute
+from cellsieve.batch.tiled import PIXELS, TiledFrame
 from cellsieve.engine.analysis.settings import Analysis
 from cellsieve.engine.channels.names import shift_listing
 from cellsieve.engine.data.result import Run
@@ -145,7 +147,10 @@ def _claimed(out: Path) -> Iterator[None]:
             yield
         finally:
             forget_images()
-            if not any((out / UNFINISHED).glob("*/*/*.npz")):
+            for pixels in (out / UNFINISHED).rglob(f"*{PIXELS}"):
+                with suppress(OSError):  # On Windows, a worker may still have it open.
+                    pixels.unlink()
+            if not any((out / UNFINISHED).rglob("*.npz")):
                 shutil.rmtree(out / UNFINISHED, ignore_errors=True)
             join_tables(out)
 
@@ -155,31 +160,6 @@ def _shared_model(model: Model, out: Path) -> Path:
     path = out / UNFINISHED / f"{model_fingerprint(model)}.json"
     write_model(model, path)
     return path
-
-
-@dataclass(eq=False)
-class _Image:
-    """A job's state: planned, then its frames in any order, then finished."""
-
-    job: Job
-    plan: Plan | None = None
-    left: int = 0
-    failed: bool = False
-
-    def advance(self, outcome: Any) -> tuple[Event, list[Callable[[], Any]]]:
-        """Take in a step's outcome; return its progress events and the steps that can now start."""
-        job, steps = self.job, list[Callable[[], Any]]()
-        if self.plan is None:
-            self.plan, self.left = outcome, len(outcome.missing)
-            steps += [partial(job.process, t) for t in outcome.missing]
-        elif self.left:
-            self.left -= 1
-        else:
-            record, corrections, note = outcome
-            facts = record.object_count, record.learnt, not self.plan.total, corrections, note
-            return Finished(job.source, job.folder, *facts, record.advice, _reading(record)), []
-        done = self.plan.done + len(self.plan.missing) - self.left
-        return Progress(job.source, done, self.plan.total), steps if self.left else [job.finish]
 
 
 def _reason(error: BaseException) -> str:
@@ -202,30 +182,41 @@ def _reading(run: Run) -> tuple[str, ...]:
 
 
 def _execute(jobs: Sequence[Job], workers: Workers) -> Iterator[Event]:
-    ready: deque[tuple[_Image, Callable[[], Any]]] = deque((_Image(j), j.plan) for j in jobs)
-    running: dict[Future[Any], _Image] = {}
+    events: deque[Event] = deque()
+    try:
+        for _ in execute((_image_work(job, events.append) for job in jobs), workers):
+            while events:
+                yield events.popleft()
+    except BrokenExecutor as broken:
+        raise InputError(_reason(broken)) from broken
 
-    def has_room(image: _Image) -> bool:
-        plans = [other.plan for other in (image, *running.values()) if workers.local]
-        return len(running) < min([workers.slots, *(plan.at_once for plan in plans if plan)])
 
-    while ready or running:
-        while ready and has_room(ready[0][0]):
-            image, step = ready.popleft()
-            if not image.failed:
-                try:
-                    running[workers.executor.submit(step)] = image
-                except BrokenExecutor as broken:
-                    raise InputError(_reason(broken)) from broken
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            image = running.pop(future)
-            if image.failed:
-                continue
-            if error := future.exception():
-                image.failed = True
-                yield Failed(image.job.source, _reason(error))
-            else:
-                event, steps = image.advance(future.result())
-                # Started images go first, so that results appear one after another.
-                ready.extendleft((image, step) for step in reversed(steps))
-                yield event
+def _image_work(job: Job, tell: Callable[[Event], None]) -> Work:
+    """Plan an image, do its frames in any order, and finish it."""
+
+    def frame_work(t: int) -> Work:
+        if plan.tiles:
+            yield from _tile_work(job, t, plan)
+        else:
+            yield [Step(partial(job.process, t), plan.frame_memory)]
+        tell(Progress(job.source, next(done), plan.total))
+
+    try:
+        [plan] = yield [Step(job.plan)]
+        done = itertools.count(plan.done)
+        tell(Progress(job.source, next(done), plan.total))
+        yield [frame_work(t) for t in plan.missing]
+        [(record, corrections, note)] = yield [Step(job.finish, plan.frame_memory)]
+    except Exception as error:
+        tell(Failed(job.source, _reason(error)))
+    else:
+        facts = record.object_count, record.learnt, not plan.total, corrections, note
+        tell(Finished(job.source, job.folder, *facts, record.advice, _reading(record)))
+
+
+def _tile_work(job: Job, t: int, plan: Plan) -> Work:
+    step = partial(partial, job.in_tiles, t)
+    [tiles] = yield [Step(step(TiledFrame.cut), plan.frame_memory, plan.tiles)]
+    for stage in TiledFrame.claim, TiledFrame.measure:
+        yield [Step(step(stage, tiles, n), plan.tile_memory) for n in range(len(tiles))]
+    yield [Step(step(TiledFrame.join, tiles), plan.frame_memory)]

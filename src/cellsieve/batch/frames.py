@@ -12,7 +12,7 @@ from cellsieve.engine.data.result import FrameResult, Run
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import Corrections
 from cellsieve.engine.errors import InputError
-from cellsieve.engine.memory import frames_that_fit
+from cellsieve.engine.memory import frame_bytes, free_bytes
 from cellsieve.engine.runner import Runner
 from cellsieve.engine.training.model import Model
 from cellsieve.io.fingerprint import CONTENT, fingerprint
@@ -66,7 +66,7 @@ def process_frames(
     def propose(t: int) -> list[FrameResult]:
         return runner.alternatives(stack.frame(t), run.learnt)
 
-    threads = min(THREADS, frames_that_fit(stack, run.settings))
+    threads = min(THREADS, free_bytes() // frame_bytes(stack, run.settings) or 1)
     if time_chooses(run.settings, track):
         with closing(_side_by_side(propose, times, threads)) as alternatives:
             yield from decided_frames(runner, alternatives, stack, run, times, corrections)

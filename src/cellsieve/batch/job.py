@@ -5,12 +5,12 @@ A job holds paths and settings only. Workers read and write the pixels themselve
 
 import hashlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ from cellsieve.batch.parts import (
     write_part,
 )
 from cellsieve.batch.replacing import Inheritance, inheritance, lost_column
+from cellsieve.batch.tiled import TiledFrame
 from cellsieve.engine.analysis.settings import Analysis
 from cellsieve.engine.analysis.update import analyse_result, fitted
 from cellsieve.engine.data.arrays import Labels
@@ -39,7 +40,7 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import Corrections
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import require_time_points
-from cellsieve.engine.memory import frames_that_fit
+from cellsieve.engine.memory import frame_bytes, free_bytes, tile_bytes, tile_count
 from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import Settings
 from cellsieve.io.atomic import atomic_path
@@ -75,14 +76,18 @@ class Plan(NamedTuple):
         The frames to `process` before the job can `finish`.
     done, total
         The frames on disk and in the run; both 0 where a finished result is already there.
-    at_once
-        How many of its frames fit in a worker's memory.
+    frame_memory, tile_memory
+        The share of a worker's free memory that a frame takes, and one of its tiles.
+    tiles
+        About how many tiles a frame has, if it is so large that each is a step of its own.
     """
 
     missing: list[int]
     done: int
     total: int
-    at_once: int = 1
+    frame_memory: float = 0.0
+    tile_memory: float = 0.0
+    tiles: int = 0
 
 
 class Outcome(NamedTuple):
@@ -131,11 +136,17 @@ class Job:
         if self.track:
             require_time_points(stack.geometry, stack.name)
         times = self._inheritance(stack).corrections.times(chosen_frames(stack, self.frames))
-        at_once = frames_that_fit(stack, self.settings)
-        if len(times) == 1:
-            return Plan([], 0, 1, at_once)  # Nothing to resume, so `finish` does it all in memory.
+        free, settings = free_bytes(), self.settings
+        memory = frame_bytes(stack, settings) / free, tile_bytes(settings) / free
+        if self._is_one_step(stack, times):
+            return Plan([], 0, 1, *memory)
         missing = self._missing_parts(stack, times)
-        return Plan(missing, len(times) - len(missing), len(times), at_once)
+        done = len(times) - len(missing)
+        return Plan(missing, done, len(times), *memory, tile_count(stack, settings))
+
+    def _is_one_step(self, stack: Stack, times: list[int]) -> bool:
+        """Tell whether there is nothing to share out or resume, so `finish` does it in memory."""
+        return len(times) == 1 and not tile_count(stack, self.settings)
 
     def process(self, t: int) -> None:
         frame = self._stack().frame(t)
@@ -144,6 +155,12 @@ class Job:
             write_alternatives(self.parts, runner.alternatives(frame, self._run().learnt))
         else:
             write_part(self.parts, runner.process(frame, self._run().learnt))
+
+    def in_tiles(self, t: int, step: Callable[..., Any], *arguments: Any) -> Any:
+        """Run one of the steps of a `TiledFrame`, which together do what `process` does."""
+        runner, learnt = fitted_runner(self.settings, self.model), self._run().learnt
+        frame = TiledFrame(self.parts, t, self._stack(), runner, learnt, self._time_chooses)
+        return step(frame, *arguments)
 
     def finish(self) -> Outcome:
         """Join the frames into the result folder."""
@@ -173,7 +190,7 @@ class Job:
         corrections, incomplete = self._inheritance(stack)
         times, note = corrections.times(chosen_frames(stack, self.frames)), ""
         with replacing_files(self.folder, self.folder.parent / UNFINISHED) as draft:
-            if len(times) == 1:
+            if self._is_one_step(stack, times):
                 self._write_single(draft, stack, times[0], corrections)
             else:
                 for t in self._missing_parts(stack, times):

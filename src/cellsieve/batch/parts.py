@@ -40,15 +40,16 @@ def write_alternatives(folder: Path, frames: Sequence[FrameResult]) -> None:
 
 
 def read_alternatives(folder: Path, t: int) -> list[FrameResult]:
-    layers = (_layer_folder(folder, layer) for layer in range(RUNNER_UP_LAYERS))
-    return [read_part(each, t) for each in (folder, *layers)]
+    return [read_part(folder, t, layer) for layer in range(1 + RUNNER_UP_LAYERS)]
 
 
 def _layer_folder(folder: Path, layer: int) -> Path:
     return folder / f"next{layer}"
 
 
-def read_part(folder: Path, t: int) -> FrameResult:
+def read_part(folder: Path, t: int, layer: int = 0) -> FrameResult:
+    """Read a frame's own objects, or with a `layer` from 1 a set of its runners-up."""
+    folder = _layer_folder(folder, layer - 1) if layer else folder
     return FrameResult(t, read_part_labels(folder, t), _read_part_objects(folder, t))
 
 

@@ -10,8 +10,8 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
 
-# For each voxel of a frame in tiles: its packed labels, and the table of its objects.
-PACKED_BYTES = 1
+# For each voxel of a frame in tiles: its packed labels and faults, and the table of its objects.
+PACKED_BYTES = 0.5
 
 
 def frame_bytes(stack: Stack, settings: Settings) -> int:
@@ -20,8 +20,20 @@ def frame_bytes(stack: Stack, settings: Settings) -> int:
     method, voxels = method_of(settings), math.prod(stack.geometry.frame_shape)
     working = voxels * method.bytes_per_voxel(settings)
     if (tiled := method.tiled_bytes(settings)) is not None:
-        working = min(working, tiled + voxels * PACKED_BYTES)
+        working = min(working, tiled + int(voxels * PACKED_BYTES))
     return voxels * stored + working
+
+
+def tile_bytes(settings: Settings) -> int:
+    """Return the memory that one tile needs, of the two in hand; 0 if the method has no tiles."""
+    return (method_of(settings).tiled_bytes(settings) or 0) // 2
+
+
+def tile_count(stack: Stack, settings: Settings) -> int:
+    """Return about how many tiles a frame has; 0 if it takes no more memory whole."""
+    whole = math.prod(stack.geometry.frame_shape) * method_of(settings).bytes_per_voxel(settings)
+    tile = tile_bytes(settings)
+    return whole // tile if 0 < 2 * tile < whole else 0
 
 
 def require_memory(stack: Stack, settings: Settings) -> None:
@@ -35,6 +47,5 @@ def require_memory(stack: Stack, settings: Settings) -> None:
         )
 
 
-def frames_that_fit(stack: Stack, settings: Settings) -> int:
-    """Return how many frames can be worked on at once in the memory that is free; at least 1."""
-    return max(int(psutil.virtual_memory().available) // frame_bytes(stack, settings), 1)
+def free_bytes() -> int:
+    return max(int(psutil.virtual_memory().available), 1)

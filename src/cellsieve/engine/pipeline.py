@@ -142,10 +142,13 @@ class Tiling(NamedTuple):
         The most that should be segmented at once.
     halo
         Along each axis, how many voxels around an object's centre decide its outline.
+    statistics
+        What was measured on the whole frame. Each window has it as its `Frame.statistics`.
     """
 
     voxels: float
     halo: Array
+    statistics: Mapping[str, float]
 
 
 class Segmenter(Protocol):

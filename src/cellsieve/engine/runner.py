@@ -1,8 +1,9 @@
 """The step that the docks, the command line and cluster workers all run on each frame."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 
-from cellsieve.engine.big_frames import process_in_tiles
+from cellsieve.engine.big_frames import claimed, joined, measured
 from cellsieve.engine.data.arrays import Mask
 from cellsieve.engine.data.calibration import require_plausible
 from cellsieve.engine.data.classes import UNCLASSIFIED, named_classes
@@ -15,7 +16,7 @@ from cellsieve.engine.memory import require_memory
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.predictions import Segmentation
 from cellsieve.engine.settings import Settings
-from cellsieve.engine.tiles import tiles_within
+from cellsieve.engine.tiles import Tile, tiles_within, two_at_a_time
 from cellsieve.engine.training.as_taught import AsTaught
 from cellsieve.engine.training.model import Model
 
@@ -49,25 +50,51 @@ class Runner:
 
     def process(self, frame: Frame, learnt: Mapping[str, float]) -> FrameResult:
         """Segment, classify and measure one frame."""
-        return self._results(frame, learnt, lambda part: [self.segmenter.segment(part, learnt)])[0]
+        return self.layers(frame, learnt, runners_up=False)[0]
 
     def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[FrameResult]:
         """Return what `process` does, and then each set of runners-up."""
-        return self._results(frame, learnt, lambda part: self.segmenter.alternatives(part, learnt))
+        return self.layers(frame, learnt, runners_up=True)
 
-    def _results(
-        self,
-        frame: Frame,
-        learnt: Mapping[str, float],
-        segment: Callable[[Frame], list[Segmentation]],
+    def layers(
+        self, frame: Frame, learnt: Mapping[str, float], *, runners_up: bool
     ) -> list[FrameResult]:
-        kind, tiling = method_of(self.settings).measurements, self.segmenter.tiling(frame, learnt)
-        if tiling is not None and len(tiles := tiles_within(frame.shape, *tiling)) > 1:
-            return process_in_tiles(frame, tiles, segment, kind)
-        return [
-            FrameResult(frame.t, Runs.pack(found.labels), object_table(frame, found, kind))
-            for found in segment(frame)
-        ]
+        """Return a frame's objects and, if asked, each set of its runners-up."""
+        frame, tiles = self.cut(frame, learnt)
+        kind = method_of(self.settings).measurements
+        if not tiles:
+            return [
+                FrameResult(frame.t, Runs.pack(found.labels), object_table(frame, found, kind))
+                for found in self._segment(frame, learnt, runners_up)
+            ]
+
+        def measure(claims: Sequence[FrameResult]) -> list[FrameResult]:
+            one = partial(measured, frame, tiles, claims=claims.__getitem__, kind=kind)
+            return list(two_at_a_time(range(len(tiles)), one))
+
+        found = two_at_a_time(tiles, partial(self.claims, frame, learnt, runners_up))
+        return [joined(tiles, parts) for parts in list(map(measure, zip(*found, strict=True)))]
+
+    def cut(self, frame: Frame, learnt: Mapping[str, float]) -> tuple[Frame, list[Tile]]:
+        """Return a frame with what its tiles must share, and the tiles; none if it stays whole."""
+        tiling = self.segmenter.tiling(frame, learnt)
+        if tiling is None or len(tiles := tiles_within(frame.shape, *tiling[:2])) == 1:
+            return frame, []
+        return frame.with_faults(frame.all_faults(), statistics=tiling.statistics), tiles
+
+    def claims(
+        self, frame: Frame, learnt: Mapping[str, float], runners_up: bool, tile: Tile
+    ) -> list[FrameResult]:
+        """Segment one tile of a frame that was `cut`."""
+        layers = self._segment(frame.window(tile.window), learnt, runners_up)
+        return [claimed(found, tile, frame.t) for found in layers]
+
+    def _segment(
+        self, frame: Frame, learnt: Mapping[str, float], runners_up: bool
+    ) -> list[Segmentation]:
+        if runners_up:
+            return self.segmenter.alternatives(frame, learnt)
+        return [self.segmenter.segment(frame, learnt)]
 
     def judged(self, frame: Frame) -> Mask | None:
         """Return the voxels of a frame that the model's examples have decided, if any."""

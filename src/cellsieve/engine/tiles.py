@@ -12,6 +12,7 @@ import numpy as np
 from cellsieve.engine.data.arrays import Array, Box, Labels
 from cellsieve.engine.data.runs import run_bounds
 
+Piece = TypeVar("Piece")
 Found = TypeVar("Found")
 
 SHORTEST_SHARE = 3  # halos: shorter tiles would mostly repeat each other's work
@@ -26,10 +27,7 @@ class Tile(NamedTuple):
     @property
     def inner(self) -> Box:
         """The share, as a box of the window."""
-        return tuple(
-            slice(share.start - window.start, share.stop - window.start)
-            for window, share in zip(self.window, self.share, strict=True)
-        )
+        return within(self.share, self.window)
 
 
 class Objects(NamedTuple):
@@ -37,6 +35,23 @@ class Objects(NamedTuple):
 
     labels: Labels
     confidence: Array
+
+
+def shape_of(box: Box) -> tuple[int, ...]:
+    return tuple(side.stop - side.start for side in box)
+
+
+def overlap(one: Box, other: Box) -> Box:
+    """Return what two boxes have in common, or an empty tuple."""
+    pairs = zip(one, other, strict=True)
+    common = tuple(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in pairs)
+    return common if min(shape_of(common)) > 0 else ()
+
+
+def within(part: Box, box: Box) -> Box:
+    """Return a part of an image as a box of a larger part."""
+    pairs = zip(part, box, strict=True)
+    return tuple(slice(own.start - side.start, own.stop - side.start) for own, side in pairs)
 
 
 def tiles_of(
@@ -118,12 +133,12 @@ def segment_tiles(tiles: list[Tile], segment: Callable[[Tile], Objects]) -> Obje
     return Objects(labels, np.bincount(groups, area * confidence)[kept] / total[kept])
 
 
-def two_at_a_time(tiles: Sequence[Tile], segment: Callable[[Tile], Found]) -> Iterator[Found]:
-    """Segment the windows in order. More at once would take more memory than they save time."""
+def two_at_a_time(tiles: Sequence[Piece], work: Callable[[Piece], Found]) -> Iterator[Found]:
+    """Work on the tiles in order. More at once would take more memory than they save time."""
     with ThreadPoolExecutor(2) as pool:
         ahead: deque[Future[Found]] = deque()
         for tile in tiles:
-            ahead.append(pool.submit(segment, tile))
+            ahead.append(pool.submit(work, tile))
             if len(ahead) == 2:
                 yield ahead.popleft().result()
         yield from (future.result() for future in ahead)

@@ -111,9 +111,9 @@ def preprocess(frame: Frame) -> PreparedFrame:
 
 @cached_per_frame
 def frame_stats(frame: Frame) -> FrameStats:
-    """Measure a frame once, however often it is clicked. A window has its whole frame's."""
-    if frame.whole is not None:
-        return frame_stats(frame.whole)
+    """Measure a frame once, however often it is clicked. A tile has its whole frame's."""
+    if frame.statistics:
+        return FrameStats(**frame.statistics)
     if math.prod(frame.shape) > c.TILE_VOXELS:
         stats = FrameStats.of(frame.overview(c.TILE_VOXELS).image, frame.spacing)
         return replace(stats, slices=frame.shape[0])

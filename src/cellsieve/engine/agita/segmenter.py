@@ -1,7 +1,7 @@
 """What either preset provides, and the segmenter that runs one on frames."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -132,15 +132,14 @@ class AgitaSegmenter:
         """Bound the voxels of a tile, and the number of the smallest nuclei that it could hold."""
         if self.sizes is None:
             return None
-        spacing, ranges = (
-            self._like_samples(frame, learnt).spacing,
-            self.sizes.ranges(frame.progress),
-        )
+        frame = self._like_samples(frame, learnt)
+        spacing, ranges = frame.spacing, self.sizes.ranges(frame.progress)
         smallest, largest = np.nanmin(ranges), radius_of(np.nanmax(ranges), frame.ndim)
         voxels = min(c.TILE_VOXELS, c.TILE_NUCLEI * smallest / np.prod(spacing))
         if np.prod(frame.shape, dtype=float) <= min(c.TILE_VOXELS, c.FEWEST_TILES * voxels):
             return None
-        return Tiling(voxels, np.ceil(c.TILE_HALO * largest / spacing).astype(int))
+        halo = np.ceil(c.TILE_HALO * largest / spacing).astype(int)
+        return Tiling(voxels, halo, asdict(frame_stats(frame)))
 
     def alternatives(self, frame: Frame, learnt: Mapping[str, float]) -> list[Segmentation]:
         """Return the objects of a frame to be tracked, then each set of runners-up."""
@@ -175,7 +174,9 @@ class AgitaSegmenter:
 
     def _zoomed(self, frame: Frame, zoom: float) -> Frame:
         """Give a frame the samples' voxel size, times `zoom`."""
-        return replace(frame, spacing=tuple(self.spacing * zoom), unit=self.unit)
+        return frame.with_faults(
+            frame.all_faults(), spacing=tuple(self.spacing * zoom), unit=self.unit
+        )
 
     def _require_axes(self, ndim: int) -> None:
         if ndim != len(self.spacing):

@@ -1,15 +1,18 @@
 """One time point of an image: the unit of work for every method."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cellsieve.engine.data.arrays import Array, Box, Index, Mask
 from cellsieve.engine.data.geometry import Unit
-from cellsieve.engine.data.invalid.faults import Faults, faults_of, prepared, valid_range
+from cellsieve.engine.data.invalid.faults import Faults, faults_of
+from cellsieve.engine.data.invalid.filling import prepared
 
 OVERVIEW_BAND = 64  # px: the height of the bands that stand for a large 2D frame
 
@@ -32,8 +35,10 @@ class Frame:
         The seconds since the movie's first frame, if they are known.
     channel_names
         One for each channel; empty if they have no names.
-    whole, place
-        For a part of a larger frame: that frame, and the index that picks the part from it.
+    origin
+        For a `window`: where it starts in its whole frame.
+    statistics
+        For a tile: what the method measured on the whole frame.
     """
 
     channels: tuple[Array, ...]
@@ -45,8 +50,8 @@ class Frame:
     name: str = "image"
     time_s: float | None = None
     channel_names: tuple[str, ...] = ()
-    whole: "Frame | None" = None
-    place: Index = ()
+    origin: tuple[int, ...] = ()
+    statistics: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -59,26 +64,24 @@ class Frame:
     @cached_property
     def image(self) -> NDArray[np.float32]:
         """The pixels to segment: finite, contiguous and starting at zero, whatever was stored."""
-        span = None if self.whole is None else self.whole._span
-        return prepared(self._pixels(self.channel), self._faults(self.channel), span)
+        return prepared(self._pixels(self.channel), self.faults(self.channel))
 
     @property
     def corner(self) -> tuple[int, ...]:
         """Where a `window` starts in its whole frame; zeros for any other frame."""
-        starts = [side.start for side in self.place if isinstance(side, slice)]
-        return tuple(starts or [0] * self.ndim)
+        return self.origin or (0,) * self.ndim
 
     @property
     def blank(self) -> Mask | None:
         """Where `image` shows nothing, as in a filled border or a blank slice; None if nowhere."""
-        return self._faults(self.channel).blank
+        return self.faults(self.channel).blank
 
     def invalid(self, channel: int) -> Mask | None:
         """Return the pixels of a channel that are not the specimen; None if all are.
 
         They are NaN and infinities, filled borders, blank slices, and hot or dead pixels.
         """
-        return self._faults(channel).invalid
+        return self.faults(channel).invalid
 
     def plane(self, z: int) -> "Frame":
         """Return one slice of a 3D frame as a 2D frame."""
@@ -88,34 +91,40 @@ class Frame:
 
     def window(self, box: Box) -> "Frame":
         """Return a box of the frame. Its image and invalid pixels are as they are in the whole."""
-        return self._part(box)
+        starts = zip(self.corner, box, strict=True)
+        return self._part(box, tuple(at + side.start for at, side in starts))
 
     def overview(self, voxels: int) -> "Frame":
         """Return about so many voxels: slices from all over a 3D frame, or bands of a 2D one."""
         every = -(-math.prod(self.shape) // voxels)
         bands = np.arange(self.shape[0]) // (1 if self.ndim == 3 else OVERVIEW_BAND)
-        return self._part((np.flatnonzero(bands % every == bands[-1] // 2 % every),))
+        return self._part((np.flatnonzero(bands % every == bands[-1] // 2 % every),), ())
 
-    def _part(self, index: Index) -> "Frame":
+    def faults(self, channel: int | None) -> Faults:
+        """Search a channel, or the mean of the colours, once."""
+        if channel not in self._faults:
+            colours = self.channels[:3] if channel is None else ()
+            self._faults[channel] = faults_of(self._pixels(channel), colours)
+        return self._faults[channel]
+
+    def all_faults(self) -> dict[int | None, Faults]:
+        """Return the faults of each channel, and of what is segmented."""
+        return {each: self.faults(each) for each in (self.channel, *range(len(self.channels)))}
+
+    def with_faults(self, faults: Mapping[int | None, Faults], **changes: Any) -> "Frame":
+        """Return a changed copy that need not be searched for its faults."""
+        frame = replace(self, **changes)
+        frame._faults.update(faults)
+        return frame
+
+    def _part(self, index: Index, origin: tuple[int, ...]) -> "Frame":
+        faults = {channel: found.part(index) for channel, found in self.all_faults().items()}
         channels = tuple(channel[index] for channel in self.channels)
-        return replace(self, channels=channels, whole=self, place=index)
-
-    @cached_property
-    def _span(self) -> Array:
-        return valid_range(self._pixels(self.channel), self._faults(self.channel))
+        return self.with_faults(faults, channels=channels, origin=origin)
 
     def _pixels(self, channel: int | None) -> Array:
         return np.mean(self.channels[:3], axis=0) if channel is None else self.channels[channel]
 
-    def _faults(self, channel: int | None) -> Faults:
-        if channel not in self._found_faults:
-            self._found_faults[channel] = (
-                faults_of(self._pixels(channel))
-                if self.whole is None
-                else self.whole._faults(channel).part(self.place)
-            )
-        return self._found_faults[channel]
-
     @cached_property
-    def _found_faults(self) -> dict[int | None, Faults]:
+    def _faults(self) -> dict[int | None, Faults]:
         return {}

@@ -1,11 +1,10 @@
 """Run-length encoding of labels: small, and quick to renumber, measure and compare."""
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cellsieve.engine.data.arrays import Array, Labels
+from cellsieve.engine.data.arrays import Array, Labels, Mask
 
 
 def run_bounds(*frames: Array, within_rows: bool = False) -> Array:
@@ -37,24 +36,41 @@ class Runs(NamedTuple):
     def unpack(self, shape: tuple[int, ...]) -> Labels:
         return np.repeat(self.values, self.lengths).reshape(shape)
 
-    def merged(self) -> "Runs":
-        """Join the runs that follow each other and have the same label."""
-        firsts = run_bounds(self.values)[:-1]
-        return Runs(self.values[firsts], np.add.reduceat(self.lengths, firsts))
+    def only(self, kept: Mask) -> "Runs":
+        """Keep some of the labels 1 to n, and number them from 1."""
+        values = np.append(0, np.cumsum(kept) * kept).astype(np.uint32)[self.values]
+        firsts = run_bounds(values)[:-1]
+        return Runs(values[firsts], np.add.reduceat(self.lengths, firsts))
 
     def shifted(self, offset: int) -> "Runs":
         """Add `offset` to every label but the background."""
         return Runs(np.where(self.values > 0, self.values + np.uint32(offset), 0), self.lengths)
 
 
-class PackedPlanes:
-    """Runs of which a few steps along the first axis can be unpacked, without the rest."""
+class PackedLabels:
+    """Runs as a read-only array. An index of integers and slices unpacks only what it picks."""
+
+    dtype = np.dtype(np.uint32)
 
     def __init__(self, runs: Runs, shape: tuple[int, ...]) -> None:
-        self._values, self._ends, self._plane = runs.values, np.cumsum(runs.lengths), shape[1:]
+        self.shape = shape
+        self._values, self._bounds = runs.values, np.append(0, runs.lengths).cumsum()
 
-    def between(self, start: int, stop: int) -> Labels:
-        low, high = (step * math.prod(self._plane) for step in (start, stop))
-        first, last = np.searchsorted(self._ends, [low + 1, high])
-        lengths = np.diff(self._ends[first : last + 1].clip(max=high), prepend=low)
-        return Runs(self._values[first : last + 1], lengths).unpack((-1, *self._plane))
+    def __getitem__(self, index: Any) -> Labels:
+        given = index if isinstance(index, tuple) else (index,)
+        given = *given, *[slice(None)] * (len(self.shape) - len(given))
+        *leading, across = (np.arange(n)[part] for n, part in zip(self.shape, given, strict=True))
+        left, right = across.min(), across.max() + 1
+        rows = np.zeros((), int)
+        for picked, size in zip(leading, self.shape, strict=False):
+            rows = np.add.outer(rows * size, picked)
+        starts = rows.ravel() * self.shape[-1] + left
+        stops = starts + (right - left)
+        firsts = self._bounds.searchsorted(starts, "right") - 1
+        counts = self._bounds.searchsorted(stops) - firsts
+        # Every run that each row meets, cut to the row.
+        runs = np.arange(counts.sum()) + (firsts - counts.cumsum() + counts).repeat(counts)
+        lengths = np.minimum(self._bounds[runs + 1], stops.repeat(counts))
+        lengths -= np.maximum(self._bounds[runs], starts.repeat(counts))
+        labels: Labels = self._values[runs].repeat(lengths).reshape(*rows.shape, right - left)
+        return labels[..., :: given[-1].step] if isinstance(given[-1], slice) else labels[..., 0]

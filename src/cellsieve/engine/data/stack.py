@@ -161,19 +161,24 @@ class Stack:
         Frame
             Its ``channels`` hold an array for each channel, and ``image`` the one to segment.
         """
-        geometry, channel = self.geometry, self.segmented_channel()
-        if not 0 <= t < geometry.frame_count:
-            raise InputError(f"there is no frame {t}: the image has {geometry.frame_count}")
+        self.segmented_channel()  # A missing choice is reported before any pixel is read.
+        if not 0 <= t < self.geometry.frame_count:
+            raise InputError(f"there is no frame {t}: the image has {self.geometry.frame_count}")
         channels = self._channels(t)
         if self.shifts:
             from cellsieve.engine.channels.shift import shifted_back
 
             channels = tuple(map(shifted_back, channels, (shift or () for shift in self.shifts)))
+        return self.frame_of(t, channels)
+
+    def frame_of(self, t: int, channels: tuple[Array, ...]) -> Frame:
+        """Describe time point `t`, whose pixels have been read."""
+        geometry = self.geometry
         return Frame(
             channels=channels,
             spacing=geometry.spacing,
             unit=geometry.unit,
-            channel=channel,
+            channel=self.segmented_channel(),
             t=t,
             progress=t / max(geometry.frame_count - 1, 1),
             name=self.name,

@@ -16,7 +16,7 @@ import tifffile
 from cellsieve.engine.data.arrays import Labels
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.label_movie import LabelMovie
-from cellsieve.engine.data.runs import PackedPlanes, Runs
+from cellsieve.engine.data.runs import PackedLabels, Runs
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.io.images import open_labels
@@ -38,8 +38,7 @@ def write_labels(path: Path, geometry: Geometry, frame: Callable[[int], Labels |
     def planes(t: int) -> Callable[[int], Labels]:
         labels, shape = frame(t), (geometry.size("Z"), rows, columns)
         if isinstance(labels, Runs):  # A large frame is never unpacked whole.
-            packed = PackedPlanes(labels, shape)
-            return lambda z: packed.between(z, z + 1)[0]
+            return PackedLabels(labels, shape).__getitem__
         return labels.reshape(shape).__getitem__
 
     def strips() -> Iterator[Labels]:

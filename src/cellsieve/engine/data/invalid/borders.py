@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.invalid.slices import Slices
 
 CORNER_RUN = 16  # px: a border is exactly level this far from a corner, and noise is not
 LEAST_PICTURE = 0.2  # of the plane: a smaller patch on a level ground is an object, not a picture
@@ -22,16 +23,17 @@ FRINGE_LEVEL = 0.9  # of the step further in: an outermost line under this has b
 SHARED_LEVEL = 0.01  # of a slice: with more at a level slice's value, that is just background
 
 
-def filled_parts(planes: Array) -> Iterator[tuple[int, Mask]]:
+def filled_parts(slices: Slices) -> Iterator[tuple[int, Mask]]:
     """Yield each slice that has a filled border or lacks tiles, and those pixels."""
-    levels, fills, unsure = [_corner_level(plane) for plane in planes], set(), []
-    for z, (plane, level) in enumerate(zip(planes, levels, strict=True)):
-        if level is not None and (border := _border(plane, level, any_shape=False)) is not None:
+    planes, fills, unsure = slices.planes, set(), []
+    for z, level in _corner_levels(planes):
+        if (border := _border(planes[z], level, any_shape=False)) is not None:
             fills.add(level)
             yield z, border
-        elif level is not None:
+        else:
             unsure.append((z, level))
-        if (tiles := _lost_tiles(plane)) is not None:
+    for z in np.flatnonzero(~(slices.lows > 0)).tolist():
+        if (tiles := _lost_tiles(planes[z])) is not None:
             yield z, tiles
     # The outer slices of a tilted or deskewed stack hold only a sliver of the picture.
     for z, level in unsure:
@@ -57,14 +59,22 @@ def _border(plane: Array, fill: float, *, any_shape: bool) -> Mask | None:
 
 def _lost_tiles(plane: Array) -> Mask | None:
     """Return the rectangles of zeros that stitching leaves between tiles, or in place of one."""
-    probes = plane[:: LEAST_TILE // 2, :: LEAST_TILE // 2] == 0
-    if not (probes[1:, 1:] & probes[1:, :-1] & probes[:-1, 1:] & probes[:-1, :-1]).any():
+    zeros, step = (plane == 0).view(np.uint8), LEAST_TILE // 2
+    # Two quick tests spare most slices whose background is clipped at zero the slow one.
+    square = np.ones((LEAST_TILE,) * 2, np.uint8)
+    if not (cv2.erode(zeros, square).any() and _rectangles(zeros[::step, ::step], 2)[0].any()):
         return None
-    _, patches, boxes, _ = cv2.connectedComponentsWithStats((plane == 0).view(np.uint8))
-    width, height, area = boxes[:, 2:].T
-    tiles = (area == width * height) & (np.minimum(width, height) >= LEAST_TILE)
-    tiles[0] = False
+    tiles, patches = _rectangles(zeros, LEAST_TILE)
     return _with_fringe(plane, tiles[patches], 0) if tiles.any() else None
+
+
+def _rectangles(mask: Array, least_side: int) -> tuple[Mask, Array]:
+    """Tell which patches of a mask are rectangles, and return each pixel's patch."""
+    _, patches, boxes, _ = cv2.connectedComponentsWithStats(mask)
+    width, height, area = boxes[:, 2:].T
+    found = (area == width * height) & (np.minimum(width, height) >= least_side)
+    found[0] = False
+    return found, patches
 
 
 def _with_fringe(plane: Array, border: Mask, fill: float) -> Mask | None:
@@ -81,30 +91,26 @@ def _with_fringe(plane: Array, border: Mask, fill: float) -> Mask | None:
     return fringed if np.quantile(line, 0.4) < FRINGE_LEVEL * step - noise else border
 
 
-def blank_slices(planes: Array, known: Mask) -> Mask:
-    """Mark the slices that hold one value, unless it is the background of the other slices.
-
-    `known` marks the pixels that are already known to be invalid.
-    """
-    blank = np.array([_corner_level(p) is not None and p.min() == p.max() for p in planes])
-    others = np.flatnonzero(~blank)
-    if not others.size:
-        return np.zeros_like(blank)
-    for z in np.flatnonzero(blank):
+def blank_slices(slices: Slices) -> Iterator[int]:
+    """Yield the slices that hold one value, unless it is the background of the other slices."""
+    planes = slices.planes
+    level = (slices.lows == slices.highs) & (min(planes.shape[1:]) >= CORNER_RUN)
+    others = np.flatnonzero(~level)
+    for z in np.flatnonzero(level).tolist() if others.size else ():
         nearest = others[abs(others - z).argmin()]
-        shared = (planes[nearest] == planes[z, 0, 0]) & ~known[nearest]
-        blank[z] = shared.mean() < SHARED_LEVEL
-    return blank
+        if ((planes[nearest] == slices.lows[z]) & ~slices.known(nearest)).mean() < SHARED_LEVEL:
+            yield z
 
 
-def _corner_level(plane: Array) -> float | None:
-    """Return the value of a level run from a corner, along a side; None if there is none."""
-    if min(plane.shape) < CORNER_RUN:
-        return None
-    sides = plane[0], plane[-1], plane[:, 0], plane[:, -1]
-    runs = np.array([side[::way][:CORNER_RUN] for side in sides for way in (1, -1)])
-    levels = runs[(runs == runs[:, :1]).all(axis=1) & np.isfinite(runs[:, 0]), 0]
-    return float(levels.min()) if levels.size else None
+def _corner_levels(planes: Array) -> Iterator[tuple[int, float]]:
+    """Yield each slice that has a level run from a corner, along a side, and that value."""
+    if min(planes.shape[1:]) < CORNER_RUN:
+        return
+    sides = planes[:, 0], planes[:, -1], planes[:, :, 0], planes[:, :, -1]
+    runs = np.array([side[:, ::way][:, :CORNER_RUN] for side in sides for way in (1, -1)])
+    level = (runs == runs[..., :1]).all(axis=2) & np.isfinite(runs[..., 0])
+    for z in np.flatnonzero(level.any(axis=0)).tolist():
+        yield z, float(runs[level[:, z], z, 0].min())
 
 
 def _is_picture(outline: Array, size: int) -> bool:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.invalid.slices import Slices
 
 WIDEST_CLUSTER = 4  # px a side: anything wider is taken to be in the specimen
 RAREST = 0.03  # of the pixels: faults are rarer, so values this common are in range
@@ -18,23 +19,31 @@ LINE_PROBES = 32  # pixels of each row and column that are looked at, at least
 RAREST_LINES = 0.05  # of the rows or columns: faulty ones are rarer
 
 
-def hot_lines(planes: Array, known: Mask) -> Iterator[tuple[int, Mask]]:
+def hot_lines(slices: Slices) -> Iterator[tuple[int, Mask]]:
     """Yield each slice in which the camera has a hot row or column, and their mask."""
-    for z, plane in enumerate(planes if min(planes.shape[1:]) >= LINE_PROBES else ()):
-        rows, columns = _hot_columns(plane.T, known[z].T), _hot_columns(plane, known[z])
+    for z, plane in enumerate(slices.planes if min(slices.planes.shape[1:]) >= LINE_PROBES else ()):
+        known = slices.known(z) if slices.faulty[z] else None
+        rows = _hot_columns(plane.T, None if known is None else known.T)
+        columns = _hot_columns(plane, known)
         if rows.any() or columns.any():
             yield z, rows[:, None] | columns
 
 
-def _hot_columns(plane: Array, known: Mask) -> Mask:
+def _hot_columns(plane: Array, known: Mask | None) -> Mask:
     """Mark the thin columns that are far out of range all along, and lift none beside them."""
     step = len(plane) // LINE_PROBES
-    probes = np.where(known[::step], np.nan, plane[::step])
+    probes = (
+        plane[::step].copy() if known is None else np.where(known[::step], np.nan, plane[::step])
+    )
     lows, highs = np.fmin.reduce(probes), np.fmax.reduce(probes)
     seen = ~np.isnan(lows)
     # Most slices have no column whose darkest probe outshines most of the others' brightest.
-    if not seen.any() or np.mean(highs[seen] < lows[seen].max()) < 0.5:
+    if (
+        2 * np.count_nonzero(highs < np.fmax.reduce(lows)) < np.count_nonzero(seen)
+        or not seen.any()
+    ):
         return np.zeros(len(seen), bool)
+    lows, highs = lows.astype(float), highs.astype(float)
     low, high = np.quantile(lows[seen], RAREST_LINES), np.quantile(highs[seen], 1 - RAREST_LINES)
     hot = (lows > high + OVERSHOOT * (high - low)) & (low < high)
     for start, stop in np.flatnonzero(np.diff(hot, prepend=False, append=False)).reshape(-1, 2):
@@ -44,38 +53,48 @@ def _hot_columns(plane: Array, known: Mask) -> Mask:
     return np.asarray(hot)
 
 
-def hot_pixels(planes: Array, known: Mask) -> Iterator[tuple[int, Mask]]:
-    """Yield each slice that has hot or dead pixels, and their mask.
-
-    `known` marks the pixels that are already known to be invalid.
-    """
-    low, high = _usual_range(planes, known)
+def hot_pixels(slices: Slices) -> Iterator[tuple[int, Mask]]:
+    """Yield each slice that has hot or dead pixels, and their mask."""
+    low, high = _usual_range(slices)
     if not low < high:
         return
     margin = OVERSHOOT * (high - low)
-    for z, plane in enumerate(planes):
-        for sign, limit, extreme in (1, high + margin, plane.max), (-1, low - margin, plane.min):
-            if sign * float(extreme()) <= sign * limit:
+    for z, plane in enumerate(slices.planes):
+        for sign, limit, extremes in (
+            (1, high + margin, slices.highs),
+            (-1, low - margin, slices.lows),
+        ):
+            if sign * float(extremes[z]) <= sign * limit:
                 continue
-            bound = np.float64(limit)
-            beyond = (plane > bound if sign > 0 else plane < bound) & ~known[z]
-            if beyond.any() and (hot := _sharp_clusters(plane, beyond, known[z], sign)).any():
+            bound, known = np.float64(limit), slices.known(z)
+            beyond = (plane > bound if sign > 0 else plane < bound) & ~known
+            if beyond.any() and (hot := _sharp_clusters(plane, beyond, known, sign)).any():
                 yield z, hot
 
 
-def _usual_range(planes: Array, known: Mask) -> tuple[float, float]:
+def _usual_range(slices: Slices) -> tuple[float, float]:
     """Return the extremes that wide patches reach, or many pixels."""
-    grid = np.s_[:, ::WIDEST_CLUSTER, ::WIDEST_CLUSTER]
-    probes, unknown = planes[grid], ~known[grid]
-    valid = probes[unknown]
-    if min(probes.shape[1:]) < 2 or not valid.size:
+    grid = np.s_[::WIDEST_CLUSTER, ::WIDEST_CLUSTER]
+    if min(slices.planes[0][grid].shape) < 2:
         return 0.0, 0.0
-    spread = valid[:: valid.size // MOST_PROBES + 1].astype(float)
-    low, high = np.quantile(spread, [RAREST, 1 - RAREST])
-    probes = np.where(unknown, probes, probes.dtype.type((low + high) / 2))
-    corners = probes[:, 1:, 1:], probes[:, 1:, :-1], probes[:, :-1, 1:], probes[:, :-1, :-1]
-    floor, ceiling = reduce(np.maximum, corners).min(), reduce(np.minimum, corners).max()
-    return min(float(low), float(floor)), max(float(high), float(ceiling))
+    step = len(slices.planes) * slices.planes[0][grid].size // MOST_PROBES + 1
+    spread, floors, ceilings = [], [], []
+    for z, plane in enumerate(slices.planes):
+        valid = probes = plane[grid].copy()
+        if slices.faulty[z]:
+            known = slices.known(z)[grid]
+            if not (valid := probes[~known]).size:
+                continue
+            probes[known] = np.median(valid)
+        spread.append(valid.ravel()[::step].copy())
+        corners = probes[1:, 1:], probes[1:, :-1], probes[:-1, 1:], probes[:-1, :-1]
+        floors.append(reduce(np.maximum, corners).min())
+        ceilings.append(reduce(np.minimum, corners).max())
+    if not spread:
+        return 0.0, 0.0
+    rising = np.sort(np.concatenate(spread))
+    rare = int(RAREST * len(rising))
+    return float(min(rising[rare], *floors)), float(max(rising[-1 - rare], *ceilings))
 
 
 def _sharp_clusters(plane: Array, beyond: Mask, known: Mask, sign: int) -> Mask:
