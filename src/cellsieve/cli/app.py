@@ -35,6 +35,14 @@ app.command()(results.score)
 app.command()(images.view)
 
 
+@app.command("compile")
+def _compile() -> None:
+    """Compile the numerical code now, so that no first run has to wait for it."""
+    from cellsieve.api.warming import compile_engine
+
+    compile_engine()
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         print(__version__)

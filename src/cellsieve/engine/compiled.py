@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -19,3 +20,9 @@ def compiled(function: Function) -> Function:
         with suppress(RuntimeError):
             dispatcher.enable_caching()
     return cast(Function, dispatcher)
+
+
+def cache_folder() -> Path | None:
+    """Return a folder of the cache of compiled code; None if there can be no cache."""
+    stats = getattr(compiled(cache_folder), "stats", None)
+    return Path(stats.cache_path) if stats and stats.cache_path else None
