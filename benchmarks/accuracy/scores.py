@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-# A cell's successors have kept its mass if they grow as the colony does, within this factor.
-GROWTH_FACTOR = 4 / 3
+# A cell's successors have kept its mass if their growth over the colony's lies in this range.
+GROWTH_RANGE = (0.75, 1.33)
 # Tracks may start and end this near the image's edge, where cells come and go.
 EDGE_PX = 15
 
@@ -33,25 +33,28 @@ def against_masks(images, results):
     } | ({"mass_kept": float(np.mean(kept))} if kept else {})
 
 
-def frame_counts(truth, found, doubtful=()):
-    """Count one frame's objects. A found object is right if its IoU with a true one is over 0.5.
+def matches(truth, found):
+    """Return the true and the found labels of the pairs whose IoU is over 0.5."""
+    both = (truth > 0) & (found > 0)
+    true_sizes, found_sizes = (np.bincount(labels[labels > 0]) for labels in (truth, found))
+    pairs = truth[both].astype(np.int64) * len(found_sizes) + found[both]
+    pairs, shared = np.unique(pairs, return_counts=True)
+    one, other = np.divmod(pairs, max(len(found_sizes), 1))
+    matched = shared > (true_sizes[one] + found_sizes[other] - shared) / 2
+    return one[matched], other[matched]
 
-    One that lies mostly where `truth` is negative counts only if it is right.
-    """
+
+def frame_counts(truth, found, doubtful=()):
+    """Count one frame's objects, less the wrong ones that lie mostly where `truth` is negative."""
     filled = found > 0
     labels, which, sizes = np.unique(found[filled], return_inverse=True, return_counts=True)
-    under, true_sizes = truth[filled], np.bincount(truth[truth > 0])
-    pairs = under[under > 0].astype(np.int64) * len(labels) + which[under > 0]
-    pairs, shared = np.unique(pairs, return_counts=True)
-    true, paired = np.divmod(pairs, max(len(labels), 1))
-    right = np.zeros(len(labels), bool)
-    right[paired[shared > (true_sizes[true] + sizes[paired] - shared) / 2]] = True
-    counted = right | (np.bincount(which, under >= 0, len(labels)) > sizes / 2)
+    right = np.isin(labels, matches(truth, found)[1])
+    counted = right | (np.bincount(which, truth[filled] >= 0, len(labels)) > sizes / 2)
     centres = np.rint([np.bincount(which, along) / sizes for along in np.nonzero(filled)])
     hit = truth[tuple(centres.astype(int)[:, counted])]
     doubted = np.isin(labels, doubtful) & counted
     return {
-        "true": int(np.count_nonzero(true_sizes)),
+        "true": len(np.unique(truth[truth > 0])),
         "found": int(counted.sum()),
         "right": int(right.sum()),
         "centres": len(np.unique(hit[hit > 0])),
@@ -70,7 +73,7 @@ def _mass_kept(truths, result):
         areas = areas[ndimage.sum_labels(colony, now, areas.index) > areas / 2]
         passed_on = later_areas.groupby(parents[later_areas.index].array).sum()
         ratio = passed_on.reindex(areas.index, fill_value=0) / areas / growth
-        yield from ratio.between(1 / GROWTH_FACTOR, GROWTH_FACTOR, inclusive="neither")
+        yield from ratio.between(*GROWTH_RANGE, inclusive="neither")
 
 
 def against_points(images, results):
