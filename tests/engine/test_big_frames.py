@@ -4,10 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from engine.agita.scenes import Scene, plain, taught_plain
+from scipy.ndimage import find_objects
 
 from cellsieve.engine.agita import constants
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.runs import PackedLabels, Runs
+from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.lineage.joint.settle import settled
+from cellsieve.engine.lineage.joint.window import Decision
 from cellsieve.engine.runner import Runner
 from cellsieve.engine.score import score
 from cellsieve.engine.tiles import tiles_within
@@ -95,3 +99,27 @@ def test_a_part_of_packed_labels_is_unpacked_alone(index):
     labels[2:4] = 0
     part = PackedLabels(Runs.pack(labels), labels.shape)[index]
     np.testing.assert_array_equal(part, labels[index], strict=True)
+
+
+def test_boxes_hold_objects_that_run_on_from_row_to_row():
+    labels = np.zeros((3, 4, 5), np.uint32)
+    labels[0, 1:3, 1:3], labels[1, 1:3], labels[2, 3, 4] = 1, 2, 3
+    packed = PackedLabels(Runs.pack(labels), labels.shape)
+    assert dict(packed.boxes(np.array([1, 2, 9]))) == dict(enumerate(find_objects(labels, 2), 1))
+
+
+def test_a_decision_drawn_in_tiles_is_the_one_drawn_whole(monkeypatch):
+    model, frame = taught_plain(2), crowd(2, (3, 3))
+    stack = Stack(frame.channels[0], "YX", frame.spacing)
+    runner = Runner(model.settings, model)
+    run, layers = runner.start(stack), runner.alternatives(frame, {})
+    chosen = [np.arange(len(layer.objects)) % 3 > 0 for layer in layers]
+    chosen[2][:] = False
+    decision = Decision(layers, chosen, [])
+    monkeypatch.setattr(constants, "TILE_VOXELS", frame.channels[0].size // 4)
+    whole = settled(decision, stack, run)
+    tiled = settled(decision, stack, run, tiles_of=lambda each: runner.cut(each, {})[1])
+    assert score(*(each.labels.unpack(frame.shape) for each in (whole, tiled)), 0.999).f1 == 1
+    assert tiled.objects["label"].tolist() == list(range(1, len(whole.objects) + 1))
+    columns = ["raw_mean_c0", "area_um2", "y", "x", "confidence"]
+    np.testing.assert_allclose(*(np.sort(each.objects[columns], 0) for each in (whole, tiled)))

@@ -32,4 +32,5 @@ def decided_frames(
     # any runner-up that stands where the user deleted something.
     corrected = ([corrections.lay_over(own, stack, run), *rest] for own, *rest in alternatives)
     for decision in decisions(corrected, run, times):
-        yield corrections.lay_over(settled(decision, stack, run, runner.judged), stack, run)
+        frame = settled(decision, stack, run, runner.judged, lambda f: runner.cut(f, run.learnt)[1])
+        yield corrections.lay_over(frame, stack, run)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.data.arrays import Box, Labels
+from cellsieve.engine.data.arrays import Box, Labels, Mask
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.result import FrameResult
 from cellsieve.engine.data.runs import PackedLabels, Runs
@@ -26,6 +26,9 @@ from cellsieve.engine.tiles import Tile, overlap, shape_of, within
 # Of a tile's margin. Two tiles may put a centre on either side of their seam, so each claims this
 # much more than its share.
 SHARE_SLACK = 0.15
+# Voxels before a share's first, where it begins. No centre lies exactly there, so two tiles that
+# round a centre differently still agree.
+_SEAM = 1 / math.e
 SLAB_VOXELS = 2**22  # of the joined labels are unpacked at a time
 
 
@@ -62,8 +65,24 @@ def measured(
     # The other tiles' objects must not pass for background.
     labels[(taken | (covered(range(number + 1, len(tiles))) > 0)) & (labels == 0)] = len(rows) + 1
     table = object_table(window, Segmentation(labels, rows), kind, np.arange(len(rows)) + 1)
-    table[list("zyx"[-window.ndim :])] += np.array(window.corner)
-    return FrameResult(frame.t, runs, table)
+    return FrameResult(frame.t, runs, _moved(table, box))
+
+
+def cropped(found: FrameResult, labels: PackedLabels, box: Box) -> tuple[FrameResult, Mask]:
+    """Return the objects that reach into a box of a frame, and mark which those are."""
+    runs = Runs.pack(labels[box])
+    present = np.isin(np.arange(len(found.objects)) + 1, runs.values)
+    return FrameResult(found.t, runs.only(present), found.objects[present]), present
+
+
+def share_of(found: FrameResult, tile: Tile) -> FrameResult:
+    """Keep those objects of a window, measured in it, whose centres lie in its tile's share."""
+    table = _moved(found.objects, tile.window)
+    own = np.ones(len(table), bool)
+    for axis, side in zip("zyx"[-len(tile.share) :], tile.share, strict=True):
+        own &= table[axis].between(side.start - _SEAM, side.stop - _SEAM, inclusive="left")
+    rows = table[own].assign(label=np.arange(own.sum()) + 1)
+    return FrameResult(found.t, found.labels.only(own), rows)
 
 
 def joined(tiles: Sequence[Tile], parts: Iterable[FrameResult]) -> FrameResult:
@@ -75,14 +94,16 @@ def joined(tiles: Sequence[Tile], parts: Iterable[FrameResult]) -> FrameResult:
         tables.append(table)
     length, *others = (side.stop for side in tiles[-1].share)
     step, across = -(-SLAB_VOXELS // math.prod(others)), [slice(0, size) for size in others]
-    slabs = [
-        Runs.pack(_painted((slice(at, min(at + step, length)), *across), placed))
-        for at in range(0, length, step)
-    ]
-    placed.clear()
-    runs = Runs(*map(np.concatenate, zip(*slabs, strict=True)))
+    slabs = ((slice(at, min(at + step, length)), *across) for at in range(0, length, step))
+    runs = Runs.of_slabs(_painted(slab, placed) for slab in slabs)
     filled = [table for table in tables if len(table)] or tables[:1]
     return FrameResult(t, runs, pd.concat(filled, ignore_index=True))
+
+
+def _moved(table: pd.DataFrame, window: Box) -> pd.DataFrame:
+    """Turn places in a window into places in its frame."""
+    sides = zip("zyx"[-len(window) :], window, strict=True)
+    return table.assign(**{axis: table[axis] + side.start for axis, side in sides})
 
 
 def _placed(tile: Tile, runs: Runs) -> tuple[Box, PackedLabels]:

@@ -11,9 +11,9 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patheffects import withStroke
 from skimage.measure import find_contours
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, LazyArray
 from cellsieve.engine.data.classes import ObjectClass
-from cellsieve.engine.data.display.overlay import overlay
+from cellsieve.engine.data.display.overlay import from_above, overlay
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.clock import Clock
@@ -30,7 +30,7 @@ def plot_overlay(
     ax: Axes,
     result: Result,
     t: int,
-    image: Array | None = None,
+    image: LazyArray | None = None,
     *,
     window: tuple[slice, slice] | None = None,
     limits: tuple[float, float] | None = None,
@@ -47,15 +47,15 @@ def plot_overlay(
     limits
         The brightness that is drawn as black, and as white.
     """
-    geometry, part = result.run.geometry, (..., *(window or ()))
-    labels, image = result.movie.frame(t)[part], None if image is None else image[part]
+    geometry, part = result.run.geometry, window or (slice(None),) * 2
+    labels, image = from_above(result.movie.lazy_frame(t), image, part)
     # Outlines are one pixel of the picture wide, which is to be about two of the figure.
     picture = overlay_picture(result, labels, image, int(0.55 * max(ax.bbox.size)), limits)
-    height, width = np.multiply(labels.shape, geometry.spacing)[-2:]
+    height, width = np.multiply(labels.shape, geometry.spacing[-2:])
     ax.imshow(picture, extent=(0, width, height, 0))
     ax.set_axis_off()
     if (region := result.run.region) is not None:
-        _draw_edges(ax, region.frame(t)[part], geometry.spacing[-2:])
+        _draw_edges(ax, region.frame(t)[..., *part], geometry.spacing[-2:])
     _draw_scale_bar(ax, width, height, geometry.unit.replace("u", "µ"))
     if geometry.frame_count > 1:
         _write(ax, time_stamp(geometry, t), (0, 1), (6, -6), "left", "top")

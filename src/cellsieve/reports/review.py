@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.data.arrays import Array, Box
+from cellsieve.engine.data.arrays import Box, LazyArray
 from cellsieve.engine.lineage.columns import marked, radii
 from cellsieve.plots.overlay import overlay_picture
 from cellsieve.reports.pictures import embedded_photo
@@ -53,11 +53,12 @@ def review(subject: Subject) -> Review:
             label, name, reason = present.iloc[row][["label", "class", "reason"]]
             address = _thumbnail(subject, present.iloc[[row]], image)
             suspects.append(Suspect(label, t, name, reason, address))
+        del image  # Before the next frame is read.
     counts = {str(reason): count for reason, count in found.value_counts().items()}
     return Review(subject.name, counts, suspects)
 
 
-def _thumbnail(subject: Subject, one: pd.DataFrame, image: Array | None) -> str:
+def _thumbnail(subject: Subject, one: pd.DataFrame, image: LazyArray | None) -> str:
     """Outline one object, in the slice where it is largest."""
     result, geometry = subject.result, subject.result.run.geometry
     label, t = one["label"].item(), one["t"].item()
@@ -66,7 +67,7 @@ def _thumbnail(subject: Subject, one: pd.DataFrame, image: Array | None) -> str:
     corner = np.clip(centre - reach, 0, np.maximum(geometry.frame_shape[-2:] - 2 * reach - 1, 0))
     box: Box = (slice(None),) * (len(geometry.spacing) - 2)
     box += tuple(map(slice, corner, corner + 2 * reach + 1))
-    labels = result.movie.frame(t)[box]
+    labels = result.movie.lazy_frame(t)[box]
     labels, image = np.where(labels == label, labels, 0), None if image is None else image[box]
     if labels.ndim == 3:
         z = np.count_nonzero(labels, axis=(1, 2)).argmax()

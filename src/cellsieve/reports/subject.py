@@ -6,7 +6,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, LazyArray
+from cellsieve.engine.data.frame import LazyImage
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.field import Field
@@ -32,8 +33,8 @@ class Subject(Field):
             return self.given_stack or source_image(self.result)
         return None
 
-    def image(self, t: int) -> Array | None:
-        return None if self.stack is None else self.stack.frame(t).image
+    def image(self, t: int) -> LazyArray | None:
+        return None if self.stack is None else LazyImage(self.stack.frame(t))
 
     @property
     def is_movie(self) -> bool:

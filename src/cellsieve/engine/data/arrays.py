@@ -22,3 +22,11 @@ class LazyArray(Protocol):
     def dtype(self) -> Any: ...
 
     def __getitem__(self, index: Any, /) -> Any: ...
+
+
+def full_index(index: Any, ndim: int) -> tuple[Any, ...]:
+    """Spell out an index of integers, slices and an ellipsis, with one entry for each axis."""
+    given = index if isinstance(index, tuple) else (index,)
+    place = given.index(...) if ... in given else len(given)
+    before, after = given[:place], given[place + 1 :]
+    return (*before, *[slice(None)] * (ndim - len(before) - len(after)), *after)

@@ -1,5 +1,6 @@
 """The tables that analyses add to a result."""
 
+from functools import cache
 from typing import NamedTuple
 
 import pandas as pd
@@ -21,6 +22,7 @@ class Findings(NamedTuple):
     profiles: pd.DataFrame
 
     @classmethod
+    @cache
     def none(cls) -> "Findings":
         empty = pd.DataFrame(columns=["label"], dtype="int64")
         return cls(empty.set_index("label"), empty, empty)

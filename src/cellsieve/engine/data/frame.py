@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsieve.engine.data.arrays import Array, Box, Index, Mask
+from cellsieve.engine.data.arrays import Array, Box, Index, Mask, full_index
 from cellsieve.engine.data.geometry import Unit
 from cellsieve.engine.data.invalid.faults import Faults, faults_of
 from cellsieve.engine.data.invalid.filling import prepared
@@ -128,3 +128,19 @@ class Frame:
     @cached_property
     def _faults(self) -> dict[int | None, Faults]:
         return {}
+
+
+class LazyImage:
+    """A frame's `image`, of which only the part that an index picks is made."""
+
+    dtype = np.dtype(np.float32)
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame, self.shape = frame, frame.shape
+
+    def __getitem__(self, index: Any) -> Array:
+        parts = full_index(index, len(self.shape))
+        picked = [range(size)[part] for size, part in zip(self.shape, parts, strict=True)]
+        box = (slice(p.start, p.stop) if isinstance(p, range) else slice(p, p + 1) for p in picked)
+        steps = (slice(None, None, p.step) if isinstance(p, range) else 0 for p in picked)
+        return self._frame.window(tuple(box)).image[tuple(steps)]

@@ -1,15 +1,15 @@
 """The labels of a whole movie in little memory."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from threading import RLock
 from typing import Any
 
 import numpy as np
 
-from cellsieve.engine.data.arrays import Array, Labels
+from cellsieve.engine.data.arrays import Array, Labels, LazyArray
 from cellsieve.engine.data.geometry import Geometry
-from cellsieve.engine.data.runs import Runs
+from cellsieve.engine.data.runs import PackedLabels, Runs
 
 
 class LabelMovie:
@@ -20,34 +20,57 @@ class LabelMovie:
 
     dtype = np.dtype(np.uint32)
 
-    def __init__(self, geometry: Geometry, source: Callable[[int], Array] | None = None) -> None:
+    def __init__(
+        self, geometry: Geometry, source: Callable[[int], Array | Runs] | None = None
+    ) -> None:
         self.geometry = geometry
         self.shape = geometry.shape
         self.ndim = len(self.shape)
         self.size = math.prod(self.shape)
         self._source = source
         self._packed: dict[int, Runs] = {}
-        self._latest: tuple[int, Labels] | None = None
+        self._latest: tuple[int, Labels | Runs] | None = None
         self._lock = RLock()
 
     def frame(self, t: int) -> Labels:
         """Return the labels of frame `t`, read-only, in the geometry's `frame_shape`."""
         with self._lock:
-            if self._latest is None or self._latest[0] != t:
-                labels = self._unpack(t)
-                labels.flags.writeable = False
-                self._latest = t, labels
-            return self._latest[1]
+            labels = self._latest[1] if self._latest and self._latest[0] == t else self.as_held(t)
+            if isinstance(labels, Runs):
+                labels = labels.unpack(self.geometry.frame_shape)
+            labels.flags.writeable = False
+            self._latest = t, labels
+            return labels
+
+    def lazy_frame(self, t: int) -> LazyArray:
+        """Return frame `t` to take parts from. A large one is not unpacked whole."""
+        labels = self.as_held(t)
+        return (
+            PackedLabels(labels, self.geometry.frame_shape) if isinstance(labels, Runs) else labels
+        )
+
+    def slices(self, t: int) -> Iterator[Labels]:
+        """Yield each slice of frame `t`; the frame itself if it is 2D."""
+        labels = self.lazy_frame(t)
+        return (labels[at] for at in np.ndindex(labels.shape[:-2]))
+
+    def runs(self, t: int) -> Runs:
+        labels = self.as_held(t)
+        return labels if isinstance(labels, Runs) else Runs.pack(labels)
 
     def labels_in(self, t: int) -> Labels:
         """Return the labels that frame `t` holds, ascending."""
-        values = (self._packed.get(t) or Runs.pack(self.frame(t))).values
+        values = self.runs(t).values
         return np.unique(values[values > 0])
 
     def as_held(self, t: int) -> Labels | Runs:
-        """Return the labels of frame `t`, packed if that is how they are held."""
+        """Return the labels of frame `t`, packed if that is how they are held or read."""
         with self._lock:
-            return self._packed[t] if t in self._packed else self.frame(t)
+            if t in self._packed:
+                return self._packed[t]
+            if self._latest is None or self._latest[0] != t:
+                self._latest = t, self._read(t)
+            return self._latest[1]
 
     def set_frame(self, t: int, labels: Array | Runs) -> None:
         with self._lock:
@@ -69,16 +92,15 @@ class LabelMovie:
         for t in range(self.geometry.frame_count):
             with self._lock:
                 if self._source is not None and t not in self._packed:
-                    self._packed[t] = Runs.pack(self._unpack(t))
+                    self._packed[t] = self.runs(t)
         self._source = None
 
-    def _unpack(self, t: int) -> Labels:
+    def _read(self, t: int) -> Labels | Runs:
         shape = self.geometry.frame_shape
-        if t in self._packed:
-            return self._packed[t].unpack(shape)
         if self._source is None:
-            return np.zeros(shape, np.uint32)
-        return np.asarray(self._source(t), np.uint32).reshape(shape)
+            return Runs(np.zeros(1, np.uint32), np.array([math.prod(shape)]))
+        labels = self._source(t)
+        return labels if isinstance(labels, Runs) else np.asarray(labels, np.uint32).reshape(shape)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         whole = np.empty(self.shape, dtype or self.dtype)

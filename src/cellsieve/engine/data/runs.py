@@ -1,10 +1,11 @@
 """Run-length encoding of labels: small, and quick to renumber, measure and compare."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cellsieve.engine.data.arrays import Array, Labels, Mask
+from cellsieve.engine.data.arrays import Array, Box, Labels, Mask, full_index
 
 
 def run_bounds(*frames: Array, within_rows: bool = False) -> Array:
@@ -33,6 +34,11 @@ class Runs(NamedTuple):
         bounds = run_bounds(flat)
         return cls(flat[bounds[:-1]].astype(np.uint32), np.diff(bounds))
 
+    @classmethod
+    def of_slabs(cls, slabs: Iterable[Array]) -> "Runs":
+        """Pack a frame that comes in parts along its first axis, one part at a time."""
+        return cls(*map(np.concatenate, zip(*map(cls.pack, slabs), strict=True)))
+
     def unpack(self, shape: tuple[int, ...]) -> Labels:
         return np.repeat(self.values, self.lengths).reshape(shape)
 
@@ -57,8 +63,7 @@ class PackedLabels:
         self._values, self._bounds = runs.values, np.append(0, runs.lengths).cumsum()
 
     def __getitem__(self, index: Any) -> Labels:
-        given = index if isinstance(index, tuple) else (index,)
-        given = *given, *[slice(None)] * (len(self.shape) - len(given))
+        given = full_index(index, len(self.shape))
         *leading, across = (np.arange(n)[part] for n, part in zip(self.shape, given, strict=True))
         left, right = across.min(), across.max() + 1
         rows = np.zeros((), int)
@@ -74,3 +79,17 @@ class PackedLabels:
         lengths -= np.maximum(self._bounds[runs], starts.repeat(counts))
         labels: Labels = self._values[runs].repeat(lengths).reshape(*rows.shape, right - left)
         return labels[..., :: given[-1].step] if isinstance(given[-1], slice) else labels[..., 0]
+
+    def boxes(self, wanted: Array) -> Iterator[tuple[int, Box]]:
+        """Yield each of the `wanted` labels that is there, ascending, with a box that holds it."""
+        runs = np.flatnonzero(np.isin(self._values, wanted))
+        runs = runs[np.argsort(self._values[runs], kind="stable")]
+        labels, firsts = np.unique(self._values[runs], return_index=True)
+        low = np.array(np.unravel_index(self._bounds[runs], self.shape))
+        high = np.array(np.unravel_index(self._bounds[runs + 1] - 1, self.shape))
+        # A run that goes on in the next row, or slice, spans the axes after that one.
+        wraps = np.cumsum(low != high, axis=0) > (low != high)
+        low, high = np.where(wraps, 0, low), np.where(wraps, np.c_[list(self.shape)] - 1, high)
+        starts, lasts = np.minimum.reduceat(low.T, firsts), np.maximum.reduceat(high.T, firsts)
+        for label, start, last in zip(labels.tolist(), starts, lasts, strict=True):
+            yield label, tuple(map(slice, start.tolist(), (last + 1).tolist()))

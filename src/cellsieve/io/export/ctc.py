@@ -9,7 +9,7 @@ import tifffile
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
-from cellsieve.engine.data.runs import Runs
+from cellsieve.engine.data.runs import PackedLabels, Runs
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import require_lineage, rows_by_frame
 from cellsieve.engine.lineage.family_trees import NO_PARENT, child_counts, parent_rows, track_ids
@@ -34,12 +34,15 @@ def write_ctc(result: Result, path: str | PathLike[str]) -> None:
         folder.mkdir()
         np.savetxt(folder / "res_track.txt", tracks, fmt="%d")
         for t in range(geometry.frame_count):
-            rows, runs = frames.get(t, np.empty(0, int)), Runs.pack(result.movie.frame(t))
+            rows, runs = frames.get(t, np.empty(0, int)), result.movie.runs(t)
             places = pd.Index(labels[rows]).get_indexer(pd.Index(runs.values))
-            values = np.append(numbers[rows], 0).astype(np.uint16)[places]
+            values, shape = np.append(numbers[rows], 0).astype(np.uint32), geometry.frame_shape
+            mask = PackedLabels(Runs(values[places], runs.lengths), shape)
             tifffile.imwrite(
                 folder / f"mask{t:0{digits}}.tif",
-                values.repeat(runs.lengths).reshape(geometry.frame_shape),
+                (mask[at].astype(np.uint16) for at in np.ndindex(shape[:-2])),
+                shape=shape,
+                dtype=np.uint16,
                 photometric="minisblack",
                 compression="zlib",
             )

@@ -39,7 +39,7 @@ def _rois(result: Result) -> Iterator[ImagejRoi]:
     depth, channels = geometry.size("Z"), objects.filter(regex=r"^mean_intensity_c\d+$").shape[1]
     hyperstack = sum(size > 1 for size in (geometry.frame_count, depth, channels)) > 1
     for t, rows in rows_by_frame(objects).items():
-        for z, plane in enumerate(result.movie.frame(t).reshape(depth, *geometry.frame_shape[-2:])):
+        for z, plane in enumerate(result.movie.slices(t)):
             spans = Spans.of(plane, objects["label"].to_numpy()[rows])
             for label, low, high in zip(spans.labels, spans.low.T, spans.high.T, strict=True):
                 mask = plane[tuple(map(slice, low, high + 1))] == label

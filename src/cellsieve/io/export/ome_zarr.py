@@ -1,8 +1,11 @@
 """Labels as an OME-Zarr 0.5 label image."""
 
+import math
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import zarr
 
 from cellsieve.engine.data.result import Result
@@ -10,6 +13,7 @@ from cellsieve.io.atomic import atomic_path
 
 # In pixels: 4 MB of labels, which a viewer fetches at once without a pause.
 CHUNK_SIDE = 1024
+SLAB_VOXELS = 2**24  # are unpacked at a time
 
 
 def write_ome_zarr(result: Result, path: Path) -> None:
@@ -37,6 +41,12 @@ def write_ome_zarr(result: Result, path: Path) -> None:
             dtype="uint32",
             dimension_names=[axis.lower() for axis in order],
         )
-        frame_shape = tuple(geometry.size(axis) for axis in order if axis != "T")
+        # Several slices at a time, whose chunks Zarr then writes side by side.
+        depth = -(-SLAB_VOXELS // math.prod(array.shape[-2:]))
         for t in range(geometry.frame_count):
-            array[t if "T" in order else ...] = result.movie.frame(t).reshape(frame_shape)
+            slices, z = result.movie.slices(t), 0
+            while slab := list(islice(slices, depth)):
+                at: dict[str, Any] = {"T": t, "Z": slice(z, z := z + len(slab))}
+                array[*(at[a] for a in order[:-2]), ...] = (
+                    np.stack(slab) if "Z" in order else slab[0]
+                )

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, full_index
 from cellsieve.engine.errors import InputError
 
 
@@ -55,10 +55,7 @@ class BlockArray:
             weakref.finalize(self, close)
 
     def __getitem__(self, index: Any) -> Array:
-        given = index if isinstance(index, tuple) else (index,)
-        place = given.index(...) if ... in given else len(given)
-        before, after = given[:place], given[place + 1 :]
-        full = (*before, *[slice(None)] * (self.ndim - len(before) - len(after)), *after)
+        full = full_index(index, self.ndim)
         picked = [range(size)[part] for size, part in zip(self.shape, full, strict=True)]
         shape = [len(part) for part in picked if isinstance(part, range)]
         outer = [part if isinstance(part, range) else [part] for part in picked[: self.leading]]

@@ -1,7 +1,6 @@
 """``labels.tif``: a compressed uint32 OME-TIFF, written and read a frame at a time."""
 
 import math
-import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -13,7 +12,7 @@ import imagecodecs
 import numpy as np
 import tifffile
 
-from cellsieve.engine.data.arrays import Labels
+from cellsieve.engine.data.arrays import Array, Labels
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.label_movie import LabelMovie
 from cellsieve.engine.data.runs import PackedLabels, Runs
@@ -23,6 +22,8 @@ from cellsieve.io.images import open_labels
 
 # Labels compress more than tenfold, so below this many voxels a file stays under TIFF's 4 GB.
 BIGTIFF_VOXELS = 2**31
+# A larger frame is packed slice by slice as it is read, which is slower but holds no 256 MB array.
+LARGE_FRAME_VOXELS = 2**26
 # Strips of a megabyte, and enough of them at a time to keep a few threads busy.
 STRIP_PIXELS, STRIPS_AT_ONCE, COMPRESSING_THREADS = 2**18, 32, 4
 # A fixed identifier, so that the same labels always make the same bytes.
@@ -74,7 +75,15 @@ def read_labels(path: Path, geometry: Geometry) -> LabelMovie:
     # A program that saved the file again may have dropped its axes of length one.
     long = iter(axis for axis in geometry.axes if geometry.size(axis) > 1)
     axes = [next(long) if size > 1 else "" for size in data.shape]
-    return LabelMovie(geometry, lambda t: data[tuple(t if a == "T" else slice(None) for a in axes)])
+
+    def read(t: int, z: int | slice = slice(None)) -> Array:
+        return np.asarray(data[tuple({"T": t, "Z": z}.get(axis, slice(None)) for axis in axes)])
+
+    def read_packed(t: int) -> Runs:
+        return Runs.of_slabs(read(t, z) for z in range(geometry.size("Z")))
+
+    large = math.prod(geometry.frame_shape) > LARGE_FRAME_VOXELS
+    return LabelMovie(geometry, read_packed if large else read)
 
 
 def _compressed(strips: Iterator[Labels]) -> Iterator[bytes]:
@@ -85,15 +94,8 @@ def _compressed(strips: Iterator[Labels]) -> Iterator[bytes]:
 
 
 def _deflated(strip: Labels) -> bytes:
-    if not strip.any():
-        return _deflated_blank(strip.nbytes)
     pixels: Any = np.ascontiguousarray(strip, "<u4")
-    return bytes(imagecodecs.deflate_encode(pixels, level=1))
-
-
-@lru_cache(maxsize=2)
-def _deflated_blank(size: int) -> bytes:
-    return zlib.compress(bytes(size))
+    return bytes(imagecodecs.zlibng_encode(pixels, level=2))
 
 
 def _ome_description(geometry: Geometry) -> str:

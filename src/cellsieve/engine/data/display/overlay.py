@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Array, LazyArray
 
 
 def overlay(
-    labels: Array,
-    image: Array | None,
+    labels: LazyArray,
+    image: LazyArray | None,
     size: int,
     colours_of: Callable[[Array], Array],
     limits: tuple[float, float] | None = None,
@@ -21,14 +21,7 @@ def overlay(
     """
     longest = max(labels.shape[-2:])
     stride, zoom = max(longest // (2 * size), 1), max(round(size / longest), 1)
-    labels = labels[..., ::stride, ::stride]
-    if image is not None:
-        image = image[..., ::stride, ::stride]
-    if labels.ndim == 3:
-        # Of the objects along a line of sight, the one at the brightest voxel is shown.
-        front = labels > 0 if image is None else np.where(labels > 0, image, -np.inf)
-        labels = np.take_along_axis(labels, front.argmax(axis=0)[None], axis=0)[0]
-        image = None if image is None else image.max(axis=0)
+    labels, image = from_above(labels, image, (slice(None, None, stride),) * 2)
     labels = labels.repeat(zoom, axis=0).repeat(zoom, axis=1)
     rim = np.pad(labels, 1, mode="edge")
     sides = rim[:-2, 1:-1], rim[2:, 1:-1], rim[1:-1, :-2], rim[1:-1, 2:]
@@ -41,6 +34,26 @@ def overlay(
         picture, painted = np.dstack([0.9 * grey] * 3), (labels > 0) & edge
     picture[painted] = colours_of(labels[painted])
     return np.asarray(picture * 255, np.uint8)
+
+
+def from_above(
+    labels: LazyArray, image: LazyArray | None, part: tuple[slice, ...]
+) -> tuple[Array, Array | None]:
+    """Return some rows and columns of a frame as a picture. A volume is read a slice at a time.
+
+    Of the objects along a line of sight, the one at the brightest voxel is shown.
+    """
+    if len(labels.shape) == 2:
+        return labels[part], None if image is None else image[part]
+    front = np.zeros_like(labels[0, *part])
+    front_light, brightest = np.full((2, *front.shape), -np.inf)
+    for z in range(labels.shape[0]):
+        here, light = labels[z, *part], 0 if image is None else image[z, *part]
+        nearer = (here > 0) & (light > front_light)
+        np.copyto(front, here, where=nearer)
+        np.copyto(front_light, light, where=nearer)
+        np.maximum(brightest, light, out=brightest)
+    return front, None if image is None else brightest
 
 
 def grey_limits(image: Array) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import pandas as pd
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.geometry import Geometry
 from cellsieve.engine.data.result import FrameResult
-from cellsieve.engine.edit.masks import outlines
+from cellsieve.engine.data.runs import PackedLabels
 from cellsieve.engine.training.outline import Outline
 
 
@@ -46,14 +46,15 @@ def bridges(
     """
     *earlier, (first, latest) = recent
     alone = np.bincount(places := np.unique(parents, return_inverse=True)[1])[places] == 1
-    axes, labels = list(geometry.frame_axes.lower()), None
+    axes = list(geometry.frame_axes.lower())
     for start, (offset, before) in enumerate(earlier[:-1]):
         skips = alone & (parents >= offset) & (parents < offset + len(before.objects))
         if not (skips.any() and len(latest.objects)):
             continue
-        labels = latest.labels.unpack(geometry.frame_shape) if labels is None else labels
+        labels = PackedLabels(latest.labels, geometry.frame_shape)
         sources = dict(zip(children[skips] - first + 1, parents[skips], strict=True))
-        for label, outline in outlines(labels, np.array(list(sources))):
+        for label, box in labels.boxes(np.array(list(sources))):
+            outline = Outline(box, labels[box] == label)
             like, source = latest.objects.iloc[[label - 1]], int(sources[label])
             back = before.objects[axes].to_numpy()[source - offset] - like[axes].to_numpy()[0]
             for _, skipped in earlier[start + 1 :]:
