@@ -9,7 +9,7 @@ from PIL import Image
 
 import cellsieve
 from cellsieve import InputError
-from cellsieve.batch.sources import find_sources
+from cellsieve.batch.inputs.sources import find_sources
 from cellsieve.io.readers.times import achieved_times
 
 NAN = np.nan

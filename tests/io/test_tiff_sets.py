@@ -10,7 +10,7 @@ from PIL import Image
 
 import cellsieve
 from cellsieve import InputError
-from cellsieve.batch.sources import find_sources
+from cellsieve.batch.inputs.sources import find_sources
 
 OME = '<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" UUID="{}">{}</OME>'
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cellsieve.api.images import PathLike
 from cellsieve.api.results import Opened, Results, experiment_of, opened_results
-from cellsieve.batch.design import region_sources
+from cellsieve.batch.inputs.design import region_sources
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.region import Region
 from cellsieve.engine.data.result import Result, Run

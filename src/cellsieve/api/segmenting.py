@@ -14,9 +14,9 @@ from cellsieve.api.options import options_among, resolve
 from cellsieve.batch.executors import WorkerCount
 from cellsieve.batch.folders import Event, Failed, Finished, run_images
 from cellsieve.batch.frames import chosen_frames, process_frames, start_run
-from cellsieve.batch.label_files import labelled, labels_of
+from cellsieve.batch.inputs.label_files import labelled, labels_of
+from cellsieve.batch.inputs.sources import find_sources
 from cellsieve.batch.replacing import corrections_of
-from cellsieve.batch.sources import find_sources
 from cellsieve.engine.analysis.settings import Analysis, Channels
 from cellsieve.engine.analysis.update import update_findings
 from cellsieve.engine.data.result import Result

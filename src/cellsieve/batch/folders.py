@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from cellsieve.batch.design import designs, regroup
 from cellsieve.batch.executors import WorkerCount, Workers, worker_count, workers_for
+from cellsieve.batch.inputs.design import designs, regroup
+from cellsieve.batch.inputs.label_files import match_labels, some_labelled
 from cellsieve.batch.job import (
     UNFINISHED,
     Job,
@@ -22,7 +23,6 @@ from cellsieve.batch.job import (
     forget_images,
     recipe,
 )
-from cellsieve.batch.label_files import match_labels, some_labelled
 from cellsieve.batch.naming import result_folders
 from cellsieve.batch.scheduling import Step, Work, execute
 from cellsieve.batch.tiled import PIXELS, TiledFrame

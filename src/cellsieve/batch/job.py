@@ -17,9 +17,9 @@ import pandas as pd
 
 from cellsieve import __version__
 from cellsieve.batch.deciding import decided_frames, time_chooses
-from cellsieve.batch.design import Design
 from cellsieve.batch.frames import chosen_frames
-from cellsieve.batch.label_files import labelled
+from cellsieve.batch.inputs.design import Design
+from cellsieve.batch.inputs.label_files import labelled
 from cellsieve.batch.parts import (
     has_part,
     read_alternatives,

@@ -98,7 +98,7 @@ def segment_folder(
 ) -> Generator[FolderProgress, None, None]:
     """Write a result for each image of `folder`, opened with `read_options`."""
     from cellsieve.batch.folders import Failed, Progress, run_images
-    from cellsieve.batch.sources import find_sources
+    from cellsieve.batch.inputs.sources import find_sources
 
     sources = find_sources([folder], **read_options)
     shares, finished, failures = dict.fromkeys(sources, 0.0), 0, tuple[str, ...]()

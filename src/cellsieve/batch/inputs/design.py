@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cellsieve.batch.label_files import LabelFinder
+from cellsieve.batch.inputs.label_files import LabelFinder
 from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError, InputWarning

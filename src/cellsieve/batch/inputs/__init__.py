@@ -1,0 +1,1 @@
+"""What a batch is given: its images, their labels, and the design of the experiment."""
