@@ -173,6 +173,14 @@ def test_only_sound_cycles_count(report):
     assert "Median cell cycle (min)" not in shown.texts
 
 
+def test_a_flag_that_a_user_called_fine_is_not_up_for_review(report):
+    result = family()
+    result.objects.loc[result.objects["label"] == 52, "flag"] = "jump"
+    assert "1 \N{MULTIPLICATION SIGN} jump" in report(result).texts
+    result.objects["flag_checked"] = result.objects["label"] == 52
+    assert "No object is doubtful or flagged." in report(result).texts
+
+
 def test_small_objects_in_a_wide_field_get_a_detail(report):
     assert "detail" in report(discs([{1: (50, 50, 2)}])).values("alt")
     assert "detail" not in report(discs([{1: (50, 50, 5)}])).values("alt")

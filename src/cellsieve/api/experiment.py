@@ -161,7 +161,7 @@ def summarise(
     Returns
     -------
     Summaries
-        The tables `objects`, `cycles`, `images`, `replicates`, `conditions` and `prism`.
+        The tables `objects`, `cycles`, `foci`, `images`, `replicates`, `conditions` and `prism`.
 
     Examples
     --------

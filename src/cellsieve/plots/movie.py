@@ -4,12 +4,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import tifffile
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from cellsieve.engine.data.arrays import Array
@@ -20,7 +18,13 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.gates import gated
 from cellsieve.engine.lineage.columns import rows_by_frame
 from cellsieve.io.atomic import atomic_path
-from cellsieve.plots.drawing.saving import FORMATS, SIGNATURE, figure_bytes, require_no_data_at
+from cellsieve.plots.drawing.saving import (
+    FORMATS,
+    SIGNATURE,
+    figure_bytes,
+    figure_pixels,
+    require_no_data_at,
+)
 from cellsieve.plots.overlay import draw_class_key, plot_overlay
 
 MOVIE_FORMATS = (".mp4", ".tif")
@@ -59,9 +63,9 @@ def write_overlay(
             ax = next(drawn)
             draft.write_bytes(figure_bytes(ax, suffix, ax.figure.dpi))
         elif suffix == ".mp4":
-            _write_mp4(map(_pixels, drawn), draft, fps)
+            _write_mp4(map(figure_pixels, drawn), draft, fps)
         else:
-            _write_tiff(map(_pixels, drawn), draft, fps, len(times))
+            _write_tiff(map(figure_pixels, drawn), draft, fps, len(times))
 
 
 def _times(result: Result, frames: Sequence[int] | None, *, moving: bool) -> list[int]:
@@ -104,12 +108,6 @@ def _drawn(
         plot_overlay(ax, present, t, None if stack is None else stack.frame(t).image, limits=limits)
         draw_class_key(ax, result.run.classes)
         yield ax
-
-
-def _pixels(ax: Axes) -> Array:
-    canvas = FigureCanvasAgg(cast(Figure, ax.figure))
-    canvas.draw()
-    return np.array(canvas.buffer_rgba())[..., :3]
 
 
 def _write_mp4(pictures: Iterator[Array], path: Path, fps: float) -> None:

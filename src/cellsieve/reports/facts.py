@@ -12,7 +12,6 @@ from cellsieve.engine.lineage.columns import marked
 from cellsieve.engine.lineage.linking.kinds import are_bacteria
 from cellsieve.engine.methods import method_of
 from cellsieve.plots.drawing.style import column_title, number
-from cellsieve.reports.review import reasons
 from cellsieve.reports.subject import Subject
 
 
@@ -39,7 +38,7 @@ def summary(subject: Subject) -> dict[str, str]:
         # The median of a few whole numbers hides most differences.
         name, average = ("Mean", np.mean) if column.startswith("foci_") else ("Median", np.median)
         figures[f"{name} {title[0].lower()}{title[1:]}"] = number(float(average(values)))
-    figures["To review"] = f"{len(reasons(objects)):,}"
+    figures["To review"] = f"{len(subject.to_review):,}"
     return figures
 
 

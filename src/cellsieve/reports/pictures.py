@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from PIL import Image
 
 from cellsieve.engine.errors import InputError
 from cellsieve.io.tables import csv_text
 from cellsieve.plots.drawing.data import plotted_data
-from cellsieve.plots.drawing.saving import figure_bytes, white_axes
+from cellsieve.plots.drawing.saving import figure_bytes, figure_pixels, white_axes
 from cellsieve.plots.drawing.style import note
 
 # Twice a screen's, so that the page is sharp on dense displays and on paper.
@@ -58,12 +59,16 @@ def plotted(
 
 
 def embedded_photo(draw: Callable[[Axes], object], inches: tuple[float, float]) -> str:
-    """Draw an image without margins, in a lossy format that keeps noisy images small."""
-    figure, buffer = Figure(inches, DPI, facecolor="black"), BytesIO()
-    ax = figure.add_axes((0, 0, 1, 1))
+    """Draw an image without margins."""
+    ax = Figure(inches, DPI, facecolor="black").add_axes((0, 0, 1, 1))
     draw(ax)
-    ax.set_axis_off()
-    figure.savefig(buffer, format="webp", dpi=DPI, facecolor="auto", pil_kwargs={"quality": 85})
+    return embedded_pixels(Image.fromarray(figure_pixels(ax)))
+
+
+def embedded_pixels(picture: Image.Image) -> str:
+    """Use a lossy format, which keeps noisy images small. Its quickest method is as good here."""
+    buffer = BytesIO()
+    picture.save(buffer, "webp", quality=80, method=0)
     return _address("image/webp", buffer.getvalue())
 
 

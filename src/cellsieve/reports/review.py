@@ -1,17 +1,20 @@
 """The objects that most deserve a second look."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from cellsieve.engine.data.arrays import Box, LazyArray
-from cellsieve.engine.lineage.columns import marked, radii
+from cellsieve.engine.lineage.columns import radii
 from cellsieve.plots.overlay import overlay_picture
-from cellsieve.reports.pictures import embedded_photo
+from cellsieve.reports.pictures import embedded_pixels
 from cellsieve.reports.subject import Subject
 
-SHOWN = 12
+# The thumbnails for each image, and their width in pixels.
+SHOWN, WIDTH_PX = 12, 280
 # Radii from the object's centre to the edge of its thumbnail.
 REACH = 3.5
 
@@ -32,18 +35,9 @@ class Review(NamedTuple):
     suspects: list[Suspect]
 
 
-def reasons(objects: pd.DataFrame) -> "pd.Series[str]":
-    """Return why each object needs review; those that need none are left out."""
-    flags = objects.reindex(columns=["flag"])["flag"].astype(object).fillna("")
-    doubted = marked(objects, "doubtful") & ~marked(objects, "class_by_user")
-    found = flags.mask((flags == "") & doubted, "doubtful")
-    return found[found != ""]
-
-
 def review(subject: Subject) -> Review:
     """Take the least confident objects of each reason in turn."""
-    found = reasons(subject.objects)
-    ranked = subject.objects.loc[found.index].assign(reason=found).sort_values("confidence")
+    ranked = subject.to_review
     turns = ranked.groupby("reason").cumcount().to_numpy()
     chosen = ranked.iloc[np.argsort(turns, kind="stable")[:SHOWN]]
     suspects = []
@@ -54,7 +48,7 @@ def review(subject: Subject) -> Review:
             address = _thumbnail(subject, present.iloc[[row]], image)
             suspects.append(Suspect(label, t, name, reason, address))
         del image  # Before the next frame is read.
-    counts = {str(reason): count for reason, count in found.value_counts().items()}
+    counts = {str(reason): count for reason, count in ranked["reason"].value_counts().items()}
     return Review(subject.name, counts, suspects)
 
 
@@ -72,6 +66,6 @@ def _thumbnail(subject: Subject, one: pd.DataFrame, image: LazyArray | None) -> 
     if labels.ndim == 3:
         z = np.count_nonzero(labels, axis=(1, 2)).argmax()
         labels, image = labels[z], None if image is None else image[z]
-    picture = overlay_picture(result, labels, image, 140)
-    aspect = geometry.spacing[-2] / geometry.spacing[-1]
-    return embedded_photo(lambda ax: ax.imshow(picture, aspect=aspect), (1.4, 1.4))
+    picture = Image.fromarray(overlay_picture(result, labels, image, WIDTH_PX // 2))
+    height, width = np.multiply(labels.shape, geometry.spacing[-2:])
+    return embedded_pixels(picture.resize((WIDTH_PX, math.ceil(WIDTH_PX * height / width))))

@@ -9,6 +9,7 @@ import pandas as pd
 from cellsieve.engine.data.arrays import Array, LazyArray
 from cellsieve.engine.data.frame import LazyImage
 from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.edit.review import review_queue
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.field import Field
 from cellsieve.engine.lineage.columns import size_column
@@ -26,6 +27,12 @@ class Subject(Field):
     def objects(self) -> pd.DataFrame:
         """The objects in the gate."""
         return self.counted.objects
+
+    @cached_property
+    def to_review(self) -> pd.DataFrame:
+        """Those of them that are in the review queue, in its order and with its ``reason``."""
+        queue = review_queue(self.result.objects)[["label", "reason"]]
+        return queue.merge(self.objects.drop(columns="reason", errors="ignore"), on="label")
 
     @cached_property
     def stack(self) -> Stack | None:

@@ -5,6 +5,7 @@ from drawn_experiments import field, two_strains
 from drawn_movies import family
 from scipy import stats
 
+import cellsieve
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment import effects
@@ -78,6 +79,19 @@ def test_the_tables_go_from_objects_to_conditions():
     signal = tables.prism.set_index("measure").loc["signal"]
     assert (signal["WT day1"], signal["mutant day3"]) == (10, 19)
     assert {"label", "t", "x"}.isdisjoint(tables.conditions["measure"])
+
+
+def test_the_foci_of_the_objects_in_the_gate_are_joined_into_one_table(tmp_path):
+    results = [field([1, 5], "WT"), field([7], "ko"), field([3], "untagged")]
+    for result, labels in zip(results, ([1, 2, 2], [1]), strict=False):
+        foci = pd.DataFrame({"label": labels, "t": 0, "amplitude": 10.0 * np.array(labels)})
+        result.findings = result.findings._replace(foci=foci)
+    cellsieve.set_gate(results, "signal > 2")
+    cellsieve.summarise(results, tmp_path)
+    rows = pd.read_csv(tmp_path / "per_focus.csv")[["condition", "label", "amplitude"]]
+    assert rows.to_numpy().tolist() == [["WT", 2, 20], ["WT", 2, 20], ["ko", 1, 10]]
+    cellsieve.summarise(results[2], tmp_path)
+    assert not (tmp_path / "per_focus.csv").exists()
 
 
 def test_prism_gets_as_many_columns_for_each_condition():

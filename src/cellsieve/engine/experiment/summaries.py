@@ -31,6 +31,8 @@ class Summaries(NamedTuple):
         The replicates' means with a row per measure, and a column per condition and replicate.
     caveat
         Empty, or why the comparison is in doubt, such as too few replicates.
+    foci
+        The foci of all those objects, after their image, condition and replicate.
     """
 
     objects: pd.DataFrame
@@ -40,6 +42,7 @@ class Summaries(NamedTuple):
     conditions: pd.DataFrame
     prism: pd.DataFrame
     caveat: str
+    foci: pd.DataFrame
 
 
 def summaries(experiment: Experiment) -> Summaries:
@@ -57,6 +60,7 @@ def summaries(experiment: Experiment) -> Summaries:
         pd.concat(map(experiment.compare, experiment.measures), ignore_index=True),
         _grouped(experiment),
         experiment.caveat,
+        _pooled(fields, [field.counted.foci for field in fields]),
     )
 
 

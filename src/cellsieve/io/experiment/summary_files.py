@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 FILES = {
     "objects": "per_object.csv",
     "cycles": "per_cycle.csv",
+    "foci": "per_focus.csv",
     "images": "per_image.csv",
     "replicates": "per_replicate.csv",
     "conditions": "per_condition.csv",
@@ -25,7 +26,7 @@ def write_summaries(summaries: "Summaries", folder: Path) -> None:
         raise InputError(f"{folder} is a file, but the summary is a folder of tables")
     for name, file in FILES.items():
         table = getattr(summaries, name)
-        if name == "cycles" and table.empty:
-            (folder / file).unlink(missing_ok=True)  # It would describe another gate's cycles.
+        if name in ("cycles", "foci") and table.empty:
+            (folder / file).unlink(missing_ok=True)  # It would describe another gate's objects.
         else:
             write_table(table, folder / file)

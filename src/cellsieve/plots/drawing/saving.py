@@ -4,11 +4,15 @@ from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 from threading import Lock
+from typing import cast
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.errors import InputError
 from cellsieve.io.atomic import atomic_path
 from cellsieve.io.tables import write_table
@@ -45,6 +49,13 @@ def figure_bytes(ax: Axes, suffix: str, dpi: float = PRINT_DPI) -> bytes:
             buffer, format=suffix[1:], dpi=dpi, facecolor="auto", metadata=_METADATA[suffix]
         )
     return buffer.getvalue()
+
+
+def figure_pixels(ax: Axes) -> Array:
+    """Return the whole figure as 8-bit RGB."""
+    canvas = FigureCanvasAgg(cast(Figure, ax.figure))
+    canvas.draw()
+    return np.array(canvas.buffer_rgba())[..., :3]
 
 
 def data_path(path: Path) -> Path:
