@@ -106,6 +106,18 @@ def test_one_changed_pixel_of_a_large_image_is_noticed(rods_file, monkeypatch, f
     assert "differs in its image" in run(rods_file, frames=frames).failed[0].reason
 
 
+@pytest.mark.parametrize("frames", [None, range(1, 4, 2)])
+def test_a_run_in_python_notices_one_changed_cell_of_a_large_image(rods_file, monkeypatch, frames):
+    monkeypatch.setattr(fingerprint, "_BLOCKS", 2)
+    monkeypatch.setattr(fingerprint, "_BLOCK_BYTES", 64)
+    result = cellsieve.mamle(rods_file, frames=frames)
+    os.utime(rods_file, (0, 0))
+    assert source_image(result).name == "rods"
+    tifffile.memmap(rods_file)[1][result.movie.frame(1) > 0] += 1
+    with pytest.raises(cellsieve.InputError, match="no longer the image"):
+        source_image(result)
+
+
 def test_a_large_file_is_read_once_for_all_its_scenes(rods_file, monkeypatch):
     reads, blocks = [], fingerprint._blocks
     monkeypatch.setattr(fingerprint, "_BLOCKS", 1)
@@ -164,6 +176,35 @@ def test_exports_and_reports_are_set_aside_when_their_result_changes(project, cl
     assert not any(map(Path.exists, outputs))
     assert (out / "report.old1.html").read_text() == "the page"
     assert (out / "b" / "RoiSet.zip").exists()
+
+
+def test_outputs_under_any_name_do_not_pass_for_current_ones(project):
+    out, own = project / "out", project / "out" / "a"
+    inside, beside, far, replaced = own / "x.zip", out / "y.zip", project / "z.zip", own / "w.zip"
+    cellsieve.export(cellsieve.read_result(own), "imagej", inside)
+    for path in beside, far, replaced:
+        cellsieve.export(own, "imagej", path)
+    replaced.write_text("the user's own")
+    result = cellsieve.read_result(own)
+    result.objects = result.objects.assign(note=1)
+    cellsieve.write_result(result, own, overwrite=True)
+    assert {path.name for path in project.rglob("*.zip*")} == {
+        *("x.old1.zip", "y.old1.zip", "z.zip", "z.zip.OUTDATED.txt", "w.zip")
+    }
+    far.unlink()
+    cellsieve.export(own, "imagej", far)
+    assert not list(project.glob("*.txt"))
+
+
+def test_a_backup_of_a_result_is_left_as_it_is(rods_file, cli):
+    run(rods_file, frames=range(2))
+    out = rods_file.parent / "out"
+    backup = Path(shutil.copytree(out / "rods", out / "rods copy"))
+    before = {file.name: file.read_bytes() for file in backup.iterdir()}
+    for words in ["track"], ["analyse", "--profiles"], ["export", "--format", "imagej"]:
+        assert cli(words[0], out, *words[1:]).status == 0
+    assert {file.name: file.read_bytes() for file in backup.iterdir()} == before
+    assert (out / "rods" / "RoiSet.zip").exists()
 
 
 def test_score_judges_the_frames_that_were_run(tmp_path, rods_file):

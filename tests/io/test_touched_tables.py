@@ -89,6 +89,20 @@ def test_a_changed_cycles_table_is_kept_and_our_own_is_not(folder):
     assert rows_of(folder / "cycles.old1.csv") == rows
 
 
+def test_a_cycles_table_is_copied_again_only_if_a_note_would_be_lost(folder):
+    cellsieve.track(folder)
+    head, *rows = rows_of(folder / "cycles.csv")
+    save(folder / "cycles.csv", [[*head, "note"], *([*row, "007"] for row in rows)])
+    for condition in "abc":
+        cellsieve.set_conditions(result := cellsieve.read_result(folder), condition=condition)
+        cellsieve.write_result(result, folder, overwrite=True)
+    assert rows_of(folder / "cycles.csv")[1][-1] == "007"
+    assert len(list(folder.glob("cycles.old*"))) == 1
+    result.objects = result.objects.drop(columns=["track_id", "parent_label"])
+    cellsieve.write_result(result, folder, overwrite=True)
+    assert rows_of(folder / "cycles.old2.csv")[1][-1] == "007"
+
+
 @pytest.mark.parametrize("command", ["track", "mamle"])
 def test_what_is_erased_to_make_the_files_agree_is_reported(folder, rods_file, cli, command):
     rows = rows_of(folder / "objects.csv")

@@ -21,9 +21,10 @@ from cellsieve.engine.experiment.summaries import Summaries, summaries
 from cellsieve.io.experiment.gate_file import gate_rules
 from cellsieve.io.experiment.region_files import read_region
 from cellsieve.io.experiment.sample_sheet import Sample, read_sample_sheet
-from cellsieve.io.experiment.summary_files import write_summaries
+from cellsieve.io.experiment.summary_files import FILES, write_summaries
 from cellsieve.io.results.folder import amend_stored
 from cellsieve.io.results.joined_table import rejoin_tables
+from cellsieve.io.results.outdated import note_outputs
 
 
 def set_conditions(
@@ -173,9 +174,11 @@ def summarise(
     >>> int(conditions.loc["length_um", "replicates"])
     3
     """
-    tables = summaries(experiment_of(results, control))
+    opened = opened_results(results)
+    tables = summaries(experiment_of(opened, control))
     if out is not None:
         write_summaries(tables, Path(out))
+        note_outputs((Path(out, name) for name in FILES.values()), (each for _, each in opened))
     return tables
 
 

@@ -17,6 +17,7 @@ from cellsieve.io.results.copies import without_copies
 from cellsieve.io.results.files import find_results
 from cellsieve.io.results.folder import read_result, track_stored
 from cellsieve.io.results.joined_table import rejoin_tables
+from cellsieve.io.results.outdated import note_outputs
 
 Results: TypeAlias = Result | PathLike | Sequence[Result | PathLike]
 
@@ -101,7 +102,9 @@ def report(results: Results, path: PathLike, *, control: str | None = None) -> N
     """
     from cellsieve.reports.page import write_report
 
-    write_report(experiment_of(results, control), Path(path))
+    opened = opened_results(results)
+    write_report(experiment_of(opened, control), Path(path))
+    note_outputs([Path(path)], (folder for _, folder in opened))
 
 
 def export(result: Result | PathLike, format: ExportName, path: PathLike) -> None:
@@ -129,10 +132,10 @@ def export(result: Result | PathLike, format: ExportName, path: PathLike) -> Non
     if format not in EXPORTS:
         raise InputError(f"the format must be one of {', '.join(EXPORTS)}, not {format!r}")
     EXPORTS[format].write(result if isinstance(result, Result) else read_result(result), Path(path))
+    note_outputs([Path(path)], [] if isinstance(result, Result) else [Path(result)])
 
 
-def experiment_of(results: Results, control: str | None) -> Experiment:
-    opened = opened_results(results)
+def experiment_of(opened: Sequence[Opened], control: str | None) -> Experiment:
     names = [folder.absolute().name if folder else None for _, folder in opened]
     return Experiment([result for result, _ in opened], control, names)
 
@@ -144,7 +147,7 @@ def opened_results(results: Results) -> list[Opened]:
         if isinstance(item, Result):
             named[id(item)] = item
         else:
-            named |= {folder.resolve(): folder for folder in stored_results(item)}
+            named |= {folder.resolve(): folder for folder in _found(item)}
     if not named:
         raise InputError("there are no results to work on")
     counted = set(without_copies(item for item in named.values() if isinstance(item, Path)))
@@ -156,6 +159,11 @@ def opened_results(results: Results) -> list[Opened]:
 
 
 def stored_results(folder: PathLike) -> list[Path]:
+    """List the results to work on. A user's copy of one is a backup, and is left as it is."""
+    return without_copies(_found(folder))
+
+
+def _found(folder: PathLike) -> list[Path]:
     if found := find_results(Path(folder)):
         return found
     raise InputError(f"{folder} holds no cellsieve result")

@@ -15,7 +15,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.memory import frame_bytes, free_bytes
 from cellsieve.engine.runner import Runner
 from cellsieve.engine.training.model import Model
-from cellsieve.io.fingerprint import CONTENT, fingerprint
+from cellsieve.io.fingerprint import identity
 from cellsieve.io.model_file import model_fingerprint
 
 Done = TypeVar("Done")
@@ -44,9 +44,9 @@ def start_run(
 ) -> Run:
     """Begin a run in memory on the frames `times`, with its model and its image on record."""
     recipe = {"model": model_fingerprint(model)}
-    with suppress(InputError, OSError):  # An open image may outlive its file.
-        recipe |= {CONTENT: fingerprint(stack.source)} if stack.source else {}
     run = corrections.start(runner.start(stack)).on_frames(times)
+    with suppress(InputError, OSError):  # An open image may outlive its file.
+        recipe |= identity(stack.source, run.frames) if stack.source else {}
     return run.model_copy(update={"recipe": recipe})
 
 

@@ -1,34 +1,28 @@
 """Knowing an image by its content, wherever it lies and whatever it is called."""
 
 import hashlib
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
+from cellsieve.io.image_paths import FileState
 from cellsieve.io.images import all_files, open_image
 
-# The keys in a run's recipe of an image's `fingerprint` and, if that is sampled, its `all_bytes`.
-CONTENT, ALL_BYTES = "image content", "image bytes"
+# The keys in a run's recipe of an image's `fingerprint` and, if that is sampled, of `all_bytes`
+# and the frames that those were read from.
+CONTENT, ALL_BYTES, FRAMES = "image content", "image bytes", "frames"
 # A larger image is known by this many evenly spread blocks of this many bytes: 16 MB in all.
 _BLOCKS, _BLOCK_BYTES = 256, 2**16
 
 
-class _State(NamedTuple):
-    """A file, with what changes whenever it is written to."""
-
-    path: Path
-    size: int
-    times: tuple[int, int]
-
-
 def fingerprint(source: Source, *, whole: bool = False) -> str:
     """Digest the scene, and the sizes and bytes of the files: all bytes if few, or if `whole`."""
-    states = tuple(map(_state, _files(source)))
+    states = _files(source)
     total = sum(state.size for state in states)
     stride = _BLOCK_BYTES if whole else max(total // _BLOCKS, _BLOCK_BYTES)
     # A large file may hold hundreds of scenes, and is read once for them all.
@@ -54,6 +48,17 @@ def all_bytes(source: Source, frames: range | None = None) -> str:
     return f"{file_stamp(source)}:{_in_full(source, frames)}"
 
 
+def identity(source: Source, times: Sequence[int] | None) -> dict[str, str]:
+    """Return what a recipe says of an image, of which all frames or those at `times` are run."""
+    if not is_sampled(source):
+        return {CONTENT: fingerprint(source)}
+    frames = None
+    if times:
+        frames = range(min(times), max(times) + 1, math.gcd(*np.diff(times).tolist()) or 1)
+    known = {CONTENT: fingerprint(source), ALL_BYTES: all_bytes(source, frames)}
+    return known | ({FRAMES: f"{frames.start}:{frames.stop}:{frames.step}"} if frames else {})
+
+
 def _in_full(source: Source, frames: range | None) -> str:
     if frames is None or "T" not in (stack := open_image(source)).axes:
         return fingerprint(source, whole=True)
@@ -65,42 +70,26 @@ def _in_full(source: Source, frames: range | None) -> str:
 
 def is_sampled(source: Source) -> bool:
     """Tell whether an image is so large that its `fingerprint` may miss a small change."""
-    return sum(file.stat().st_size for file in _files(source)) > _BLOCKS * _BLOCK_BYTES
+    return sum(file.size for file in _files(source)) > _BLOCKS * _BLOCK_BYTES
 
 
 def file_stamp(source: Source) -> str:
     """Digest the files' sizes and times. While it stays the same, nobody has written to them."""
-    stamps = [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, _files(source))]
+    stamps = [(file.size, file.times[0]) for file in _files(source)]
     return hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
 
 
-def _files(source: Source) -> list[Path]:
+def _files(source: Source) -> tuple[FileState, ...]:
     """List the image's files in order, without those that a file manager leaves in a folder."""
     files = []
-    path = Path(source.path)
-    roots = _set_of(_state(path), _state(path.parent)) if path.is_file() else all_files(path)
-    for root in roots:
-        inner = sorted(root.rglob("*"), key=Path.as_posix) if root.is_dir() else [root]
-        files += [
-            file
-            for file in inner
-            if file.is_file() and not file.name.startswith(("._", ".DS_Store", "Thumbs.db"))
-        ]
-    return files
+    for root in all_files(Path(source.path)):
+        inner = filter(Path.is_file, root.rglob("*")) if root.is_dir() else [root]
+        files += sorted(inner, key=Path.as_posix)
+    litter = "._", ".DS_Store", "Thumbs.db"
+    return tuple(FileState.of(file) for file in files if not file.name.startswith(litter))
 
 
-@lru_cache(maxsize=2**14)
-def _set_of(file: _State, _folder: _State) -> list[Path]:
-    """List the files that `file` names, which takes opening it, until it or its folder changes."""
-    return all_files(file.path)
-
-
-def _state(path: Path) -> _State:
-    stat = path.stat()
-    return _State(path, stat.st_size, (stat.st_mtime_ns, stat.st_ctime_ns))
-
-
-def _digest(files: tuple[_State, ...], stride: int) -> bytes:
+def _digest(files: tuple[FileState, ...], stride: int) -> bytes:
     digest = hashlib.sha256(repr([file.size for file in files]).encode())
     for block in _blocks(files, stride):
         digest.update(block)
@@ -110,7 +99,7 @@ def _digest(files: tuple[_State, ...], stride: int) -> bytes:
 _remembered_digest = lru_cache(maxsize=64)(_digest)
 
 
-def _blocks(files: tuple[_State, ...], stride: int) -> Iterator[bytes]:
+def _blocks(files: tuple[FileState, ...], stride: int) -> Iterator[bytes]:
     """Read the files as one, a block every `stride` bytes; every byte if the blocks abut."""
     start = 0
     for file, size, _ in files:

@@ -4,6 +4,7 @@ import glob
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from natsort import natsorted
 
@@ -20,6 +21,19 @@ READERS = {
     ".lif": "lif",
 }
 IMAGE_SUFFIXES = tuple(READERS)
+
+
+class FileState(NamedTuple):
+    """A file or folder, with what changes whenever it is written to."""
+
+    path: Path
+    size: int
+    times: tuple[int, int]
+
+    @classmethod
+    def of(cls, path: Path) -> "FileState":
+        stat = path.stat()
+        return cls(path, stat.st_size, (stat.st_mtime_ns, stat.st_ctime_ns))
 
 
 def is_image(path: Path) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from cellsieve.io.image_paths import (
     IMAGE_SUFFIXES,
     LOSSY,
     READERS,
+    FileState,
     find_images,
     image_files,
     image_name,
@@ -54,13 +56,13 @@ class UnknownAxesError(InputError):
 
 
 def scene_count(path: Path) -> int:
-    return _read(path, 0).scenes
+    return len(scene_files(path))
 
 
 def scene_files(path: Path) -> list[list[Path]]:
     """List the files that hold each scene of an image, which may name files other than its own."""
-    stored = _read(path, 0)
-    return [list(files) for files in stored.scene_files] or [[path]] * stored.scenes
+    count, files = _layout(path) if path.is_file() else _scenes_of(_read(path, 0))
+    return [list(each) for each in files] or [[path]] * count
 
 
 def all_files(path: Path) -> list[Path]:
@@ -69,9 +71,24 @@ def all_files(path: Path) -> list[Path]:
     # Only a TIFF can name others. One that cannot be opened is reported when it is read.
     if READERS.get(files[0].suffix.lower()) == READERS[".tif"]:
         with suppress(InputError):
-            members = [file for each in _read_file(files[0], 0).scene_files for file in each]
-            return list(dict.fromkeys([*map(Path.resolve, files), *members]))
+            members = [file for each in _layout(files[0])[1] for file in each]
+            if members and members != files:
+                return list(dict.fromkeys([*map(Path.resolve, files), *members]))
     return files
+
+
+def _layout(file: Path) -> tuple[int, Sequence[Sequence[Path]]]:
+    """Return `_scenes_of` a file. It is opened again only when it or its folder has changed."""
+    return _remembered_layout(FileState.of(file), FileState.of(file.parent))
+
+
+@lru_cache(maxsize=2**14)
+def _remembered_layout(file: FileState, _folder: FileState) -> tuple[int, Sequence[Sequence[Path]]]:
+    return _scenes_of(_read_file(file.path, 0))
+
+
+def _scenes_of(stored: Stored) -> tuple[int, Sequence[Sequence[Path]]]:
+    return stored.scenes, stored.scene_files
 
 
 def open_image(source: Source, *, guess_axes: bool = False) -> Stack:

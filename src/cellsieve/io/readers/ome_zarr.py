@@ -7,10 +7,12 @@ import numpy as np
 import zarr
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.limits import require_within_limits
 from cellsieve.engine.errors import InputError
 from cellsieve.io.readers.blocks import decoding
 from cellsieve.io.readers.stored import UNKNOWN, Stored, check_scene
 from cellsieve.io.readers.units import step
+from cellsieve.io.readers.zarr_chunks import recorded_frames
 
 _AXIS_TYPES = {"time": "T", "channel": "C"}
 
@@ -46,7 +48,11 @@ def read(path: Path, scene: int) -> Stored:
     axes = "".join(letter if letter in set("TZCYX") else UNKNOWN for letter in letters)
     shown = _metadata(images[scene]).get("omero", {}).get("channels", ())
     names = [channel.get("label") for channel in shown]
-    return Stored(_Chunks(path.name, array), axes, steps, scenes=len(images), channel_names=names)
+    require_within_limits(zip(axes, array.shape, strict=True))
+    levels = [images[scene].get(level["path"]) for level in pyramid["datasets"]]
+    recorded = recorded_frames(levels, axes, path.name)
+    data = _Chunks(path.name, array)
+    return Stored(data, axes, steps, scenes=len(images), channel_names=names, recorded=recorded)
 
 
 class _Chunks:

@@ -17,7 +17,7 @@ from cellsieve.engine.data.result import Run
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.io.atomic import atomic_path, keep_copy, require_closed
-from cellsieve.io.fingerprint import ALL_BYTES, CONTENT, has_bytes, has_content
+from cellsieve.io.fingerprint import ALL_BYTES, CONTENT, FRAMES, has_bytes, has_content
 from cellsieve.io.images import image_name
 from cellsieve.io.results.outdated import set_aside
 from cellsieve.io.results.paths import RECORD as RECORD
@@ -133,8 +133,8 @@ def made_from(run: Run, image: Source | None) -> bool | None:
 
 
 def _asked_frames(run: Run) -> range | None:
-    """Return the frames that a batch run was told to keep to."""
-    asked = re.fullmatch(r"(\d+):(\d+):([1-9]\d*)", run.recipe.get("frames", ""))
+    """Return the frames that a run was told to keep to."""
+    asked = re.fullmatch(r"(\d+):(\d+):([1-9]\d*)", run.recipe.get(FRAMES, ""))
     return range(*map(int, asked.groups()))[: run.geometry.frame_count] if asked else None
 
 
@@ -158,10 +158,11 @@ def relocate(folder: Path, record: Record, image: Source) -> None:
             record.model_copy(update=moved).write(draft)
 
 
-def vouch_for(draft: Path, name: str) -> None:
-    """Record that one of the `DERIVED` tables holds nothing of a user's, and may be replaced."""
+def vouch_for(draft: Path, name: str, notes: str = "") -> None:
+    """Record that one of the `DERIVED` tables holds nothing of a user's but these `notes`."""
     record = read_record(draft)
-    checksums = record.checksums | {name: checksum(draft / name)}
+    mark = notes and f" {hashlib.sha256(notes.encode()).hexdigest()}"
+    checksums = record.checksums | {name: checksum(draft / name) + mark}
     record.model_copy(update={"checksums": checksums}).write(draft)
 
 
@@ -215,12 +216,20 @@ def _make_way(folder: Path, draft: Path) -> None:
     require_closed(folder / name for name in (*new, *derived))
     differ = {name for name in (*new, *derived) if not _same_bytes(folder / name, draft / name)}
     for file in filter(Path.exists, (folder / name for name in derived if name in differ)):
-        if not is_ours(file):
+        if not (is_ours(file) or _passes_its_notes_on(file, draft)):
             keep_copy(file)
         if file.name not in new:
             file.unlink()
     if differ - {RECORD}:
         set_aside(folder)
+
+
+def _passes_its_notes_on(file: Path, draft: Path) -> bool:
+    """Tell whether a table is as cellsieve wrote it, and the new one has the same notes."""
+    with suppress(InputError, OSError):
+        old, new = (read_record(each).checksums.get(file.name, "") for each in (file.parent, draft))
+        return old == f"{checksum(file)} {new.partition(' ')[2]}"
+    return False
 
 
 def _same_bytes(first: Path, second: Path) -> bool:

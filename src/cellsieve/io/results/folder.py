@@ -221,8 +221,8 @@ def _write_cycles(result: Result, draft: Path, folder: Path) -> None:
         cycles = stored_cycles(cell_cycles(result), result)
         notes = cycles[[]] if is_ours(folder / CYCLES) else earlier_notes(folder / CYCLES, cycles)
         write_tables([cycles.join(notes)], draft / CYCLES, list(notes.columns))
-        if notes.columns.empty:
-            vouch_for(draft, CYCLES)
+        typed = notes[notes.fillna("").ne("").any(axis=1)]
+        vouch_for(draft, CYCLES, typed.to_csv(index=False) * bool(len(notes.columns)))
 
 
 def write_files(

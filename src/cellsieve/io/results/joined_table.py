@@ -13,15 +13,13 @@ from cellsieve.io.atomic import atomic_path, keep_copy, require_closed
 from cellsieve.io.results.copies import without_copies
 from cellsieve.io.results.files import OBJECTS, checksum, find_results, read_record
 from cellsieve.io.results.outdated import set_aside
+from cellsieve.io.results.paths import JOINED_STAMP
 from cellsieve.io.tables import csv_text, escaped, quoted
-
-# Holds the joined table's checksum, to tell our own file from one that a user has changed.
-_STAMP = ".objects.sha256"
 
 
 def join_tables(out: Path) -> None:
     """Write the joined table. A table that a user has changed is kept under another name."""
-    joined, stamp, tables = out / OBJECTS, out / _STAMP, dict(_tables(out))
+    joined, stamp, tables = out / OBJECTS, out / JOINED_STAMP, dict(_tables(out))
     if not (tables or stamp.exists()):
         return
     columns = ["image"]
@@ -56,7 +54,7 @@ def join_tables(out: Path) -> None:
 
 def rejoin_tables(out: Path) -> None:
     """Bring the joined table up to date, if `out` has one."""
-    if (out / _STAMP).exists():
+    if (out / JOINED_STAMP).exists():
         join_tables(out)
 
 

@@ -7,6 +7,8 @@ from natsort import natsorted
 RECORD = "run.json"
 # The subfolder that holds a complete set of new files until they have been moved into place.
 SAVED = ".saved"
+# In an output folder: the joined table's checksum, to tell our own file from a changed one.
+JOINED_STAMP = ".objects.sha256"
 
 
 def is_result(folder: Path) -> bool:

@@ -14,6 +14,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.io.fingerprint import CONTENT, fingerprint
 from cellsieve.io.images import open_image
 from cellsieve.io.readers.blocks import BlockArray
+from cellsieve.io.results.files import made_from
 
 
 def source_image(result: Result, *, redrawn: bool = False) -> Stack:
@@ -31,11 +32,13 @@ def source_image(result: Result, *, redrawn: bool = False) -> Stack:
         stack = _with_frames_of(run.geometry, stack)
     if stack.geometry.shape != run.geometry.shape:
         raise InputError(f"{run.source.path} has changed its shape")
-    recorded = run.recipe.get(CONTENT)
-    if recorded != fingerprint(run.source):
-        times = sorted(set(result.objects["t"]))
-        if recorded if redrawn else other_pixels(result, stack, {*times[:1], *times[-1:]}):
-            raise InputError(f"{run.source.path} is no longer the image that was measured")
+    if (same := made_from(run, run.source)) or (same is None and redrawn):
+        return stack
+    times = sorted(set(result.objects["t"]))
+    # A change that the samples of a large file have missed may lie in any frame.
+    slight = run.recipe.get(CONTENT) == fingerprint(run.source)
+    if redrawn or other_pixels(result, stack, times if slight else {*times[:1], *times[-1:]}):
+        raise InputError(f"{run.source.path} is no longer the image that was measured")
     return stack
 
 

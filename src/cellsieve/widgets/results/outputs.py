@@ -18,6 +18,7 @@ from cellsieve.engine.experiment.experiment import grouped_name
 from cellsieve.engine.methods import method_of, teachable
 from cellsieve.engine.training.model import Model
 from cellsieve.io.export.formats import EXPORTS
+from cellsieve.io.results.outdated import note_outputs
 from cellsieve.widgets.controls.dialogs import ask_folder, ask_save
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, main_button
@@ -112,7 +113,11 @@ class OutputButtons(QWidget):
             path := ask_save(self, "Export", self._suggested(view, file_name))
         ):
             self._hint.say("Exporting…")
-            job = partial(write, view.document.result, path)
+
+            def job() -> None:
+                write(view.document.result, path)
+                note_outputs([path], [saved_folder(view)])
+
             view.edits.read(job, lambda _: self._hint.say(f"Wrote {path}."))
 
     def _overlay(self, *, moving: bool) -> None:
@@ -142,9 +147,10 @@ class OutputButtons(QWidget):
 
         def write() -> str:
             from cellsieve.engine.experiment.summaries import summaries
-            from cellsieve.io.experiment.summary_files import write_summaries
+            from cellsieve.io.experiment.summary_files import FILES, write_summaries
 
             write_summaries(tables := summaries(gather()), out)
+            note_outputs((out / name for name in FILES.values()), [saved_folder(view)])
             return f"Wrote tables of {count(len(tables.images), 'image')} to {out}. {tables.caveat}"
 
         self._hint.say("Summing up…")
@@ -164,6 +170,7 @@ class OutputButtons(QWidget):
             from cellsieve.reports.page import write_report
 
             write_report(gather(), path, stacks)
+            note_outputs([path], [saved_folder(view)])
 
         def show(_: None) -> None:
             self._hint.say(f"Wrote the report to {path}.")
