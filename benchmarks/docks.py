@@ -1,11 +1,13 @@
-"""The docks, timed through a real viewer: xvfb-run -a python benchmarks/docks.py
+"""The docks, timed through a real viewer: xvfb-run -a python benchmarks/docks.py [PART...]
+
+The parts are opening, AGITA, MAMLE, folder and table; "small" or "large" keeps to one size.
 
 Each row is the time from the user's action until the viewer has nothing left to do, and the
-longest that its event loop stood still meanwhile. Drawing is included, so rows marked
-"napari alone" show what napari and the graphics driver cost without cellsieve.
+longest that its event loop stood still meanwhile. The last column is the most CPU time that the
+viewer's own thread took without a break, which other programs on the machine hardly change.
+Drawing is included, so "napari alone" shows what napari and the graphics driver cost.
 """
 
-import gc
 import os
 import subprocess
 import sys
@@ -20,15 +22,17 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 import napari
 import numpy as np
+import tifffile
 from qtpy.QtCore import QPoint, Qt, QTimer
 from timing import save_image
-from widgets.user import User, pause
+from widgets.user import User, pause, plot_position
 
 from cellsieve.widgets.docks import DOCKS, show_dock
 
 BEAT_MS = 2
 EMBRYOS = {"small": ((20, 192, 192), 10), "large": ((31, 512, 512), 10)}
 COLONIES = {"small": (512, 512), "large": (1620, 1620)}
+FOLDERS = {"small": 10, "large": 100}
 TABLES = {"small": 10_000, "large": 100_000}
 # Nothing of cellsieve is imported yet, so the dock pays for all of it.
 FIRST_OPENING = """
@@ -36,38 +40,46 @@ import sys, time, napari, napari.qt, numpy
 viewer = napari.Viewer()
 viewer.add_image(numpy.zeros((512, 512), "uint16"))
 napari.qt.get_qapp().processEvents()
-start = time.perf_counter()
+start, cpu_start = time.perf_counter(), time.thread_time()
 viewer.window.add_plugin_dock_widget("napari-cellsieve", sys.argv[1])
 napari.qt.get_qapp().processEvents()
-print(time.perf_counter() - start)
+print(time.perf_counter() - start, time.thread_time() - cpu_start)
 """
 
 
 class Stopwatch:
     def __init__(self, user):
-        self._user, self._beats = user, []
+        self._user, self._beats, self.title = user, [], ""
         self._heart = QTimer(interval=BEAT_MS, timerType=Qt.TimerType.PreciseTimer)
-        self._heart.timeout.connect(lambda: self._beats.append(time.perf_counter()))
+        self._heart.timeout.connect(self._beat)
         self._heart.start()
 
+    def _beat(self):
+        self._beats.append((time.perf_counter(), time.thread_time()))
+
     def measure(self, action, done=None):
-        """Return the seconds until `done`, or until all is still, and the longest stall."""
-        pause(100)
-        self._beats[:] = [start := time.perf_counter()]
+        """Return the seconds until `done`, or until all is still, and the longest stalls."""
+        pause(50)
+        self._beats.clear()
+        self._beat()
         action()
         self._user.wait_until(done) if done else self._user.settle()
-        seconds = time.perf_counter() - start
+        seconds = time.perf_counter() - self._beats[0][0]
         self._user.settle()
         pause(20)
-        return seconds, np.diff(self._beats).max()
+        return seconds, *np.diff(self._beats, axis=0).max(axis=0)
 
-    def row(self, title, *actions, done=None):
-        self.print(title, [self.measure(action, done) for action in actions])
+    def row(self, name, *actions, done=None):
+        self.print(name, [self.measure(action, done) for action in actions])
 
-    def print(self, title, measured):
-        """Print the median time of several tries, and the longest stall of any."""
-        times, stalls = zip(*measured, strict=True)
-        print(f"| {title} | {median(times):.3f} | {1000 * max(stalls):.0f} |", flush=True)
+    def keys(self, name, *keys):
+        self.row(name, *(partial(self._user.key, key) for key in keys))
+
+    def print(self, name, measured):
+        """Print the median time of several tries, and the longest stalls of any."""
+        times, *stalls = zip(*measured, strict=True)
+        longest = " | ".join(f"{1000 * max(each):.0f}" for each in stalls)
+        print(f"| {self.title} | {name} | {median(times):.2f} | {longest} |", flush=True)
 
 
 def clear(user):
@@ -79,79 +91,179 @@ def clear(user):
 
 
 def time_opening(user, watch):
-    for name in DOCKS:
-        seconds = float(subprocess.check_output([sys.executable, "-c", FIRST_OPENING, name]))
-        print(f"| open {name} in a new process | {seconds:.3f} | {1000 * seconds:.0f} |")
+    watch.title = "512x512"
+    for name in ("Train", "MAMLE", "Results"):
+        said = subprocess.check_output([sys.executable, "-c", FIRST_OPENING, name])
+        seconds, cpu_seconds = map(float, said.split())
+        watch.print(f"open {name} in a new process", [(seconds, seconds, cpu_seconds)])
     viewer = user.viewer
     viewer.add_image(np.zeros((512, 512), np.uint16))
     for name in DOCKS:
-        watch.row(f"open {name}", lambda name=name: show_dock(viewer, name), done=lambda: True)
+        watch.row(f"open {name}", partial(show_dock, viewer, name), done=lambda: True)
     labels = np.ones((512, 512), np.uint8)
     watch.row("napari alone: add a Labels layer", *[lambda: viewer.add_labels(labels)] * 3)
+    clear(user)
 
 
-def time_training(user, watch, title, simulation, path, method):
+def time_training(user, watch, simulation, path, method):
     from widgets.true_results import place_of
 
-    (image,) = user.viewer.open(path, plugin="napari-cellsieve")
-    train = user.open("Train")
+    watch.row("open the image", partial(user.viewer.open, path, plugin="napari-cellsieve"))
+    image, train = user.viewer.layers[0], user.open("Train")
     user.viewer.reset_view()
     user.choose(train.method, method)
     objects = simulation.truth.objects
     labels = objects["label"][objects["t"] == objects["t"].max() // 2]
-    places = [place_of(simulation.truth, label) for label in labels[:: len(labels) // 6][:6]]
+    places = [place_of(simulation.truth, label) for label in labels[:: len(labels) // 4][:4]]
     places = [(0,) * (image.ndim - len(place)) + place for place in places]
-    user.click(image, places[0])  # Compiles the method, if it was never used before.
+    user.click(image, places[0])
     user.key("Return")
     clicks, accepts = [], []
     for place in places[1:]:
         user.look_at(image, place)
         user.settle()
-        clicks.append(
-            watch.measure(
-                lambda place=place: user.click(image, place, settle=False),
-                lambda: train.outliner.is_open or train.hint.is_error,
-            )
-        )
+        click = partial(user.click, image, place, settle=False)
+        clicks.append(watch.measure(click, lambda: train.outliner.is_open or train.hint.is_error))
         assert train.outliner.is_open, train.hint.text()
-        accepts.append(watch.measure(lambda: user.key("Return", settle=False)))
-    watch.print(f"{title}: click to outline", clicks)
-    watch.print(f"{title}: accept to new preview", accepts)
-    user.press(train.run)
+        accept = partial(user.key, "Return", settle=False)
+        accepts.append(watch.measure(accept, lambda: not (train.worker.busy or train.preview.busy)))
+    watch.print("click to outline", clicks)
+    watch.print("accept to new preview", accepts)
+    watch.keys("next doubtful", "N")
+    user.key("Esc")
+
+    user.viewer.reset_view()
+    *before, y, x = places[1]
+    corners = [(*before, *np.clip((y + d, x + d), 0, image.data.shape[-1] - 1)) for d in (-50, 50)]
+    user.key("B")
+    watch.row("draw a box", partial(user.drag, image, *corners))
+    watch.row("box: select", partial(user.click, image, places[1]))
+    watch.keys("box: delete and undo", "Del", "Ctrl+Z")
+    finish = partial(user.key, "Ctrl+Return", settle=False)
+    watch.row("finish the box", finish, done=lambda: not (train.box.is_open or train.preview.busy))
+    watch.row("accuracy tab", partial(user.tab, train.tabs, "Accuracy"))
+    watch.row(
+        "save the model", partial(user.press_and_choose, train.save, path.with_name("m.json"))
+    )
+    watch.row(f"go to the {method} dock", partial(user.press, train.run))
     return user.open(method)
 
 
-def time_result(user, watch, title, dock, folder):
+def time_corrections(user, watch, dock):
     from widgets.true_results import place_of
 
     if dock.frames.track.isEnabled():
         user.press(dock.frames.track)
-    watch.row(f"{title}: run", lambda: user.press(dock.run))
-    user.press(dock.inspect)
-    results, document = user.open("Results"), user.result.document
+    watch.row("run", partial(user.press, dock.run))
+    watch.row("go to the Results dock", partial(user.press, dock.inspect))
+    results, view = user.open("Results"), user.result
     user.viewer.reset_view()
-    edits = {"select": [], "split": [], "merge": [], "delete": [], "undo": []}
-    for label in document.labels[:: len(document.labels) // 3][:3]:
-        place = place_of(document.result, label)
-        user.look_at(user.result.objects, place)
-        edits["select"].append(watch.measure(lambda at=place: user.click(user.result.objects, at)))
-        for name, key in (("split", "S"), ("merge", "M"), ("delete", "Del"), ("undo", "Ctrl+Z")):
-            edits[name].append(watch.measure(lambda key=key: user.key(key)))
+    keys = {"split": "S", "merge": "M", "delete": "Del", "undo": "Ctrl+Z"}
+    edits = {name: [] for name in ("select", *keys)}
+    for label in view.document.labels[:: len(view.document.labels) // 2][:2]:
+        place = place_of(view.document.result, label)
+        user.look_at(view.objects, place)
+        edits["select"].append(watch.measure(partial(user.click, view.objects, place)))
+        for name, key in keys.items():
+            edits[name].append(watch.measure(partial(user.key, key)))
     for name, measured in edits.items():
-        watch.print(f"{title}: {name}", measured)
-    watch.row(f"{title}: save", lambda: user.press_and_choose(results.outputs.save, folder))
-    report = folder / "report.html"
-    watch.row(f"{title}: report", lambda: user.press_and_choose(results.outputs.report, report))
+        watch.print(name, measured)
+    watch.keys("review: next", "N", "N")
+    watch.keys("review: fine", "Return")
+    watch.row("colour by a column", partial(user.choose, results.colouring, "confidence"))
+    watch.row("plots", partial(user.tab, results.tabs, "Plots"))
+    return results
+
+
+def time_lineage(user, watch, results):
+    watch.row("lineage tree", partial(user.tab, results.tabs, "Lineage"))
+    user.key("N")
+    watch.keys("split along the track", "Shift+S")
+    watch.keys("track again", "T")
+    user.choose(results.colouring, "class")
+    dims = user.viewer.dims
+    watch.row("next frame", *(partial(dims.set_current_step, 0, t) for t in (1, 2, 3)))
+    watch.row("3D view and back", *(partial(setattr, dims, "ndisplay", n) for n in (3, 2)))
+
+
+def time_analyses(user, watch, results):
+    view, gate, figure = user.result, results.experiment.gate, results.plots.figure
+    user.choose(results.plots.kind, "histogram")
+    ends = view.document.objects["area_um2"].quantile([0.2, 0.8])
+    drag = partial(user.drag_in, figure, *(plot_position(figure, end, 1) for end in ends))
+    watch.row("select in a histogram", drag)
+    user.key("Esc")
+    user.tab(results.tabs, "Experiment")
+    watch.row("gate", partial(user.type, gate.rules, "area > 2"))
+    side = view.objects.extent.world[1, -1]
+    user.viewer.add_shapes([[(0, 0), (side, 0), (side, side)]], shape_type="polygon")
+    watch.row("region", partial(user.choose, gate.region, "inside"))
+    analyse = user.open("Analyse")
+    for tick in (analyse.choices.foci[0], analyse.choices.profiles, analyse.choices.ring):
+        user.press(tick)
+    watch.row("foci, profiles and rings", partial(user.press, analyse.run))
+    user.open("Results")
+    user.key("N")
+    watch.keys("delete, with analyses", "Del")
+
+
+def time_outputs(user, watch, results, folder):
+    outputs, document = results.outputs, user.result.document
+    entries = {action.text(): action for action in outputs.export.menu().actions()}
+    for name, control, path in (
+        ("save", outputs.save, folder),
+        ("overlay picture", entries["Overlay picture…"], folder / "overlay.png"),
+        ("report", outputs.report, folder / "report.html"),
+    ):
+        watch.row(name, partial(user.press_and_choose, control, path))
     clear(user)
     # A drop reaches the reader from the event loop.
     drop = partial(user.viewer.open, document.folder, plugin="napari-cellsieve")
-    watch.row(
-        f"{title}: reopen", lambda: QTimer.singleShot(0, drop), done=lambda: user.viewer.layers
-    )
+    watch.row("drop a result", lambda: QTimer.singleShot(0, drop), done=lambda: user.viewer.layers)
     clear(user)
 
 
-def time_table(user, watch, title, rows):
+def time_given_labels(user, watch, simulation):
+    user.add_image(simulation.stack)
+    user.viewer.add_labels(simulation.truth.labels)
+    button = user.open("Results").measurer.button
+    watch.row("measure a labels layer", partial(user.press, button))
+    clear(user)
+
+
+def time_method(user, watch, method, size, folder):
+    from cellsieve.simulate.colony import simulate_colony
+    from cellsieve.simulate.embryo import simulate_embryo
+
+    if method == "AGITA":
+        shape, frames = EMBRYOS[size]
+        simulation = simulate_embryo(7, shape=shape, frames=frames, cells=(16, 32))
+    else:
+        simulation = simulate_colony(7, shape=COLONIES[size], layout="lawn")
+    path = save_image(folder / f"{size}-{method}.ome.tif", simulation.stack)
+    watch.title = f"{method} {'x'.join(map(str, simulation.stack.data.shape))}"
+    dock = time_training(user, watch, simulation, path, method)
+    if method == "MAMLE":
+        watch.row("show stages", partial(user.press, dock.show_stages))
+    results = time_corrections(user, watch, dock)
+    (time_lineage if method == "AGITA" else time_analyses)(user, watch, results)
+    time_outputs(user, watch, results, folder)
+    time_given_labels(user, watch, simulation)
+
+
+def time_folder(user, watch, files, folder):
+    from cellsieve.simulate.colony import simulate_colony
+
+    pixels = np.asarray(simulate_colony(7, shape=(128, 128), cells=12).stack.data)
+    (folder := folder / f"{files} files").mkdir()
+    for number in range(files):
+        tifffile.imwrite(folder / f"{number}.tif", np.roll(pixels, number, axis=1))
+    watch.title = f"{files} files of 128x128"
+    watch.row("run on a folder", partial(user.press_and_choose, user.open("MAMLE").folder, folder))
+    clear(user)
+
+
+def time_table(user, watch, rows):
     """A movie of one simulated field, over and over, with each cell linked to its last self."""
     import pandas as pd
     from widgets.true_results import show_result, true_result
@@ -179,57 +291,45 @@ def time_table(user, watch, title, rows):
         np.broadcast_to(picture, geometry.shape), axis_labels="TYX", scale=(1, *geometry.spacing)
     )
     dock = show_result(user, layer, result)
-    table, title = dock.table, f"{title} table, {len(objects):,} rows"
+    table, watch.title = dock.table, f"{len(objects):,} tracked objects"
     header = table.view.horizontalHeader()
     heading = QPoint(header.sectionViewportPosition(3) + 20, 8)
-    watch.row(f"{title}: sort", *[lambda: user.click_in(header.viewport(), heading)] * 3)
+    watch.row("sort", *[lambda: user.click_in(header.viewport(), heading)] * 3)
     texts = ("area > 2, confidence < 0.9", "cell", "")
-    watch.row(f"{title}: filter", *(lambda text=t: user.type(table.filter, text) for t in texts))
+    watch.row("filter", *(lambda text=t: user.type(table.filter, text) for t in texts))
     rows_far_apart = (10, len(objects) // 2, len(objects) - 10)
     watch.row(
-        f"{title}: go to a row",
+        "go to a row",
         *(lambda r=r: user.click_item(table.view, r) for r in rows_far_apart),
     )
-    watch.row(f"{title}: delete and undo", lambda: user.key("Del"), lambda: user.key("Ctrl+Z"))
-    watch.row(f"{title}: select all", lambda: user.key("Ctrl+A"))
+    watch.row("delete and undo", lambda: user.key("Del"), lambda: user.key("Ctrl+Z"))
+    watch.row("select all", lambda: user.key("Ctrl+A"))
     user.key("Esc")
     user.tab(dock.tabs, "Plots")
-    watch.row(f"{title}: scatter", lambda: user.choose(dock.plots.kind, "scatter"))
-    watch.row(f"{title}: lineage tree", lambda: user.tab(dock.tabs, "Lineage"))
+    watch.row("scatter", lambda: user.choose(dock.plots.kind, "scatter"))
+    watch.row("lineage tree", lambda: user.tab(dock.tabs, "Lineage"))
     clear(user)
 
 
 def main(folder, parts):
     os.environ["XDG_DATA_HOME"] = str(folder)  # Unsaved work is not offered to the real user.
     user = User(napari.Viewer(), size=(1440, 870))
-    gc.freeze()  # As `cellsieve view` does.
     watch = Stopwatch(user)
-    print("| Action | Seconds | Longest stall (ms) |\n|---|---|---|")
-    time_opening(user, watch)
-    clear(user)
-
-    from cellsieve.simulate.colony import simulate_colony
-    from cellsieve.simulate.embryo import simulate_embryo
-
-    for size in ("small", "large"):
-        shape, frames = EMBRYOS[size]
-        images = {
-            "AGITA": lambda s=shape, n=frames: simulate_embryo(
-                7, shape=s, frames=n, cells=(16, 32)
-            ),
-            "MAMLE": lambda s=COLONIES[size]: simulate_colony(7, shape=s, layout="lawn"),
-        }
-        for method in filter(parts.__contains__, images):
-            simulation = images[method]()
-            path = save_image(folder / f"{size}-{method}.ome.tif", simulation.stack)
-            title = f"{method} {'x'.join(map(str, simulation.stack.data.shape))}"
-            dock = time_training(user, watch, title, simulation, path, method)
-            time_result(user, watch, title, dock, folder)
+    print("| Input | Action | Seconds | Longest stall (ms) | Its CPU (ms) |\n|---|---|---|---|---|")
+    sizes = [size for size in TABLES if size in parts] or list(TABLES)
+    parts = set(parts) - set(sizes) or {"opening", "AGITA", "MAMLE", "folder", "table"}
+    if "opening" in parts:
+        time_opening(user, watch)
+    for size in sizes:
+        for method in sorted(parts & {"AGITA", "MAMLE"}):
+            time_method(user, watch, method, size, folder)
+        if "folder" in parts:
+            time_folder(user, watch, FOLDERS[size], folder)
         if "table" in parts:
-            time_table(user, watch, size, TABLES[size])
+            time_table(user, watch, TABLES[size])
     user.viewer.close()
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), sys.argv[1:] or ("AGITA", "MAMLE", "table"))
+        main(Path(scratch), sys.argv[1:])
