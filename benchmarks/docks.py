@@ -123,10 +123,14 @@ def time_training(user, watch, simulation, path, method):
         user.look_at(image, place)
         user.settle()
         click = partial(user.click, image, place, settle=False)
-        clicks.append(watch.measure(click, lambda: train.outliner.is_open or train.hint.is_error))
-        assert train.outliner.is_open, train.hint.text()
+        clicks.append(
+            watch.measure(click, lambda: train.tools.outliner.is_open or train.hint.is_error)
+        )
+        assert train.tools.outliner.is_open, train.hint.text()
         accept = partial(user.key, "Return", settle=False)
-        accepts.append(watch.measure(accept, lambda: not (train.worker.busy or train.preview.busy)))
+        accepts.append(
+            watch.measure(accept, lambda: not (train.worker.busy or train.tools.preview.busy))
+        )
     watch.print("click to outline", clicks)
     watch.print("accept to new preview", accepts)
     watch.keys("next doubtful", "N")
@@ -140,7 +144,11 @@ def time_training(user, watch, simulation, path, method):
     watch.row("box: select", partial(user.click, image, places[1]))
     watch.keys("box: delete and undo", "Del", "Ctrl+Z")
     finish = partial(user.key, "Ctrl+Return", settle=False)
-    watch.row("finish the box", finish, done=lambda: not (train.box.is_open or train.preview.busy))
+    watch.row(
+        "finish the box",
+        finish,
+        done=lambda: not (train.tools.box.is_open or train.tools.preview.busy),
+    )
     watch.row("accuracy tab", partial(user.tab, train.tabs, "Accuracy"))
     watch.row(
         "save the model", partial(user.press_and_choose, train.save, path.with_name("m.json"))

@@ -122,8 +122,8 @@ def teaching_pictures(user):
     user.drag(layer, (140, 50), (300, 250))
     # Each cell in the box is drawn round with the brush, as a user would where all are wrong.
     truth = cultured_field().truth.labels
-    user.press(train.box_buttons.clear)
-    user.press(train.brush)
+    user.press(train.tools.box_buttons.clear)
+    user.press(train.tools.brush)
     for label in np.unique(truth[140:300, 50:250])[1:]:
         loop = max(find_contours(np.pad(truth == label, 1), 0.5), key=len)[::8].clip(1, 511) - 1
         user.trace(layer, [*loop, loop[0]])
@@ -156,7 +156,7 @@ def foci_pictures(user):
         for control in (analyse.choices.foci[1], analyse.choices.profiles, analyse.run):
             user.press(control)
         for layer in user.viewer.layers:
-            layer.visible = layer is user.result.foci or "GFP" in layer.name
+            layer.visible = layer is user.result.foci.layer or "GFP" in layer.name
         user.viewer.reset_view()
         user.viewer.scene.camera.zoom *= 2
         shoot(user, "analyse")

@@ -29,16 +29,18 @@ def test_foci_are_shown_follow_corrections_and_can_be_taken_away(user, stored):
     user.press(dock.run)
     view = user.result
     assert f"Foci in R&D: {len(true)}," in dock.summary.text()
-    assert view.foci in user.viewer.layers
+    assert view.foci.layer in user.viewer.layers
     assert view.document.unsaved
-    np.testing.assert_allclose(np.sort(view.foci.data[:, -1]), np.sort(true["x"]), atol=0.5)
+    np.testing.assert_allclose(np.sort(view.foci.layer.data[:, -1]), np.sort(true["x"]), atol=0.5)
 
     label = int(true["label"].iloc[0])
     view.edits.apply(lambda editor: editor.delete([label]))
     user.settle()
-    assert view.foci.features["label"].tolist() == true["label"][true["label"] != label].tolist()
+    assert (
+        view.foci.layer.features["label"].tolist() == true["label"][true["label"] != label].tolist()
+    )
 
-    layer = view.foci
+    layer = view.foci.layer
     user.press(dock.choices.foci[1])
     user.press(dock.run)
     assert layer not in user.viewer.layers
@@ -52,4 +54,4 @@ def test_a_folder_is_analysed_with_its_open_result(user, stored):
     user.press(dock.choices.foci[1])
     user.press_and_choose(dock.folder, out)
     assert not dock.hint.is_error, dock.hint.text()
-    assert len(pd.read_csv(out / "b" / "foci.csv")) == len(user.result.foci.data) == len(true)
+    assert len(pd.read_csv(out / "b" / "foci.csv")) == len(user.result.foci.layer.data) == len(true)

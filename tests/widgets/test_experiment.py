@@ -94,7 +94,7 @@ def test_shapes_and_paint_in_one_frame_are_regions_in_all(user, rods):
 
 def test_saved_results_are_gated_compared_and_summed_up_together(user, strains, tmp_path):
     tab = strains.experiment
-    assert strains.results.currentText() == "WT_rep1_a"
+    assert strains.results.list.currentText() == "WT_rep1_a"
     assert (tab.table.rowCount(), tab.with_saved.text()) == (6, "With 5 saved results")
     user.type(tab.gate.rules, "area > 10")
     assert strains.outputs.save.text() == "Saved"

@@ -47,7 +47,7 @@ def test_the_channel_is_the_first_until_the_user_chooses_another(user, tmp_path)
     train, picker = user.open("Train"), user.open("MAMLE").picker
     assert (picker.channel.isVisible(), picker.image.stack.channel) == (True, 0)
     layer_list = next(v for v in user.window.findChildren(QListView) if "Layer" in type(v).__name__)
-    user.click_item(layer_list, layer_list.model().rowCount() - 2)
+    user.click_item(layer_list, 1)
     assert user.viewer.layers.selection.active.name == "three channel 1"
     assert picker.image.stack.channel == 0
     user.choose(picker.channel, "channel 2")
@@ -117,4 +117,8 @@ def test_a_dropped_result_is_read_while_the_viewer_runs_on(user, tmp_path):
     user.settle()
     assert returned == [[]]
     assert find_dock(user.viewer, "Results").view.objects.visible
-    assert [layer.name for layer in user.viewer.layers] == ["a (x)", "objects (x)", "selected (x)"]
+    assert [layer.name for layer in user.viewer.layers] == [
+        "objects (x)",
+        "outlines (x)",
+        "selected (x)",
+    ]

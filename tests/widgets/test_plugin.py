@@ -58,7 +58,7 @@ def test_the_whole_loop_runs_in_docks_that_napari_opened(user, sparse):
     user.key("Del")
     assert len(user.result.document.objects) == found - 1
     assert len(train.training.model.samples) == 1
-    assert not train.outliner.is_open, "the click was meant for the dock in front"
+    assert not train.tools.outliner.is_open, "the click was meant for the dock in front"
 
 
 @pytest.mark.parametrize("first", ["Train", "AGITA"])

@@ -45,7 +45,7 @@ def counts(user):
 
 
 def test_the_queue_leads_to_a_fault_that_one_key_mends_through_time(user, fused):
-    document, tools = user.result.document, fused.corrections
+    document, tools = user.result.document, fused.queue
     assert tools.next.text() == "Next (1 left)"
     user.canvas.setFocus()
     user.key("N")
@@ -73,7 +73,8 @@ def test_the_queue_leads_to_a_fault_that_one_key_mends_through_time(user, fused)
 def test_divisions_move_and_tracks_are_classed_linked_and_deleted(user):
     dock = open_drawn(user, [FUSED] * 3 + [PAIR] * 2, [None, 1, 2, 3, 3, 4, 5], classes=2)
     view = user.result
-    assert list(view.classes) == ["a"]
+    user.choose(dock.colouring, "class, a layer each")
+    assert (list(view.classes.by_name), view.objects.visible) == (["a"], False)
     click(user, 2)
     user.key("D")
     assert counts(user) == [1, 2, 2, 2, 2]
@@ -82,8 +83,8 @@ def test_divisions_move_and_tracks_are_classed_linked_and_deleted(user):
     assert counts(user) == [1, 1, 1, 2, 2]
     click(user, 6)
     user.key("Ctrl+2")
-    assert view.classes["b"] in user.viewer.layers
-    assert view.classes["b"].features["label"].tolist() == [4, 6]
+    assert view.classes.by_name["b"] in user.viewer.layers
+    assert view.classes.by_name["b"].features["label"].tolist() == [4, 6]
     user.key("U")
     assert pd.isna(view.document.row(6)["parent_label"])
     user.tab(dock.tabs, "Review")
@@ -101,7 +102,7 @@ def test_divisions_move_and_tracks_are_classed_linked_and_deleted(user):
     QTimer.singleShot(50, choose_delete)
     user.press(dock.corrections.along)
     user.wait_until(lambda: counts(user) == [1] * 5 and not view.busy)
-    assert [layer.name[0] for layer in user.viewer.layers] == ["i", "a", "o", "t", "s"]
+    assert [layer.name[:2] for layer in user.viewer.layers] == ["im", "ob", "a ", "ou", "tr", "se"]
 
 
 def test_seeds_are_drawn_and_can_be_set_from_the_side(user):
@@ -110,10 +111,10 @@ def test_seeds_are_drawn_and_can_be_set_from_the_side(user):
     view = user.result
     user.tab(dock.tabs, "Review")
     click(user, 1)
-    assert SEED not in view.selection.data[0]
+    assert SEED not in view.selection.layer.data[0]
     user.click_close_up(dock.review, "xz", down=0.38)
     user.click_close_up(dock.review, "xz", down=0.62, modifiers=SHIFT)
-    assert [view.selection.data[0][seed] for seed in view.document.seeds] == [SEED, SEED]
+    assert [view.selection.layer.data[0][seed] for seed in view.document.seeds] == [SEED, SEED]
     user.key("S")
     assert sorted(view.document.objects.query("t == 0")["z"]) == pytest.approx([6, 15], abs=0.6)
 
@@ -143,9 +144,11 @@ def test_no_edit_hits_an_object_that_is_not_on_show(user):
     viewer.layers.remove(longer)
     click(user, 5, SHIFT)
     user.key("Del")
+    user.key("Del")
     assert counts(user) == [2, 2, 2]
     assert "1 of the 2" in dock.hint.text()
-    user.key("Del")
+    user.press(dock.editing.go_ahead)
+    assert not dock.editing.go_ahead.isVisible()
     assert counts(user) == [1, 2, 1]
 
 
@@ -154,19 +157,20 @@ def test_a_cell_and_its_track_share_a_colour_and_far_tracks_are_hidden(user):
     dock = open_drawn(user, [apart] * 3, [None, None, 1, 2, 3, 4])
     view = user.result
     click(user, 5)
-    assert view.selection.contour > 0
+    outlined = view.selection.layer.data[2, 4] > 0
+    assert 0 < outlined.sum() < (apart[4] == 1).sum()
     colours = np.array([view.objects.get_color(label)[:3] for label in (1, 3, 5, 2, 4, 6)])
     assert len(np.unique(colours[:3], axis=0)) == 1 < len(np.unique(colours, axis=0))
-    np.testing.assert_allclose(view.tracks.track_colors[:, :3], colours, atol=1e-6)
-    assert view.tracks.track_colors[:, 3].tolist() == [1, 1, 1, 0, 0, 0]
-    user.choose(dock.corrections.colour, "lineage")
-    user.choose(dock.corrections.colour, "confidence")
+    np.testing.assert_allclose(view.tracks.layer.track_colors[:, :3], colours, atol=1e-6)
+    assert view.tracks.layer.track_colors[:, 3].tolist() == [1, 1, 1, 0, 0, 0]
+    user.choose(dock.colouring, "lineage")
+    user.choose(dock.colouring, "confidence")
     assert len({tuple(view.objects.get_color(label)) for label in range(1, 7)}) == 1
 
     user.viewer.dims.ndisplay = 3
     user.settle()
-    assert view.tracks.track_colors[:, 3].all()
-    assert 0 < np.count_nonzero(view.selection.data[2]) < np.count_nonzero(apart == 1) / 3
+    assert view.tracks.layer.track_colors[:, 3].all()
+    assert 0 < np.count_nonzero(view.selection.layer.data[2]) < np.count_nonzero(apart == 1) / 3
 
 
 def test_a_crash_loses_no_edit(user, fused):

@@ -36,9 +36,7 @@ def assert_all_agree(dock):
     assert sorted(dock.table.model.labels) == list(present)
     size = objects.filter(regex="^(volume|area)").iloc[:, 0]
     np.testing.assert_allclose(size, voxels * np.prod(view.document.result.run.geometry.spacing))
-    several = len(view.document.class_names) > 1
-    assert set(view.classes) == (set(objects["class"]) if several else set())
-    for name, layer in view.classes.items():
+    for name, layer in view.classes.by_name.items():
         assert set(np.unique(layer.data)) - {0} == set(objects["label"][objects["class"] == name])
     return objects.set_index("label")
 
@@ -49,7 +47,8 @@ def test_selection_is_linked_both_ways(user, nuclei, embryo):
     click(user, 3, SHIFT)
     assert view.document.selection == (2, 3)
     assert table.model.selected == {2, 3}
-    np.testing.assert_array_equal(view.selection.data[0] > 0, np.isin(view.objects.data[0], (2, 3)))
+    outlined = view.objects.data[0][view.selection.layer.data[0] > 0]
+    assert set(outlined) == {2, 3}
     click(user, 2, CONTROL)
     assert view.document.selection == (3,)
 
@@ -118,7 +117,7 @@ def test_corrections_in_3d_keep_everything_in_step_and_undo(user, nuclei):
     before = np.asarray(view.objects.data)
     click(user, 1)
     user.key("S")
-    assert set(np.unique(view.selection.data[0])) == {0, 1, 2}, "the cut must be visible"
+    assert set(np.unique(view.selection.layer.data[0])) == {0, 1, 2}, "the cut must be visible"
     assert len(assert_all_agree(nuclei)) == len(start) + 1
     user.press(nuclei.corrections.merge)
     user.key("2")
@@ -179,7 +178,7 @@ def test_corrections_become_samples(user, cells):
 
 
 def test_next_goes_by_confidence_and_passes_over_the_checked(user, cells):
-    document, tools = user.result.document, cells.corrections
+    document, tools = user.result.document, cells.queue
     least, second, third = document.objects.sort_values("confidence")["label"][:3]
     click(user, second)
     user.press(tools.check)
@@ -226,8 +225,8 @@ def test_lineages_are_tracked_clicked_edited_and_exported(user, nuclei, tmp_path
     view, lineage = user.result, nuclei.lineage
     user.tab(nuclei.tabs, "Lineage")
     user.press(lineage.track)
-    assert view.tracks in user.viewer.layers, nuclei.hint.text()
-    graph, parents = dict(view.tracks.graph), view.document.objects["parent_label"]
+    assert view.tracks.layer in user.viewer.layers, nuclei.hint.text()
+    graph, parents = dict(view.tracks.layer.graph), view.document.objects["parent_label"]
     mother = int(parents.value_counts().idxmax())
     first, second = view.document.objects["label"][parents.isin([mother])]
 
@@ -238,17 +237,17 @@ def test_lineages_are_tracked_clicked_edited_and_exported(user, nuclei, tmp_path
 
     click(user, second)
     user.press(lineage.unlink)
-    assert len(view.tracks.graph) == len(graph) - 2
+    assert len(view.tracks.layer.graph) == len(graph) - 2
     click(user, mother, SHIFT)
     user.press(lineage.link)
     assert view.document.row(second)["track_id"] == view.document.row(mother)["track_id"]
     click(user, first, SHIFT)
     user.press(lineage.divide)
-    assert view.tracks.graph == graph
+    assert view.tracks.layer.graph == graph
 
     entries = {action.text(): action for action in nuclei.outputs.export.menu().actions()}
     user.press_and_choose(entries["Cell cycles (CSV)…"], tmp_path / "cycles.csv")
-    assert len(pd.read_csv(tmp_path / "cycles.csv")) == len(np.unique(view.tracks.data[:, 0]))
+    assert len(pd.read_csv(tmp_path / "cycles.csv")) == len(np.unique(view.tracks.layer.data[:, 0]))
     user.press_and_choose(entries["Cell Tracking Challenge…"], tmp_path / "ctc")
     assert len(list((tmp_path / "ctc").rglob("*.tif"))) == 12
     user.press_and_choose(entries["GEFF…"], tmp_path / "ctc")
@@ -258,7 +257,7 @@ def test_lineages_are_tracked_clicked_edited_and_exported(user, nuclei, tmp_path
 
     for _ in range(4):
         user.key("Ctrl+Z")
-    assert view.tracks is None
+    assert view.tracks.layer is None
 
 
 def test_a_saved_result_reopens_as_it_was(user, rods_file, tmp_path):
@@ -295,8 +294,7 @@ def test_unsaved_corrections_outlive_their_layers(user, cells, tmp_path):
     click(user, 1)
     user.key("Del")
     view = user.result
-    for layer in (view.objects, *view.classes.values()):
-        user.viewer.layers.remove(layer)
+    user.viewer.layers.remove(view.objects)
     user.wait_until(lambda: not view.busy and cells.offer.isVisible())
     assert len(user.viewer.layers) == 1
     assert "No results" in cells.hint.text()

@@ -14,7 +14,9 @@ from cellsieve.engine.settings import SETTINGS
 from cellsieve.engine.training.outline import Outline
 from cellsieve.io.model_file import model_fingerprint, read_model, write_model
 from cellsieve.io.results.folder import read_result
+from cellsieve.widgets.result_view.colours import APART
 from cellsieve.widgets.result_view.open_views import views_in
+from cellsieve.widgets.run import layer_run
 
 
 @pytest.fixture
@@ -49,7 +51,9 @@ def frames_done(user):
     return sorted(set(user.result.document.objects["t"]))
 
 
-def test_agita_gives_one_layer_for_each_class_and_tracks(user, embryo, embryo_model, tmp_path):
+def test_agita_gives_objects_and_tracks_and_on_request_a_layer_for_each_class(
+    user, embryo, embryo_model, tmp_path
+):
     agita = user.open("AGITA")
     image = user.add_image(embryo.stack, translate=(0, 3, 10, -20))
     assert "Train" in agita.hint.text()
@@ -63,17 +67,22 @@ def test_agita_gives_one_layer_for_each_class_and_tracks(user, embryo, embryo_mo
     objects, everything = view.document.objects, np.asarray(view.objects.data)
     assert set(objects["t"]) == set(range(12))
     assert set(np.unique(everything)) - {0} == set(objects["label"])
-    assert set(view.classes) == set(objects["class"])
-    for kind in (kind for kind in embryo_model.classes if kind.name in view.classes):
-        layer = view.classes[kind.name]
+    titles = [layer.name.split()[0] for layer in user.viewer.layers]
+    assert titles == ["embryo", "objects", "outlines", "tracks", "selected"], "five fit a laptop"
+    assert set(np.unique(view.classes.outlines.data)) == set(np.unique(everything))
+    view.colour(APART)
+    user.settle()
+    assert set(view.classes.by_name) == set(objects["class"])
+    for kind in (kind for kind in embryo_model.classes if kind.name in view.classes.by_name):
+        layer = view.classes.by_name[kind.name]
         labels = objects["label"][objects["class"] == kind.name]
         np.testing.assert_array_equal(layer.data, everything * np.isin(everything, labels))
         assert list(layer.features["index"]) == list(labels)
         assert bytes(np.rint(layer.get_color(77)[:3] * 255).astype("u1")).hex() == kind.colour[1:]
     assert view.document.result.run.recipe["model"] == model_fingerprint(embryo_model)
     assert "volume_um3" in view.objects.features
-    assert len(view.tracks.data) == len(objects)
-    assert view.tracks.current_time == pytest.approx(user.viewer.dims.current_step[0])
+    assert len(view.tracks.layer.data) == len(objects)
+    assert view.tracks.layer.current_time == pytest.approx(user.viewer.dims.current_step[0])
     image.translate = (0, 0, 1, 2)
     for layer in view.layers:
         assert layer in user.viewer.layers
@@ -95,6 +104,24 @@ def test_a_trial_frame_is_replaced_and_a_longer_result_is_kept(user, mamle):
     assert not user.result.objects.data[5].any()
     user.press(mamle.run)
     assert [view.objects.visible for view in views_in(user.viewer)] == [False, True]
+
+
+def test_only_the_latest_slow_run_of_an_image_is_kept_until_it_is_saved(user, mamle, monkeypatch):
+    monkeypatch.setattr(layer_run, "WORTH_KEEPING_S", 0)
+    user.viewer.dims.set_current_step(0, 5)
+    user.choose(mamle.frames.scope, "this frame")
+    user.press(mamle.run)
+    user.choose(mamle.frames.scope, "a range")
+    for last in "12":
+        user.type(mamle.frames.last, last)
+        user.press(mamle.run)
+    labels, views = np.asarray(user.result.objects.data), views_in(user.viewer)
+    user.viewer.layers.clear()
+    user.wait_until(lambda: not any(view.busy for view in views))
+    offer = user.open("Results").offer
+    user.press(offer.resume)
+    np.testing.assert_array_equal(user.result.objects.data, labels)
+    assert not offer.isVisible()
 
 
 def correct(user, change):

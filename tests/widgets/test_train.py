@@ -34,7 +34,7 @@ def test_a_click_is_outlined_adjusted_accepted_and_undone(user, train, embryo):
 
     user.key("+")
     assert layers.outline.data[0].sum() > proposed.sum()
-    user.press(train.tighten)
+    user.press(train.tools.tighten)
     np.testing.assert_array_equal(layers.outline.data[0], proposed)
 
     user.key("3")
@@ -51,7 +51,7 @@ def test_a_click_is_outlined_adjusted_accepted_and_undone(user, train, embryo):
     assert (len(train.training.model.samples), len(layers.clicks.data)) == (0, 0)
     assert not layers.preview.data[0].any()
     user.key("Ctrl+Shift+Z")
-    assert train.gallery.thumbnails.count() == 1
+    assert train.tabs.gallery.thumbnails.count() == 1
 
 
 def test_keys_typed_ahead_of_the_outlines_are_not_lost(user, train, embryo):
@@ -68,29 +68,29 @@ def test_dragging_pans_and_proposes_nothing(user, train, embryo):
     before = camera.center
     user.drag(user.viewer.layers[0], place, np.add(place, (0, 0, 10, 10)))
     assert camera.center != before
-    assert not train.outliner.is_open
+    assert not train.tools.outliner.is_open
 
 
 def test_a_brushed_outline_is_used_as_drawn(user, train, embryo):
     place = click(user, embryo, 1)
     proposed = train.layers.outline.data[0]
-    user.press(train.brush)
+    user.press(train.tools.brush)
     user.drag(train.layers.outline, place, (*place[:2], 48, 2))
     user.key("Ctrl+Z")
     np.testing.assert_array_equal(train.layers.outline.data[0], proposed)
     user.drag(train.layers.outline, place, (*place[:2], 48, 93))
     drawn = train.layers.outline.data[0]
     assert drawn.sum() > proposed.sum()
-    user.press(train.accept)
+    user.press(train.tools.accept)
     np.testing.assert_array_equal(train.layers.samples.data[0], drawn)
-    assert not train.brush.isChecked()
+    assert not train.tools.brush.isChecked()
 
 
 def test_a_nucleus_is_clicked_in_the_3d_view(user, train, embryo):
     user.viewer.dims.ndisplay = 3
     user.viewer.scene.camera.angles = (10, 20, 15)
     click(user, embryo, 2)
-    assert embryo.truth.movie.frame(0)[train.outliner.proposed.point] == 2
+    assert embryo.truth.movie.frame(0)[train.tools.outliner.proposed.point] == 2
 
 
 def test_the_gallery_leads_to_samples_of_several_images(user, train, embryo):
@@ -104,24 +104,24 @@ def test_the_gallery_leads_to_samples_of_several_images(user, train, embryo):
     user.key("Return")
     assert [sample.image for sample in train.training.model.samples] == ["embryo", "second"]
 
-    user.click_item(train.gallery.thumbnails, 0)
+    user.click_item(train.tabs.gallery.thumbnails, 0)
     assert train.picker.layer.name == "renamed"
     assert user.viewer.dims.current_step[0] == 11
-    assert "size:" in train.gallery.descriptors.toPlainText()
+    assert "size:" in train.tabs.gallery.descriptors.toPlainText()
     assert not second.visible, "it would hide the sample's own image"
-    user.choose(train.gallery.kind, "anaphase")
+    user.choose(train.tabs.gallery.kind, "anaphase")
     assert train.training.counts["anaphase"] == 1
-    user.press(train.gallery.remove)
+    user.press(train.tabs.gallery.remove)
     assert [sample.image for sample in train.training.model.samples] == ["second"]
 
 
 def test_accept_is_offered_only_while_the_outline_is_on_show(user, train, embryo):
     click(user, embryo, 1)
     user.viewer.dims.set_current_step(0, 5)
-    assert not train.accept.isEnabled()
+    assert not train.tools.accept.isEnabled()
     user.key("Return")
     assert (user.viewer.dims.current_step[0], train.training.model.samples) == (0, ())
-    user.press(train.accept)
+    user.press(train.tools.accept)
     assert len(train.training.model.samples) == 1
 
 
@@ -140,12 +140,12 @@ def test_classes_and_their_rules_are_edited(user, train, embryo, monkeypatch):
     assert tuple(train.layers.samples.get_color(2)) == (1, 0, 0, 1)
 
     user.tab(train.tabs, "Sizes")
-    least, most = train.rules.sizes["size_first"]
+    least, most = train.tabs.rules.sizes["size_first"]
     user.type(least, "900")
     user.type(most, "100")
     assert train.hint.is_error
     user.type(most, "5000")
-    user.press(train.rules.excluded["interphase"])
+    user.press(train.tabs.rules.excluded["interphase"])
     kind = train.training.model.classes[1]
     assert (kind.size_first, kind.may_not_contain[0]) == ((900, 5000), "interphase")
 
@@ -156,7 +156,7 @@ def test_classes_and_their_rules_are_edited(user, train, embryo, monkeypatch):
     user.press(train.classes.remove)
     assert train.training.names == ["interphase", "metaphase", "anaphase", "telophase", "class 6"]
     assert not train.training.model.samples
-    user.press(train.undo)
+    user.press(train.tools.undo)
     user.press(train.classes.merge)
     assert train.training.counts == {"nucleus": 1}
 
@@ -164,12 +164,12 @@ def test_classes_and_their_rules_are_edited(user, train, embryo, monkeypatch):
 def test_next_doubtful_offers_the_least_certain_object(user, train, embryo_model):
     train.use_model(embryo_model, None)
     user.tab(train.tabs, "Accuracy")
-    assert sum(int(t.get_text()) for t in train.accuracy.picture.axes.texts) > 0
-    labels, predictions = train.preview.latest.found
-    taught = {labels[s.point] for s in embryo_model.samples if s.t == train.preview.latest.t}
+    assert sum(int(t.get_text()) for t in train.tabs.accuracy.picture.axes.texts) > 0
+    labels, predictions = train.tools.preview.latest.found
+    taught = {labels[s.point] for s in embryo_model.samples if s.t == train.tools.preview.latest.t}
     untaught = predictions.set_axis(predictions.index + 1).drop(list(taught), errors="ignore")
     user.key("N")
-    offered = labels[train.outliner.proposed.point]
+    offered = labels[train.tools.outliner.proposed.point]
     assert offered == untaught["confidence"].idxmin()
     assert train.classes.current == untaught.loc[offered, "class"]
 
@@ -211,6 +211,7 @@ def test_the_same_dock_trains_mamle_and_hands_the_model_on(user, sparse):
     mamle = user.open("MAMLE")
     assert mamle.models.selected.model is train.training.model
     assert not train.layers.samples.visible
+    assert list(user.viewer.layers) == [*train.layers.all, image], "they would crowd the results"
     user.press(mamle.run)
     assert len(user.result.document.objects) == pytest.approx(10, abs=1)
 
@@ -222,4 +223,4 @@ def test_deleted_layers_come_back_and_a_deleted_image_takes_them_along(user, tra
     user.viewer.layers.remove(user.viewer.layers[0])
     user.settle()
     assert not user.viewer.layers
-    assert not train.accept.isEnabled()
+    assert not train.tools.accept.isEnabled()

@@ -54,17 +54,17 @@ def test_a_box_is_drawn_put_right_finished_and_reopened(user, train, image):
     centre = user.viewer.scene.camera.center
     draw_box(user, image)
     assert user.viewer.scene.camera.center == centre
-    assert train.box.view.objects == 5
+    assert train.tools.box.view.objects == 5
     assert not train.training.unsaved
 
     user.click(image, FIRST)
     user.click(image, SECOND, SHIFT)
     user.key("M")
-    assert train.box.view.objects == 4
+    assert train.tools.box.view.objects == 4
     user.key("S")
-    assert train.box.view.objects == 5
+    assert train.tools.box.view.objects == 5
     user.click(image, THIRD)
-    user.press(train.box_buttons.delete)
+    user.press(train.tools.box_buttons.delete)
     assert not train.layers.outline.data[THIRD]
     user.key("Ctrl+Z")
     assert train.layers.outline.data[THIRD]
@@ -82,19 +82,19 @@ def test_a_box_is_drawn_put_right_finished_and_reopened(user, train, image):
     assert (label_at(box, (56, 60)), label_at(box, OUTSIDE)) == (0, NOT_JUDGED)
     assert train.layers.samples.data[FOURTH]
     assert train.layers.samples.data[box.bounds[0].start, 60]
-    assert train.preview.latest is not None
+    assert train.tools.preview.latest is not None
     assert train.run.isEnabled()
 
-    user.click_item(train.gallery.thumbnails, 0)
-    user.press(train.gallery.reopen)
+    user.click_item(train.tabs.gallery.thumbnails, 0)
+    user.press(train.tabs.gallery.reopen)
     user.click(image, CUT)
     user.key("Del")
-    user.press(train.box_buttons.finish)
+    user.press(train.tools.box_buttons.finish)
     (box,) = train.training.model.boxes
     assert len(box.class_names) == 4
     assert label_at(box, (90, 108)) == NOT_JUDGED
-    user.click_item(train.gallery.thumbnails, 0)
-    user.press(train.gallery.remove)
+    user.click_item(train.tabs.gallery.thumbnails, 0)
+    user.press(train.tabs.gallery.remove)
     assert not train.training.model.boxes
     assert not train.layers.samples.data[...].any()
 
@@ -104,20 +104,20 @@ def test_a_box_is_drawn_put_right_finished_and_reopened(user, train, image):
 
 def test_the_brush_fills_loops_grows_objects_and_erases(user, train, image):
     draw_box(user, image)
-    user.press(train.brush)
+    user.press(train.tools.brush)
     user.trace(image, [(55, 85), (55, 105), (75, 105), (75, 85), (55, 85)])
-    assert (train.box.view.objects, bool(train.layers.outline.data[65, 95])) == (6, True)
+    assert (train.tools.box.view.objects, bool(train.layers.outline.data[65, 95])) == (6, True)
     user.drag(image, FOURTH, (114, 50))
-    assert train.box.view.objects == 6
+    assert train.tools.box.view.objects == 6
     user.key("E")
     user.drag(image, (60, 56), (80, 56))
-    assert train.box.view.objects == 7
+    assert train.tools.box.view.objects == 7
     user.key("Esc")
-    assert train.box.is_open
-    assert not train.brush.isChecked()
-    user.press(train.box_buttons.clear)
+    assert train.tools.box.is_open
+    assert not train.tools.brush.isChecked()
+    user.press(train.tools.box_buttons.clear)
     assert not train.layers.outline.data[...].any()
-    user.press(train.undo)
+    user.press(train.tools.undo)
     user.key("Ctrl+Return")
     (box,) = train.training.model.boxes
     assert label_at(box, (113, 50)) == label_at(box, FOURTH)
@@ -139,23 +139,23 @@ def test_an_unfinished_box_is_never_lost_and_teaches_nothing(user, train, image,
     user.wait_until(lambda: not worker.busy and len(user.viewer.layers) == 1)
     train = user.open("Train")
     user.press(train.files.offer.resume)
-    user.click_item(train.gallery.thumbnails, 0)
-    user.press(train.gallery.reopen)
-    assert train.box.view.objects == 3
+    user.click_item(train.tabs.gallery.thumbnails, 0)
+    user.press(train.tabs.gallery.reopen)
+    assert train.tools.box.view.objects == 3
 
     user.click(image, FIRST)
     user.key("Del")
     user.viewer.add_image(rod_image(), name="other")
     user.settle()
-    assert not train.box.is_open
-    user.click_item(train.gallery.thumbnails, 0)
-    user.press(train.gallery.reopen)
-    assert (train.picker.layer.name, train.box.view.objects) == ("rods", 2)
+    assert not train.tools.box.is_open
+    user.click_item(train.tabs.gallery.thumbnails, 0)
+    user.press(train.tabs.gallery.reopen)
+    assert (train.picker.layer.name, train.tools.box.view.objects) == ("rods", 2)
 
     user.click(image, SECOND)
     user.key("Del")
-    user.press(train.box_buttons.discard)
-    user.press(train.undo)
+    user.press(train.tools.box_buttons.discard)
+    user.press(train.tools.undo)
     assert [len(box.class_names) for box in train.training.model.unfinished] == [1]
 
 
@@ -163,9 +163,9 @@ def test_a_box_in_a_volume_starts_empty_and_takes_classes(user, embryo):
     image = user.add_image(embryo.stack)
     train = user.open("Train")
     first, second = (place_of(embryo.truth, label) for label in (1, 2))
-    user.press(train.drawer.button)
+    user.press(train.tools.drawer.button)
     user.drag(image, (*first[:2], 2, 2), (*first[:2], 93, 93))
-    assert train.box.view.objects == 0
+    assert train.tools.box.view.objects == 0
     user.click(image, first, settle=False)
     user.key("3")
     size = np.count_nonzero(train.layers.outline.data[0])
@@ -177,7 +177,7 @@ def test_a_box_in_a_volume_starts_empty_and_takes_classes(user, embryo):
     assert np.count_nonzero(train.layers.outline.data[0]) > both > size
     user.click(image, (5, *second[1:]))
     assert "in frame 0" in train.hint.text()
-    user.press(train.box_buttons.finish)
+    user.press(train.tools.box_buttons.finish)
     (box,) = train.training.model.boxes
     assert box.class_names == ("metaphase", "interphase")
     assert (box.labels.ndim, label_at(box, first[1:]), label_at(box, second[1:])) == (3, 1, 2)

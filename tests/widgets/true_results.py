@@ -7,8 +7,7 @@ from cellsieve.engine.data.result import Result
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.methods import method_of
 from cellsieve.widgets.images.layer_image import read_layer
-from cellsieve.widgets.layers.placement import placement
-from cellsieve.widgets.result_view.view import ResultView
+from cellsieve.widgets.result_view.open_views import open_view
 from cellsieve.widgets.state.document import Document
 
 
@@ -31,10 +30,7 @@ def true_result(simulation):
 def show_result(user, layer, result):
     """Put a result on an image layer, and return the Results dock."""
     image = read_layer(layer)
-    view = ResultView(Document(result, image.stack), image.layout, placement(layer))
-    view.attach(user.viewer)
-    view.follow_image(layer)
-    view.show()
+    view = open_view(user.viewer, Document(result, image.stack), image)
     user.wait_until(lambda: not view.busy)
     return user.open("Results")
 

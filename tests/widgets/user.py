@@ -84,7 +84,7 @@ class User:
     def _parts(self):
         train, agita, mamle, results, _ = docks = [find_dock(self.viewer, name) for name in DOCKS]
         yield from (worker for dock in docks if dock for worker in dock.workers)
-        yield from (train.preview, train.layers.steps) if train else ()
+        yield from (train.tools.preview, train.layers.steps) if train else ()
         yield from (mamle.stages.steps,) if mamle else ()
         yield from (results.steps,) if results else ()
         runs = [dock.latest for dock in (agita, mamle) if dock and dock.latest]

@@ -1,7 +1,6 @@
 """The Analyse dock."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
 
 import napari
@@ -14,11 +13,11 @@ from cellsieve.widgets.analyse.choices import AnalysisChoices
 from cellsieve.widgets.analyse.summary import summary
 from cellsieve.widgets.controls.dialogs import ask_folder
 from cellsieve.widgets.controls.dock import Dock
-from cellsieve.widgets.controls.elements import button, combo, fill, label, main_button
+from cellsieve.widgets.controls.elements import button, label, main_button
 from cellsieve.widgets.controls.layouts import column, row, titled
 from cellsieve.widgets.controls.progress import ProgressRow
 from cellsieve.widgets.docks import show_dock
-from cellsieve.widgets.result_view.open_views import titles_of, views_in
+from cellsieve.widgets.result_view.picker import ResultPicker
 from cellsieve.widgets.result_view.view import ResultView
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.wording import explain
@@ -36,13 +35,10 @@ class AnalyseDock(Dock):
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
-        self.view: ResultView | None = None
-        self._views: list[ResultView] = []
-        self._view_links = self.cleanup.enter_context(ExitStack())
         self._shown: object = None
         self._advised: object = None
         self._working = self._cancelled = False
-        self.results = combo("The result to analyse.")
+        self.results = ResultPicker(self.viewer, self.cleanup, "The result to analyse.")
         self.choices, self.summary = AnalysisChoices(), label(wrap=True)
         self.progress = ProgressRow(self._cancel)
         self.run = main_button(
@@ -56,19 +52,20 @@ class AnalyseDock(Dock):
         self.inspect = button(
             "Table and plots", "Show this result in the Results dock.", self._inspect
         )
-        body = column(titled("Result", self.results), self.hint, self.choices)
+        body = column(titled("Result", self.results.list), self.hint, self.choices)
         for part in (row(self.run, self.folder), column(self.progress, self.summary, None)):
             body.addSpacing(8)
             body.addLayout(part)
         self.arrange(body, row(self.inspect))
 
-        self.results.activated.connect(lambda place: self._bind(self._views[place]))
-        layers = self.viewer.layers
-        listen(self.cleanup, layers.events.inserted, self._list_results)
-        listen(self.cleanup, layers.events.removed, self._list_results)
-        listen(self.cleanup, layers.selection.events.active, self._on_active)
-        self._list_results()
-        self._on_active()
+        listen(self.cleanup, self.results.changed, self._on_result)
+        listen(self.cleanup, self.results.listed, self._refresh)
+        self.results.refresh()
+        self.results.follow_active_layer()
+
+    @property
+    def view(self) -> ResultView | None:
+        return self.results.view
 
     def analyse(self) -> None:
         if self.view is not None:
@@ -81,7 +78,7 @@ class AnalyseDock(Dock):
         analysis, done = self.choices.analysis, f"The results in {folder} are analysed."
         self._begin()
         # Saving the viewer's own copy of one of these results must not take its analysis away.
-        for view in self._views:
+        for view in self.results.views:
             own = view.document.folder and view.document.folder.resolve()
             if own and folder.resolve() in (own, own.parent):
                 self._analyse(view, analysis, lambda *_: None)
@@ -123,38 +120,20 @@ class AnalyseDock(Dock):
         self._working = False
         self.progress.hide()
         self._refresh()
-        (self.hint.fail if failed else self.hint.say)(text)
+        self.hint.tell(text, failed)
 
     def _inspect(self) -> None:
         if (view := self.view) is not None:
             show_dock(self.viewer, "Results")
             self.state.request_result(view.document)
 
-    def _list_results(self) -> None:
-        known, self._views = self._views, views_in(self.viewer)
-        for view in self._views:
-            view.attach(self.viewer)
-        new = [view for view in self._views if view not in known]
-        if new or self.view not in self._views:
-            self._bind((new or self._views)[-1] if self._views else None)
-        self._refresh()
-
-    def _on_active(self) -> None:
-        active = self.viewer.layers.selection.active
-        for view in self._views:
-            if active in view.layers and view is not self.view:
-                self._bind(view)
-
-    def _bind(self, view: ResultView | None) -> None:
-        self._view_links.close()
-        self.view = view
-        if view is not None:
-            listen(self._view_links, view.document.changed, self._refresh)
+    def _on_result(self) -> None:
+        if self.view is not None:
+            listen(self.results.links, self.view.document.changed, self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
         view = self.view
-        fill(self.results, titles_of(self._views), self._views.index(view) if view else -1)
         self.choices.setVisible(view is not None)
         self.inspect.setEnabled(view is not None)
         advice, ready, found = NO_RESULT, False, ""
@@ -169,7 +148,7 @@ class AnalyseDock(Dock):
             ready = document.stack is not None and not document.running and not self._working
             found, advice = summary(run, document.objects, channels), "Tick what to measure."
             if document.stack is None:
-                advice = f"This needs the image: open {run.name}, then the Results dock."
+                advice = f"This needs the image: open {run.name}."
             elif document.running:
                 advice = "The result can be analysed when the run is over."
         self.summary.setText(found)

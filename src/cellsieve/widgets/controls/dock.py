@@ -112,6 +112,7 @@ class Dock(QWidget):
             shortcut = QShortcut(QKeySequence(key), self)
             shortcut.setContext(Qt.ShortcutContext.ApplicationShortcut)
             shortcut.setEnabled(False)
+            shortcut.setAutoRepeat(False)  # A key that is held must not edit objects unseen.
             shortcut.activated.connect(action)
             self._keys.append(shortcut)
 

@@ -26,19 +26,18 @@ class Hint(QLabel):
         self._mark(ADVICE_COLOUR)
 
     def say(self, text: str) -> None:
-        self.setText(text)
-        if self.is_error:
-            self.is_error = False
-            self._mark(ADVICE_COLOUR)
+        self.tell(text, False)
 
     def fail(self, text: str) -> None:
+        self.tell(text, True)
+
+    def tell(self, text: str, is_error: bool) -> None:
         self.setText(text)
-        self.is_error = True
-        self._mark(ERROR_COLOUR)
+        if is_error != self.is_error:
+            self.is_error = is_error
+            self._mark(ERROR_COLOUR if is_error else ADVICE_COLOUR)
 
     def _mark(self, colour: str) -> None:
-        red, green, blue = (int(colour[at : at + 2], 16) for at in (1, 3, 5))
-        self.setStyleSheet(
-            f"Hint {{ border-left: 3px solid {colour}; padding: 2px;"
-            f" background: rgba({red}, {green}, {blue}, 36); }}"
-        )
+        # Qt reads a colour of eight digits as opacity, red, green and blue.
+        look = f"border-left: 3px solid {colour}; padding: 2px; background: #24{colour[1:]};"
+        self.setStyleSheet(f"Hint {{ {look} }}")

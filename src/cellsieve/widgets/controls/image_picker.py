@@ -29,7 +29,7 @@ from cellsieve.widgets.images.layer_image import (
     read_layer,
     set_overrides,
 )
-from cellsieve.widgets.layers.canvas import data_position
+from cellsieve.widgets.layers.canvas import data_position, slide_to
 from cellsieve.widgets.layers.roles import is_input, reveal
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.wording import explain
@@ -156,16 +156,13 @@ class ImagePicker(QWidget):
         if image is None or "C" not in image.layout.axes or image.layer not in self._viewer.layers:
             return False
         axis, channel = image.layout.axes.index("C"), image.stack.channel or 0
-        if self._slider(image) in self._viewer.dims.not_displayed:
+        if self._viewer.dims.ndim - image.layer.ndim + axis in self._viewer.dims.not_displayed:
             shown = round(data_position(self._viewer, image.layer)[axis])
             channel = min(max(shown, 0), image.stack.channel_count - 1)
         if channel == image.stack.channel or image.stack.channel_count == 1:
             return False
         set_overrides(image.layer, channel=channel)
         return True
-
-    def _slider(self, image: LayerImage) -> int:
-        return int(self._viewer.dims.ndim - image.layer.ndim + image.layout.axes.index("C"))
 
     def _show(self, layer: Image) -> None:
         stack = self._stack
@@ -203,10 +200,7 @@ class ImagePicker(QWidget):
         if own := layer_of_channel(self._inputs(), image, place):
             self.switch_to(own)
             return
-        if "C" in image.layout.axes:
-            axis = image.layout.axes.index("C")
-            world = image.layer.data_to_world([place] * image.layer.ndim)[axis]
-            self._viewer.dims.set_point(self._slider(image), world)
+        slide_to(self._viewer, image.layer, image.layout, "C", place)
         set_overrides(
             image.layer, channel=(place - 1 if place else None) if image.stack.rgb else place
         )

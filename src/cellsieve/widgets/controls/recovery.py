@@ -52,9 +52,9 @@ class RecoveryOffer(QWidget):
 
     resumed = Signal(Path)
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, noun: str) -> None:
         super().__init__()
-        self._kind = kind
+        self._kind, self._noun = kind, noun
         self._in_use: set[Path] = set()
         self._offered = Path()
         self._text = label(wrap=True)
@@ -74,7 +74,7 @@ class RecoveryOffer(QWidget):
         if kept:
             self._offered = max(kept)
             when = datetime.fromtimestamp(self._offered.stat().st_mtime)
-            self._text.setText(f"Unsaved {self._kind} of {when:%d %b, %H:%M}")
+            self._text.setText(f"Unsaved {self._noun} of {when:%d %b, %H:%M}")
             self._text.setToolTip(tooltip(str(self._offered)))
 
     def _resume(self) -> None:

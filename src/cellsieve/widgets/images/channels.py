@@ -15,6 +15,7 @@ from cellsieve.widgets.images.layer_image import (
     read_layer,
     set_overrides,
 )
+from cellsieve.widgets.layers.canvas import slide_to
 
 
 def image_with_channel(layers: Sequence[Image], channel: int | None) -> LayerImage | None:
@@ -48,10 +49,7 @@ def choose_channel(viewer: napari.Viewer, layers: Sequence[Image], channel: int 
     if image is None:
         return
     layer = image.layer
-    if "C" in image.layout.axes:
-        axis = image.layout.axes.index("C")
-        place = layer.data_to_world([channel or 0] * layer.ndim)[axis]
-        viewer.dims.set_point(viewer.dims.ndim - layer.ndim + axis, place)
+    slide_to(viewer, layer, image.layout, "C", channel or 0)
     if image.stack.channel_count > 1 and image.stack.channel != channel:
         set_overrides(layer, channel=channel)
     choose_image(layer)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ class AxisLayout:
     axes: str
     shape: tuple[int, ...]
 
-    @property
+    @cached_property
     def geometry(self) -> Geometry:
         """The uncalibrated geometry of these axes, without the channel axis."""
         sizes = {

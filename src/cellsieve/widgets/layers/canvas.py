@@ -77,12 +77,15 @@ def in_view(viewer: napari.Viewer, layer: Layer, layout: AxisLayout) -> Box:
     return tuple(slice(int(low[axis]), int(high[axis])) for axis in along)
 
 
-def go_to_frame(viewer: napari.Viewer, layer: Layer, layout: AxisLayout, t: int) -> None:
-    if "T" in layout.axes:
-        axis, position = layout.axes.index("T"), data_position(viewer, layer)
-        position[axis] = t
-        slider = viewer.dims.ndim - layer.ndim + axis
-        viewer.dims.set_point(slider, layer.data_to_world(position)[axis])
+def slide_to(
+    viewer: napari.Viewer, layer: Layer, layout: AxisLayout, axis: str, index: int
+) -> None:
+    """Move the slider of one of a layer's axes, such as "T", if the layer has that axis."""
+    if axis in layout.axes:
+        place, position = layout.axes.index(axis), data_position(viewer, layer)
+        position[place] = index
+        slider = viewer.dims.ndim - layer.ndim + place
+        viewer.dims.set_point(slider, layer.data_to_world(position)[place])
 
 
 def go_to(

@@ -37,6 +37,8 @@ class FrameArray:
     ----------
     read
         Returns frame `t`, or None if it is empty.
+    read_slice
+        Returns slice `z` of frame `t` likewise, if that is quicker than reading the whole volume.
     write
         Returns frame `t` as an array to paint on.
     shown
@@ -49,12 +51,14 @@ class FrameArray:
         dtype: DTypeLike,
         read: Callable[[int], Array | None],
         *,
+        read_slice: Callable[[int, int], Array | None] | None = None,
         write: Callable[[int], Array] | None = None,
         shown: Callable[[Array], Array] = np.array,
     ) -> None:
         self.layout, self.shape, self.dtype = layout, layout.shape, np.dtype(dtype)
         self.ndim, self.size = len(layout.shape), math.prod(layout.shape)
         self._read, self._write, self._shown = read, write, shown
+        self._read_slice = read_slice
 
     def __getitem__(self, key: Any) -> Array:
         if isinstance(key, int) and _TYPE_ONLY.get():
@@ -62,7 +66,7 @@ class FrameArray:
         key = self._expanded(key)
         values = np.zeros(np.broadcast_to(False, self.shape)[key].shape, self.dtype)
         for t, within, place in self._by_frame(key):
-            if (frame := self._read(t)) is not None:
+            if (frame := self._frame_for(t, key)) is not None:
                 values[place] = self._shown(np.asarray(self._spread(frame)[within]))
         return values
 
@@ -83,6 +87,18 @@ class FrameArray:
     def __deepcopy__(self, memo: dict[int, Any]) -> Array:
         """Return a plain NumPy copy, so that a duplicated layer is independent of this one."""
         return self[...]
+
+    def _frame_for(self, t: int, key: Key) -> Array | None:
+        """Return frame `t`; or, if `key` picks one slice of it, that slice at every depth."""
+        axis, shape = self.layout.axes.find("Z"), self.layout.geometry.frame_shape
+        if (
+            self._read_slice is None
+            or len(shape) < 3
+            or not isinstance(key[axis], int | np.integer)
+        ):
+            return self._read(t)
+        plane = self._read_slice(t, int(key[axis]) % self.shape[axis])
+        return None if plane is None else np.broadcast_to(plane, shape)
 
     def _spread(self, frame: Array) -> Array:
         """View a frame with the array's shape, repeated along time and channels."""

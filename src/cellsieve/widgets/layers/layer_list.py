@@ -31,3 +31,18 @@ def remove_layers(viewer: napari.Viewer, layers: Iterable[Layer]) -> Iterator[No
         if layer in viewer.layers:
             viewer.layers.remove(layer)
             yield
+
+
+def set_visible(layer: Layer, visible: bool) -> None:
+    """Show or hide a layer. napari reads and draws it anew even if nothing changes."""
+    if layer.visible != visible:
+        layer.visible = visible
+
+
+def restack(viewer: napari.Viewer, layers: Iterable[Layer], *, on_top: bool) -> None:
+    """Move layers to the top of the list, or to its bottom, where they crowd out no others."""
+    listed = viewer.layers
+    places = [listed.index(layer) for layer in layers if layer in listed]
+    first = len(listed) - len(places) if on_top else 0
+    if places != list(range(first, first + len(places))):
+        listed.move_multiple(places, len(listed) if on_top else 0)

@@ -3,6 +3,8 @@
 import napari
 from napari.layers import Image, Layer
 
+from cellsieve.widgets.layers.layer_list import set_visible
+
 # The metadata key that marks a layer as made by cellsieve, and its values.
 ROLE, RESULT, STAGE, TRAINING = "cellsieve_role", "result", "stage", "training"
 
@@ -14,10 +16,10 @@ def is_input(layer: Layer | None) -> bool:
 
 def reveal(viewer: napari.Viewer, image: Layer) -> None:
     """Show an image, and hide the opaque images above it."""
-    image.visible = True
+    set_visible(image, True)
     for layer in list(viewer.layers)[viewer.layers.index(image) + 1 :]:
         if is_input(layer) and layer.blending != "additive":
-            layer.visible = False
+            set_visible(layer, False)
 
 
 class ResultHider:
@@ -32,6 +34,6 @@ class ResultHider:
             results = [each for each in self._viewer.layers if each.metadata.get(ROLE) == RESULT]
             self._hidden += [layer for layer in results if layer.visible]
         for layer in self._hidden:
-            layer.visible = not hidden
+            set_visible(layer, not hidden)
         if not hidden:
             self._hidden.clear()

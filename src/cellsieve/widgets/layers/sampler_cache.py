@@ -22,11 +22,11 @@ class SamplerCache:
 
     def __init__(self) -> None:
         self._read = lru_cache(maxsize=1)(Stack.frame)
-        self._read_options = Lock()
+        self._reading = Lock()
         self._latest: tuple[Frame, Model, Sampler] | None = None
 
     def frame(self, stack: Stack, t: int) -> Frame:
-        with self._read_options:
+        with self._reading:
             return self._read(stack, t)
 
     def sampler(self, stack: Stack, t: int, model: Model) -> "Sampler":

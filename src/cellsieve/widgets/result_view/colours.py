@@ -19,6 +19,8 @@ from cellsieve.plots.drawing.colouring import CLASS, LINEAGE, MISSING, OBJECT, T
 MOST_COLOURS = 60_000
 # Cells of one colour take turns with these brightnesses, so that neighbours can be told apart.
 SHADES = np.array([1.0, 0.62, 0.87, 0.5, 0.74])
+# The choice that colours by class, and gives each class a layer that can be hidden.
+APART = "class, a layer each"
 # Columns that only repeat another choice, or whose values have no order.
 _UNLISTED = ("label", "class", "track_id", "parent_label")
 
@@ -26,7 +28,7 @@ _UNLISTED = ("label", "class", "track_id", "parent_label")
 def colour_choices(result: Result) -> list[str]:
     """List what a result can be coloured by, the usual choice first."""
     own = [TRACK, LINEAGE, OBJECT] if is_tracked(result.objects) else [OBJECT]
-    own.insert(0 if len(result.run.classes) > 1 else len(own), CLASS)
+    own = [CLASS, APART, *own] if len(result.run.classes) > 1 else [*own, CLASS]
     return [*own, *(name for name in result.objects.columns if name not in (*_UNLISTED, *own))]
 
 

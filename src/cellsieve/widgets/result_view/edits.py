@@ -13,7 +13,9 @@ from napari.utils.notifications import show_error, show_info
 from psygnal import Signal
 from qtpy.QtCore import QTimer
 
+from cellsieve.engine.analysis.update import lacks_findings, update_findings
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.result import Result
 from cellsieve.widgets.result_view.safekeeping import Safekeeping, is_recovery_copy
 from cellsieve.widgets.state.document import Document
 from cellsieve.widgets.tasks.worker import Worker
@@ -34,6 +36,7 @@ class EditQueue:
         self.worker = Worker()
         self._safekeeping = Safekeeping(document)
         self._stroking = self._stroke_waits = False
+        self._completed: Result | None = None
         layer.mouse_drag_callbacks.append(self._watch_stroke)
 
     @property
@@ -90,16 +93,32 @@ class EditQueue:
 
         self.read(write, saved)
 
+    def complete_analyses(self) -> None:
+        """Work out, once, the findings that a rerun or a recovered result is to have and lacks."""
+        document, result = self._document, self._document.result
+        ready = document.stack is not None and not document.running
+        if ready and self._completed is not result and lacks_findings(result):
+            self._completed = result
+            self.apply(lambda editor: update_findings(result, editor.stack))
+
+    def keep_run(self, kept: bool) -> None:
+        """Begin or cease to keep the result on disk until it is saved, though it has no edits."""
+        self._document.slow_to_repeat = kept
+        if kept:
+            self._keep_safe()
+        elif not self._document.needs_keeping:
+            self.worker.submit(self._safekeeping.forget_journal)
+
     def close(self) -> None:
-        """Leave any unsaved corrections for the Results dock to offer."""
-        notice = "Your unsaved corrections are kept: resume them in the Results dock."
+        """Leave any unsaved work for the Results dock to offer."""
+        notice = "The unsaved result is kept: resume it in the Results dock."
         self._safekeeping.release()
-        self.read(lambda: self._document.has_unsaved_edits, lambda kept: kept and show_info(notice))
+        self.read(lambda: self._document.needs_keeping, lambda kept: kept and show_info(notice))
         self._keep_safe()
 
     def _keep_safe(self) -> None:
         def warn(message: str) -> None:
-            self._fail(f"Save now: your corrections would not outlive a crash. {message}")
+            self._fail(f"Save now: this result would not outlive a crash. {message}")
 
         self.worker.submit(self._safekeeping.update, failed=warn)
 

@@ -67,13 +67,28 @@ def view_for(
         alike = (old.layout, document.result.run.classes) == (image.layout, run.classes)
         if view is None and image.layer in old.images and alike and trial and untouched:
             view = old
+            old.edits.keep_run(False)
             document.start(Result(run), image.stack)
         else:
             old.show(False)
     if view is None:
-        view = ResultView(Document(Result(run), image.stack), image.layout, placement(image.layer))
-        view.attach(viewer)
-        view.follow_image(image.layer)
+        view = open_view(viewer, Document(Result(run), image.stack), image)
     view.model = model
     view.show()
     return view
+
+
+def open_view(viewer: napari.Viewer, document: Document, image: LayerImage) -> ResultView:
+    """Lay a result over an image that is open."""
+    view = ResultView(document, image.layout, placement(image.layer))
+    view.attach(viewer)
+    view.follow_image(image.layer)
+    return view
+
+
+def keep_run(viewer: napari.Viewer, view: ResultView) -> None:
+    """Keep a run on disk until it is saved, in place of uncorrected runs on the same image."""
+    for other in views_in(viewer):
+        if other is not view and other.images == view.images:
+            other.edits.keep_run(False)
+    view.edits.keep_run(True)

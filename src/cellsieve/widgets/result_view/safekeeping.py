@@ -1,4 +1,4 @@
-"""Keeping a result's unsaved corrections on disk from the moment that each is made."""
+"""Keeping an unsaved result on disk: a slow run from its end, and each correction as it is made."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,14 +48,19 @@ class Safekeeping:
         from cellsieve.io.results.journal import Journal
 
         document, place = self._document, self._place
-        if document.has_unsaved_edits:
+        if document.needs_keeping:
             if self._lock is None and not self._released:
                 self._lock = hold(place)
             labels = document.folder and document.folder / LABELS
             self._journal = self._journal or Journal(place / JOURNAL, labels)
             self._journal.record(document.result)
             place.touch()
-        elif not (place / RESULT).exists():
+        else:
+            self.forget_journal()
+
+    def forget_journal(self) -> None:
+        """Delete what was kept, unless it was resumed and so has no other copy."""
+        if not (self._place / RESULT).exists():
             self.forget()
 
     def forget(self) -> None:

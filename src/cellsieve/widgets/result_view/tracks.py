@@ -1,5 +1,6 @@
-"""A result's lineage in the form that a Tracks layer takes."""
+"""A result's lineage as a Tracks layer."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,13 @@ from napari.layers import Tracks
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.geometry import Geometry
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.lineage.columns import is_tracked, radii
 from cellsieve.engine.lineage.family_trees import track_table
 from cellsieve.widgets.layers.axis_layout import AxisLayout
+from cellsieve.widgets.layers.canvas import current_frame, sliced_axes
 from cellsieve.widgets.layers.colours import ON_TOP
+from cellsieve.widgets.result_view.group import TRACKS, LayerGroup
 
 TAIL_FRAMES = 10
 # A track is drawn in the slices that are within this many of its cell's radii.
@@ -35,7 +39,54 @@ class TrackData(NamedTuple):
         return np.array_equal(self.vertices, layer.data) and self.graph == layer.graph
 
 
-def track_data(objects: pd.DataFrame, layout: AxisLayout) -> TrackData | None:
+class TracksLayer:
+    """Has a `layer` while the result is tracked. Each track has its cell's colour."""
+
+    def __init__(self, group: LayerGroup, layout: AxisLayout) -> None:
+        self._group, self._layout = group, layout
+        self._geometry = layout.geometry
+        self.layer: Tracks | None = None
+        self._rows, self._colours = pd.DataFrame(), np.empty((0, 3))
+
+    def show(self, result: Result, colours: Array) -> Iterator[None]:
+        """Show the tracks in steps. `colours` has a row for each object."""
+        if (data := _track_data(result.objects, self._layout)) is None:
+            old, self.layer = self.layer, None
+            self._group.remove(old)
+            return
+        yield
+        if self.layer is None:
+            layer = Tracks(
+                data.vertices, graph=data.graph, tail_length=TAIL_FRAMES, blending=ON_TOP
+            )
+            yield
+            self.layer = self._group.add(layer, "tracks", TRACKS)
+        elif not data.is_in(self.layer):
+            self.layer.data, self.layer.graph = data.vertices, data.graph
+        self._geometry = result.run.geometry
+        self._rows, self._colours = result.objects.iloc[data.rows], colours[data.rows]
+        self.colour()
+
+    def follow_sliders(self) -> None:
+        if "Z" in self._layout.axes:
+            self.colour()
+
+    def colour(self) -> None:
+        """Colour the tracks, and make those far from the slice transparent."""
+        viewer, rows = self._group.viewer, self._rows
+        if viewer is None or self.layer is None:
+            return
+        where = viewer, self._group.layers[0], self._layout
+        near, sliced = np.ones(len(rows)), sliced_axes(*where)
+        if sliced:
+            near = _near_slice(rows, self._geometry, current_frame(*where), sliced)
+        # The lines from mothers to daughters cannot be hidden one by one.
+        if self.layer.display_graph == bool(sliced):
+            self.layer.display_graph = not sliced
+        self.layer.track_colors = np.column_stack([self._colours, near])
+
+
+def _track_data(objects: pd.DataFrame, layout: AxisLayout) -> TrackData | None:
     """Return the tracks; None if there are none, or if a Tracks layer cannot show these axes."""
     from_time = layout.axes[layout.axes.find("T") :]
     if objects.empty or not is_tracked(objects) or from_time not in ("TYX", "TZYX", "TCYX"):
@@ -50,12 +101,7 @@ def track_data(objects: pd.DataFrame, layout: AxisLayout) -> TrackData | None:
     return TrackData(vertices[rows], graph, rows)
 
 
-def tracks_layer(data: TrackData, name: str) -> Tracks:
-    look = {"tail_length": TAIL_FRAMES, "blending": ON_TOP}
-    return Tracks(data.vertices, graph=data.graph, name=name, **look)
-
-
-def near_slice(objects: pd.DataFrame, geometry: Geometry, t: int, sliced: dict[str, int]) -> Array:
+def _near_slice(objects: pd.DataFrame, geometry: Geometry, t: int, sliced: dict[str, int]) -> Array:
     """Return the rows of the tracks whose cell, as last seen by frame `t`, is near a slice.
 
     `sliced` gives the slice's place along each axis that is not on show.

@@ -12,9 +12,8 @@ from cellsieve.io.images import UnknownAxesError
 from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button
 from cellsieve.widgets.images.layer_image import LayerImage, full_resolution, read_layer
-from cellsieve.widgets.layers.placement import placement
 from cellsieve.widgets.layers.roles import ROLE, is_input
-from cellsieve.widgets.result_view.view import ResultView
+from cellsieve.widgets.result_view.open_views import open_view
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.document import Document
 from cellsieve.widgets.tasks.stream import StreamingJob
@@ -58,12 +57,8 @@ class LabelsMeasurer:
             if isinstance(value, int):
                 hint.say(f"Measuring {labels.name}: frame {value} of {stack.geometry.frame_count}…")
             elif image.layer in self._layers:
-                document = Document(value, stack.given.stack)
-                view = ResultView(document, image.layout, placement(image.layer))
+                view = open_view(self._dock.viewer, Document(value, stack.given.stack), image)
                 view.model, labels.visible = model, False
-                view.attach(self._dock.viewer)
-                view.follow_image(image.layer)
-                view.show()
 
         self._set_running(True)
         hint.say(f"Measuring {labels.name}…")

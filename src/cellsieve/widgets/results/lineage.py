@@ -13,7 +13,7 @@ from cellsieve.widgets.controls.dock import Dock
 from cellsieve.widgets.controls.elements import button, tooltip
 from cellsieve.widgets.controls.layouts import column, row
 from cellsieve.widgets.result_view.view import ResultView
-from cellsieve.widgets.results.corrections.tools import CorrectionTools
+from cellsieve.widgets.results.corrections.selection_editor import SelectionEditor
 from cellsieve.widgets.results.object_figure import ObjectFigure
 
 if TYPE_CHECKING:
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 class LineageTab(QWidget):
     """Unlink, Link and Mark division are enabled by one, two and three selected objects."""
 
-    def __init__(self, dock: Dock, tools: CorrectionTools) -> None:
+    def __init__(self, dock: Dock, editing: SelectionEditor) -> None:
         super().__init__()
-        self._hint, self._tools = dock.hint, tools
+        self._hint, self._editing = dock.hint, editing
         self.view: ResultView | None = None
         self.figure = ObjectFigure(dock)
         self.figure.setToolTip(
@@ -92,4 +92,4 @@ class LineageTab(QWidget):
             result = editor.result
             editor.replace_objects(change(result.objects, result.run.geometry, *labels))
 
-        self._tools.edit_selection("change the link", edit, done, together=True)
+        self._editing.edit("change the link", edit, done, together=True)

@@ -213,7 +213,7 @@ class RunDock(Dock):
         self._start_buttons.setEnabled(True)
         self.progress.hide()
         self.inspect.setVisible(self.latest is not None and self.latest.view is not None)
-        (self.hint.fail if failed else self.hint.say)(text)
+        self.hint.tell(text, failed)
 
     def _inspect(self) -> None:
         show_dock(self.viewer, "Results")

@@ -14,7 +14,7 @@ from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.progress import ProgressRow
 from cellsieve.widgets.images.layer_image import LayerImage
-from cellsieve.widgets.layers.canvas import current_frame, go_to_frame
+from cellsieve.widgets.layers.canvas import current_frame, slide_to
 from cellsieve.widgets.layers.warm_up import prepare_wide_labels
 from cellsieve.widgets.run.jobs import Started, read_corrections, segment_frames, track_objects
 from cellsieve.widgets.signals import listen
@@ -31,6 +31,9 @@ if TYPE_CHECKING:
 
 # The viewer moves on to the newest frame no more often than this.
 FOLLOW_S = 0.5
+# A run that took this long is kept on disk until it is saved. Quicker ones are easier to repeat
+# than to be asked about.
+WORTH_KEEPING_S = 10
 
 
 class LayerRun:
@@ -131,7 +134,7 @@ class LayerRun:
     def _follow(self, t: int) -> None:
         """Show frame `t`, unless the user has taken over the slider."""
         if self._followed == self._frame_on_show():
-            go_to_frame(self._viewer, self._image.layer, self._image.layout, t)
+            slide_to(self._viewer, self._image.layer, self._image.layout, "T", t)
             self._followed, self._next_follow = t, time.monotonic() + FOLLOW_S
         else:
             self._followed = None
@@ -143,6 +146,10 @@ class LayerRun:
             result = self.view.document.result
             result.run = result.run.on_frames(self._times[: self._done])
             self.view.document.finish()
+            if time.monotonic() - self._began >= WORTH_KEEPING_S:
+                from cellsieve.widgets.result_view.open_views import keep_run
+
+                keep_run(self._viewer, self.view)
             if not (error or self._stream.cancelled):
                 self.view.document.corrected_at = self._began
             if self._start_frame in self._times[: self._done]:

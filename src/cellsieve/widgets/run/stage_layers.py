@@ -18,7 +18,7 @@ from cellsieve.widgets.controls.layouts import titled
 from cellsieve.widgets.images.layer_image import LayerImage
 from cellsieve.widgets.layers.canvas import current_frame, data_position
 from cellsieve.widgets.layers.frame_array import FrameArray
-from cellsieve.widgets.layers.layer_list import remove_layers
+from cellsieve.widgets.layers.layer_list import remove_layers, restack, set_visible
 from cellsieve.widgets.layers.placement import placement
 from cellsieve.widgets.layers.roles import ROLE, STAGE, ResultHider
 from cellsieve.widgets.tasks.steps import StepRunner
@@ -83,7 +83,8 @@ class StageLayers(QWidget):
     def _show_only(self, shown: str) -> None:
         self._hider.set(shown in self.layers)
         for name, layer in self.layers.items():
-            layer.visible = name == shown
+            set_visible(layer, name == shown)
+        restack(self._dock.viewer, self.layers.values(), on_top=shown in self.layers)
 
 
 def _shown_type(picture: Array) -> type:

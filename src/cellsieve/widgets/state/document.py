@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from psygnal import Signal
 
-from cellsieve.engine.data.arrays import Array, Labels
+from cellsieve.engine.data.arrays import Array, Box, Labels
 from cellsieve.engine.data.result import FrameResult, Result
+from cellsieve.engine.data.runs import PackedPlanes, Runs
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.review import review_queue
 from cellsieve.engine.errors import InputError
@@ -59,7 +60,7 @@ class Document:
 
     def start(self, result: Result, stack: Stack | None, folder: Path | None = None) -> None:
         self.result, self.stack, self.folder = result, stack, folder
-        self.running = False
+        self.running = self.slow_to_repeat = False
         self.corrected_at = time.monotonic()
         self.selection: tuple[int, ...] = ()
         self.seeds: tuple[tuple[int, ...], ...] = ()
@@ -89,9 +90,10 @@ class Document:
         return self.objects is not self._saved
 
     @property
-    def has_unsaved_edits(self) -> bool:
+    def needs_keeping(self) -> bool:
+        """Whether closing it now would lose corrections, or a run that is slow to repeat."""
         edited = self.can_undo or (self.can_redo and self.folder is not None)
-        return edited and self.result.objects is not self._saved
+        return (edited or self.slow_to_repeat) and self.result.objects is not self._saved
 
     @property
     def can_undo(self) -> bool:
@@ -174,6 +176,24 @@ class Document:
     def frame(self, t: int) -> Labels:
         """Return a frame's labels, with any strokes that are still being measured."""
         return self._paint_buffers[t][1] if t in self._paint_buffers else self.result.movie.frame(t)
+
+    def crop(self, t: int, box: Box) -> Labels:
+        """Return part of `frame`. Of a volume, only the slices in `box` are unpacked."""
+        shape = self.result.run.geometry.frame_shape
+        depths = range(shape[0])[box[0]]
+        if len(shape) == 3 and 0 < len(depths) < shape[0] and t not in self._paint_buffers:
+            held = self.result.movie.as_held(t)
+            if isinstance(held, Runs):
+                return PackedPlanes(held, shape).between(depths.start, depths.stop)[:, *box[1:]]
+        return self.frame(t)[box]
+
+    def plane(self, t: int, z: int) -> Labels:
+        return np.asarray(self.crop(t, np.s_[z : z + 1, :, :])[0])
+
+    def along(self, t: int, voxels: Array) -> Labels:
+        """Return the label at each row of `voxels`."""
+        low, high = voxels.min(axis=0), voxels.max(axis=0) + 1
+        return np.asarray(self.crop(t, tuple(map(slice, low, high)))[*(voxels - low).T])
 
     def of_class(self, place: int, labels: Array) -> Array:
         """Return `labels` with only the objects of one class."""

@@ -20,6 +20,7 @@ from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Proposal
 from cellsieve.widgets.state.box_edges import deleted_at_the_edge, rim
 from cellsieve.widgets.state.box_start import BoxStart
+from cellsieve.widgets.state.picking import first_object
 
 # A stroke is a loop if filling it makes it this many times as large. A scribble has small holes.
 LOOP = 1.25
@@ -73,11 +74,8 @@ class OpenBox:
         self, ray: Array, class_name: str, propose: Callable[[], Proposal], *, extend: bool
     ) -> None:
         """Select the first object among the voxels of `ray`, or else add what `propose` finds."""
-        along = self.labels[tuple(ray.T)]
-        if along.any():
-            label = int(along[along > 0][0])
-            inside = ray[along == label]
-            seed = tuple(inside[len(inside) // 2].tolist())
+        if found := first_object(ray, self.labels[*ray.T]):
+            label, seed = found
             seeds = [*self.seeds, seed] if extend and self.selection == (label,) else [seed]
             self._select(*dict.fromkeys([*self.selection, label] if extend else [label]))
             self.seeds = seeds

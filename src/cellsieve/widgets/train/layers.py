@@ -19,12 +19,12 @@ from cellsieve.widgets.images.layer_image import LayerImage
 from cellsieve.widgets.layers.canvas import current_frame, go_to, hit, in_view
 from cellsieve.widgets.layers.colours import HIGHLIGHT, ON_TOP, REJECTED_COLOUR, cyclic_colormap
 from cellsieve.widgets.layers.frame_array import FrameArray
-from cellsieve.widgets.layers.layer_list import add_layers, remove_layers
+from cellsieve.widgets.layers.layer_list import add_layers, remove_layers, restack, set_visible
+from cellsieve.widgets.layers.marks import contours, draw_rectangle
 from cellsieve.widgets.layers.placement import on_move, place
 from cellsieve.widgets.layers.roles import ROLE, TRAINING, ResultHider
 from cellsieve.widgets.layers.voxels import outline_of, point_in
 from cellsieve.widgets.tasks.steps import StepRunner
-from cellsieve.widgets.train.marks import contours, draw_rectangle
 
 # A click's dot: its size in voxels, and its limits on the screen.
 DOT_VOXELS, DOT_PX = 3, (0, 8)
@@ -130,11 +130,11 @@ class TrainLayers:
             place(self.all, self.image.layer)
 
     def show(self, shown: bool) -> None:
-        """Put the layers on top, restoring any that was deleted; or hide them."""
+        """Put the layers on top, restoring any that was deleted; or hide them below the images."""
         self._shown = shown
         self._hider.set(shown)
         for layer in self.all:
-            layer.visible = shown
+            set_visible(layer, shown)
         selection = self._viewer.layers.selection
         if not shown and self.image is not None and selection.active in self.all:
             selection.active = self.image.layer
@@ -145,14 +145,11 @@ class TrainLayers:
             self.show(True)
 
     def _arrange(self) -> Iterator[None]:
-        layers = self._viewer.layers
         yield from remove_layers(self._viewer, self._stale)
         self._stale = []
-        if self._shown and self.all:
-            for layer in self.all:
-                if layer in layers and layers.index(layer) < len(layers) - len(self.all):
-                    layers.move(layers.index(layer), len(layers))
-                    yield
+        restack(self._viewer, self.all, on_top=self._shown)
+        if self._shown:
+            yield
             yield from add_layers(self._viewer, self.all)
             self.activate()
 

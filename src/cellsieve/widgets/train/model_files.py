@@ -26,7 +26,7 @@ class ModelFiles:
     def __init__(self, dock: Dock, training: Training) -> None:
         self._dock, self._training = dock, training
         self.worker = dock.new_worker()
-        self.offer = RecoveryOffer(KIND)
+        self.offer = RecoveryOffer(KIND, "model")
         self.offer.resumed.connect(self._resume)
         self._copy = recovery_path(KIND, ".json")
         self._copied: Model | None = None

@@ -10,8 +10,8 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.memory import require_memory
 from cellsieve.engine.methods import method_of
 from cellsieve.engine.training.model import Model
+from cellsieve.widgets.layers.marks import contours
 from cellsieve.widgets.layers.sampler_cache import SamplerCache
-from cellsieve.widgets.train.marks import contours
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,8 +7,8 @@ import numpy as np
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.training.finished_box import FinishedBox
+from cellsieve.widgets.layers.marks import contours, draw_rectangle
 from cellsieve.widgets.train.layers import FIRST_TINT, SELECTED, TINTS
-from cellsieve.widgets.train.marks import contours, draw_rectangle
 
 if TYPE_CHECKING:
     from cellsieve.widgets.state.open_box import OpenBox

@@ -19,7 +19,7 @@ from cellsieve.widgets.train.layers import FINISHED_COLOUR, UNFINISHED_COLOUR
 from cellsieve.widgets.train.tabs.thumbnail import THUMBNAIL_PX, box_thumbnail, thumbnail
 from cellsieve.widgets.wording import count, size_text
 
-DETAILS_WIDTH_PX = 170
+DETAILS_WIDTH_PX = 150
 
 Example = Sample | FinishedBox
 
@@ -54,7 +54,7 @@ class Gallery(QWidget):
         self.kind.activated.connect(self._reclassify)
         self.reopen = button("Reopen", "Go on editing this box.", self._reopen)
         self.remove = button("Remove", "Remove this from the model.", self._remove)
-        self._details = panel(column(row(self.kind, self.reopen, self.remove), self.descriptors))
+        self._details = panel(column(self.kind, self.descriptors, row(self.reopen, self.remove)))
         self._details.setFixedWidth(DETAILS_WIDTH_PX)
         self._details.hide()
         self._empty = label("Your outlines and boxes are collected here.", wrap=True)
