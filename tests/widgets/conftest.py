@@ -25,7 +25,6 @@ def seated_user(request):
 
     viewer = napari.Viewer()
     assert not napari.settings.get_settings().config_path
-    gc.freeze()  # napari collects garbage whenever a layer is removed.
     user = User(viewer, size=(1100, 740))  # A laptop's height; a narrow canvas draws sooner.
     user.close(user.open("Results"))  # A first dock guards against napari's crash on removals.
     yield user
@@ -35,7 +34,10 @@ def seated_user(request):
 
 @pytest.fixture
 def user(seated_user, qtbot, tmp_path, monkeypatch):
-    """A user at an empty viewer. An exception in any slot or callback fails the test."""
+    """A user at an empty viewer. An exception in any slot or callback fails the test.
+
+    Drawing is slow without a GPU, so the window is drawn only once, as the test leaves it.
+    """
     from qtpy.QtCore import QStandardPaths
     from widgets.user import pause
 
@@ -44,7 +46,11 @@ def user(seated_user, qtbot, tmp_path, monkeypatch):
     monkeypatch.setattr(QStandardPaths, "writableLocation", lambda _: str(tmp_path / "home"))
     viewer = seated_user.viewer
     seated_user.dismiss_notices()
+    gc.freeze()  # napari collects garbage whenever a layer is removed.
+    seated_user.window.setUpdatesEnabled(False)
     yield seated_user
+    seated_user.window.setUpdatesEnabled(True)
+    seated_user.window.repaint()
     docks, views = list(viewer.window.dock_widgets.values()), views_in(viewer)
     busy = [worker for dock in docks for worker in dock.workers] + views
     for dock in docks:

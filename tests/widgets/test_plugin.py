@@ -42,6 +42,7 @@ def test_a_dock_fits_a_laptop_and_explains_itself(name, user):
 
 def test_the_whole_loop_runs_in_docks_that_napari_opened(user, sparse):
     """napari gives these a proxy of the viewer, which warns of any private attribute."""
+    user.window.setUpdatesEnabled(True)
     image = user.add_image(sparse.stack)
     for name in DOCKS:
         user.viewer.window.add_plugin_dock_widget("napari-cellsieve", name)

@@ -162,7 +162,10 @@ class ResultView:
         viewer, drawn = self._group.viewer, (self.objects, self.selection.layer)
         if viewer is None or not any(layer.visible and layer in viewer.layers for layer in drawn):
             return list(labels)
-        seen = self.document.crop(self._t, in_view(viewer, self.objects, self.layout))
+        box, shape = in_view(viewer, self.objects, self.layout), self.layout.geometry.frame_shape
+        if not all(range(size)[side] for side, size in zip(box, shape, strict=True)):
+            return list(labels)
+        seen = self.document.crop(self._t, box)
         return list(compress(labels, ~np.isin(labels, seen[seen != 0])))
 
     @property

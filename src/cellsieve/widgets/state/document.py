@@ -11,7 +11,6 @@ from psygnal import Signal
 
 from cellsieve.engine.data.arrays import Array, Box, Labels
 from cellsieve.engine.data.result import FrameResult, Result
-from cellsieve.engine.data.runs import PackedPlanes, Runs
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.review import review_queue
 from cellsieve.engine.errors import InputError
@@ -178,17 +177,13 @@ class Document:
         return self._paint_buffers[t][1] if t in self._paint_buffers else self.result.movie.frame(t)
 
     def crop(self, t: int, box: Box) -> Labels:
-        """Return part of `frame`. Of a volume, only the slices in `box` are unpacked."""
-        shape = self.result.run.geometry.frame_shape
-        depths = range(shape[0])[box[0]]
-        if len(shape) == 3 and 0 < len(depths) < shape[0] and t not in self._paint_buffers:
-            held = self.result.movie.as_held(t)
-            if isinstance(held, Runs):
-                return PackedPlanes(held, shape).between(depths.start, depths.stop)[:, *box[1:]]
-        return self.frame(t)[box]
+        """Return part of `frame`. Only that part is unpacked."""
+        if t in self._paint_buffers:
+            return self.frame(t)[box]
+        return np.asarray(self.result.movie.lazy_frame(t)[box])
 
     def plane(self, t: int, z: int) -> Labels:
-        return np.asarray(self.crop(t, np.s_[z : z + 1, :, :])[0])
+        return np.asarray(self.crop(t, np.s_[z : z + 1,])[0])
 
     def along(self, t: int, voxels: Array) -> Labels:
         """Return the label at each row of `voxels`."""
