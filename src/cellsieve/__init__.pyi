@@ -1,4 +1,5 @@
 from .api.analysing import analyse as analyse
+from .api.batches import run_batch as run_batch
 from .api.experiment import gated_objects as gated_objects
 from .api.experiment import set_conditions as set_conditions
 from .api.experiment import set_gate as set_gate
@@ -14,7 +15,6 @@ from .api.scoring import score as score
 from .api.segmenting import agita as agita
 from .api.segmenting import mamle as mamle
 from .api.segmenting import measure as measure
-from .api.segmenting import run_batch as run_batch
 from .api.training import confusion as confusion
 from .api.training import estimate as estimate
 from .api.training import learn_shape as learn_shape

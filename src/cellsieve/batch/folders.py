@@ -15,14 +15,9 @@ from filelock import FileLock, Timeout
 from cellsieve.batch.executors import WorkerCount, Workers, worker_count, workers_for
 from cellsieve.batch.inputs.design import designs, regroup
 from cellsieve.batch.inputs.label_files import match_labels, some_labelled
-from cellsieve.batch.job import (
-    UNFINISHED,
-    Job,
-    Plan,
-    fitted_runner,
-    forget_images,
-    recipe,
-)
+from cellsieve.batch.inputs.recipes import recipe
+from cellsieve.batch.job import UNFINISHED, Job, Plan
+from cellsieve.batch.loaded import fitted_runner, forget_images
 from cellsieve.batch.naming import result_folders
 from cellsieve.batch.scheduling import Step, Work, execute
 from cellsieve.batch.tiled import PIXELS, TiledFrame
@@ -108,8 +103,7 @@ def run_images(
         given, unmatched = match_labels(sources, labels)
         yield from (Failed(source, reason) for source, reason in unmatched.items())
         sources, settings = list(given), with_measurements(settings, some_labelled(given))
-    count = worker_count(workers, len(sources))
-    with _claimed(out), workers_for(count, scheduler) as pool:
+    with _claimed(out):
         model_file = _shared_model(model, out) if model else None
         fitted_runner(settings, model_file)  # A model that cannot be used fails once, here.
         recipes, stamps = {}, {}
@@ -122,12 +116,28 @@ def run_images(
         sources = list(recipes)
         folders = result_folders({s: dict(recipes[s])[CONTENT] for s in sources}, out)
         asked = designs(sources, [folders[s] for s in sources], samples, gate, region)
-        choices = settings, model_file, frames, track, overwrite, drop_corrections, analysis
         jobs = [
-            Job(s, given.get(s), folders[s], *choices, design, recipes[s], stamps[s])
-            for s, design in zip(sources, asked, strict=True)
+            Job(
+                source=source,
+                labels=given.get(source),
+                folder=folders[source],
+                settings=settings,
+                model=model_file,
+                frames=frames,
+                track=track,
+                overwrite=overwrite,
+                drop_corrections=drop_corrections,
+                analysis=analysis,
+                design=design,
+                recipe=recipes[source],
+                stamp=stamps[source],
+            )
+            for source, design in zip(sources, asked, strict=True)
         ]
-        yield from _execute(jobs, pool)
+        # Finding that a result is there takes less time than handing it to a process.
+        to_do = sum(bool(overwrite or track or analysis) or not is_result(j.folder) for j in jobs)
+        with workers_for(worker_count(workers, to_do), scheduler) as pool:
+            yield from _execute(jobs, pool)
         regroup(out)
 
 
@@ -193,6 +203,20 @@ def _execute(jobs: Sequence[Job], workers: Workers) -> Iterator[Event]:
 
 def _image_work(job: Job, tell: Callable[[Event], None]) -> Work:
     """Plan an image, do its frames in any order, and finish it."""
+    try:
+        [outcome] = yield [Step(job.plan)]
+        if isinstance(outcome, Plan):
+            outcome = yield from _planned_work(job, outcome, tell)
+    except Exception as error:
+        tell(Failed(job.source, _reason(error)))
+    else:
+        record, kept, corrections, note = outcome
+        facts = record.object_count, record.learnt, kept, corrections, note
+        tell(Finished(job.source, job.folder, *facts, record.advice, _reading(record)))
+
+
+def _planned_work(job: Job, plan: Plan, tell: Callable[[Event], None]) -> Work:
+    done = itertools.count(plan.done)
 
     def frame_work(t: int) -> Work:
         if plan.tiles:
@@ -201,17 +225,10 @@ def _image_work(job: Job, tell: Callable[[Event], None]) -> Work:
             yield [Step(partial(job.process, t), plan.frame_memory)]
         tell(Progress(job.source, next(done), plan.total))
 
-    try:
-        [plan] = yield [Step(job.plan)]
-        done = itertools.count(plan.done)
-        tell(Progress(job.source, next(done), plan.total))
-        yield [frame_work(t) for t in plan.missing]
-        [(record, corrections, note)] = yield [Step(job.finish, plan.frame_memory)]
-    except Exception as error:
-        tell(Failed(job.source, _reason(error)))
-    else:
-        facts = record.object_count, record.learnt, not plan.total, corrections, note
-        tell(Finished(job.source, job.folder, *facts, record.advice, _reading(record)))
+    tell(Progress(job.source, next(done), plan.total))
+    yield [frame_work(t) for t in plan.missing]
+    [outcome] = yield [Step(job.finish, plan.frame_memory)]
+    return outcome
 
 
 def _tile_work(job: Job, t: int, plan: Plan) -> Work:

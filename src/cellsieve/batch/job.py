@@ -3,37 +3,41 @@
 A job holds paths and settings only. Workers read and write the pixels themselves.
 """
 
-import hashlib
+import math
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cellsieve import __version__
 from cellsieve.batch.deciding import decided_frames, time_chooses
 from cellsieve.batch.frames import chosen_frames
 from cellsieve.batch.inputs.design import Design
-from cellsieve.batch.inputs.label_files import labelled
+from cellsieve.batch.inputs.recipes import Recipe, digest
+from cellsieve.batch.loaded import fitted_runner, opened_image
 from cellsieve.batch.parts import (
+    Renumbering,
     has_part,
     read_alternatives,
     read_part,
-    read_part_labels,
     write_alternatives,
     write_part,
 )
-from cellsieve.batch.replacing import Inheritance, inheritance, lost_column
+from cellsieve.batch.replacing import (
+    Inheritance,
+    completed,
+    inheritance,
+    lost_column,
+    matching_record,
+)
 from cellsieve.batch.tiled import TiledFrame
 from cellsieve.engine.analysis.settings import Analysis
 from cellsieve.engine.analysis.update import analyse_result, fitted
-from cellsieve.engine.data.arrays import Labels
-from cellsieve.engine.data.result import FrameResult, Result, Run
+from cellsieve.engine.data.result import FrameResult, Run
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
@@ -44,27 +48,23 @@ from cellsieve.engine.memory import frame_bytes, free_bytes, tile_bytes, tile_co
 from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import Settings
 from cellsieve.io.atomic import atomic_path
-from cellsieve.io.fingerprint import ALL_BYTES, CONTENT, all_bytes, fingerprint, is_sampled
-from cellsieve.io.images import open_image
-from cellsieve.io.model_file import read_model
+from cellsieve.io.fingerprint import ALL_BYTES, all_bytes, is_sampled
 from cellsieve.io.results.files import (
-    LABELS,
     RECORD,
     Record,
     holds_result_files,
     keep_result,
-    made_from,
     read_record,
-    relocate,
     replacing_files,
 )
-from cellsieve.io.results.folder import amend_stored, open_stored, track_stored, write_files
-from cellsieve.io.results.outdated import set_aside
+from cellsieve.io.results.folder import amend_stored, track_stored, write_files
 from cellsieve.io.versioned import Format
 
 UNFINISHED = ".unfinished"
 _STARTED = Format("cellsieve run", 1)
-_fitting = Lock()
+# An image of so few voxels is done in the step that plans it: it needs no progress bar and little
+# memory, and a second step would add a tenth to its time.
+_SMALL_VOXELS = 512**2
 
 
 class Plan(NamedTuple):
@@ -91,14 +91,26 @@ class Plan(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """A finished result's record, the corrections that it took over, and a word on the old one."""
+    """A finished result's record, the corrections that it took over, and a word on the old one.
+
+    `kept` says that an earlier run had already made it.
+    """
 
     record: Record
-    corrections: int = 0
-    note: str = ""
+    kept: bool
+    corrections: int
+    note: str
 
 
-@dataclass(frozen=True)
+class _Content(NamedTuple):
+    """What goes into a result's files. A frame that was not run has None for its labels."""
+
+    run: Run
+    tables: Iterable[pd.DataFrame]
+    labels: Callable[[int], Runs | None]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Job:
     """An image and what to do with it. `model` is a file named after its content.
 
@@ -116,7 +128,7 @@ class Job:
     drop_corrections: bool
     analysis: Analysis | None
     design: Design
-    recipe: tuple[tuple[str, str], ...]
+    recipe: Recipe
     stamp: str
 
     @property
@@ -129,16 +141,20 @@ class Job:
     def _time_chooses(self) -> bool:
         return time_chooses(self.settings, self.track)
 
-    def plan(self) -> Plan:
+    def plan(self) -> Plan | Outcome:
+        """Say what is left to do. If that is little, do it and return the outcome."""
         if self._is_done():
-            return Plan([], 0, 0)
+            return Plan([], 0, 0) if self.track or self.analysis else self._keep()
         stack = self._stack()
         if self.track:
             require_time_points(stack.geometry, stack.name)
         times = self._inheritance(stack).corrections.times(chosen_frames(stack, self.frames))
+        one_step = self._is_one_step(stack, times)
+        if one_step and math.prod(stack.geometry.frame_shape) <= _SMALL_VOXELS:
+            return self._write(stack)
         free, settings = free_bytes(), self.settings
         memory = frame_bytes(stack, settings) / free, tile_bytes(settings) / free
-        if self._is_one_step(stack, times):
+        if one_step:
             return Plan([], 0, 1, *memory)
         missing = self._missing_parts(stack, times)
         done = len(times) - len(missing)
@@ -149,8 +165,7 @@ class Job:
         return len(times) == 1 and not tile_count(stack, self.settings)
 
     def process(self, t: int) -> None:
-        frame = self._stack().frame(t)
-        runner = fitted_runner(self.settings, self.model)
+        frame, runner = self._stack().frame(t), self._runner()
         if self._time_chooses:
             write_alternatives(self.parts, runner.alternatives(frame, self._run().learnt))
         else:
@@ -158,20 +173,22 @@ class Job:
 
     def in_tiles(self, t: int, step: Callable[..., Any], *arguments: Any) -> Any:
         """Run one of the steps of a `TiledFrame`, which together do what `process` does."""
-        runner, learnt = fitted_runner(self.settings, self.model), self._run().learnt
+        runner, learnt = self._runner(), self._run().learnt
         frame = TiledFrame(self.parts, t, self._stack(), runner, learnt, self._time_chooses)
         return step(frame, *arguments)
 
     def finish(self) -> Outcome:
         """Join the frames into the result folder."""
-        if self._is_done():
-            carried, note = 0, self._keep()
-        else:
-            carried, note = self._write(self._stack())
-        shutil.rmtree(self.folder.parent / UNFINISHED / self.folder.name, ignore_errors=True)
+        return self._keep() if self._is_done() else self._write(self._stack())
+
+    def _keep(self) -> Outcome:
+        return self._outcome(completed(self.folder, track=self.track), kept=True)
+
+    def _outcome(self, note: str, *, kept: bool = False, corrections: int = 0) -> Outcome:
+        """Give the result its analyses and its design, now that it is in place."""
+        shutil.rmtree(self.parts.parent, ignore_errors=True)
         self._analyse()
-        self.design.apply(self.folder)
-        return Outcome(read_record(self.folder), carried, note)
+        return Outcome(self.design.apply(self.folder), kept, corrections, note)
 
     def _analyse(self) -> None:
         """Give the finished result the analyses that were asked for, unless it has them."""
@@ -182,45 +199,48 @@ class Job:
                 change = partial(analyse_result, stack=stack, analysis=wanted)
                 amend_stored(self.folder, self.folder, change)
 
-    def _stack(self) -> Stack:
-        return _opened(self.source, self.labels, self.model is not None, self.recipe)
+    def _runner(self) -> Runner:
+        return fitted_runner(self.settings, self.model)
 
-    def _write(self, stack: Stack) -> tuple[int, str]:
+    def _stack(self) -> Stack:
+        return opened_image(self.source, self.labels, self.model is not None, self.recipe)
+
+    def _write(self, stack: Stack) -> Outcome:
         # Corrections are read again at the last moment: the user may have saved more meanwhile.
         corrections, incomplete = self._inheritance(stack)
         times, note = corrections.times(chosen_frames(stack, self.frames)), ""
         with replacing_files(self.folder, self.folder.parent / UNFINISHED) as draft:
-            if self._is_one_step(stack, times):
-                self._write_single(draft, stack, times[0], corrections)
-            else:
-                for t in self._missing_parts(stack, times):
-                    self.process(t)
-                self._assemble(draft, stack, times, corrections)
+            make = self._in_one_step if self._is_one_step(stack, times) else self._from_parts
+            run, tables, labels = make(stack, times, corrections)
+            blank = Runs(np.zeros(1, np.uint32), np.array([math.prod(run.geometry.frame_shape)]))
+            write_files(draft, self.folder, run, lambda t: labels(t) or blank, tables)
             if self.track or corrections.links:
                 track_stored(draft, self.folder, corrections.link)
-            elif read_record(draft).analysis:
+            elif run.analysis:
                 # Saving repeats the analyses that were taken over from the earlier result.
                 amend_stored(draft, self.folder, lambda result: None)
             if incomplete := incomplete or lost_column(self.folder, draft):
                 note = f"the earlier result is kept in {keep_result(self.folder)}: {incomplete}"
-        return corrections.count, note
+        return self._outcome(note, corrections=corrections.count)
 
-    def _keep(self) -> str:
-        """Check the result that is there, and add what it lacks. Say what had to be erased."""
-        folder, note = self.folder, ""
-        record = read_record(folder)
-        changed = record.changed_files(folder)
-        if changed:
-            try:
-                _, note = open_stored(folder)
-            except InputError as error:
-                raise InputError(f"{error}. Mend it, or pass --overwrite") from error
-            set_aside(folder, older_than=max((folder / name).stat().st_mtime for name in changed))
-        if self.track and "track_id" not in record.columns:
-            note = track_stored(folder, folder)
-        elif note or LABELS in changed or not all((folder / n).exists() for n in record.checksums):
-            note = amend_stored(folder, folder, lambda result: None)
-        return note and f"{folder}: {note}"
+    def _in_one_step(self, stack: Stack, times: list[int], corrections: Corrections) -> _Content:
+        run = corrections.start(self._start(stack)).on_frames(times)
+        found = self._runner().process(stack.frame(times[0]), run.learnt)
+        t, labels, objects = corrections.lay_over(found, stack, run)
+        return _Content(run, [objects], {t: labels}.get)
+
+    def _from_parts(self, stack: Stack, times: list[int], corrections: Corrections) -> _Content:
+        for t in self._missing_parts(stack, times):
+            self.process(t)
+        run = corrections.start(self._run()).on_frames(times)
+        frames: Iterable[FrameResult]
+        if self._time_chooses:
+            alternatives = (read_alternatives(self.parts, t) for t in times)
+            frames = decided_frames(self._runner(), alternatives, stack, run, times, corrections)
+        else:
+            frames = (corrections.lay_over(read_part(self.parts, t), stack, run) for t in times)
+        movie = Renumbering(self.parts, set(times if self._time_chooses else corrections.kept))
+        return _Content(run, movie.tables(frames), movie.labels)
 
     def _inheritance(self, stack: Stack) -> Inheritance:
         return inheritance(self.folder, stack, self.settings, drop=self.drop_corrections)
@@ -234,7 +254,7 @@ class Job:
         return [t for t in times if not has_part(self.parts, t)]
 
     def _start(self, stack: Stack) -> Run:
-        run, recipe = fitted_runner(self.settings, self.model).start(stack), dict(self.recipe)
+        run, recipe = self._runner().start(stack), dict(self.recipe)
         if self.analysis:
             fitted(self.analysis, stack, run)  # A slip is found before the frames are run.
         if is_sampled(self.source):
@@ -251,15 +271,8 @@ class Job:
         if not holds_result_files(self.folder):
             return False
         try:
-            record = read_record(self.folder)
-            if same_image := made_from(record, self.source):
-                relocate(self.folder, record, self.source)
+            record = matching_record(self.folder, self.source, self.recipe)
             changed = record.changed_files(self.folder)
-            found = record.recipe | ({} if same_image else {CONTENT: ""})
-            if other := [key for key, value in self.recipe if found.get(key) != value]:
-                known = " and ".join(key for key in other if key in record.recipe)
-                made = f"differs in its {known}" if "settings" in record.recipe else "was saved"
-                raise InputError(f"{self.folder} already holds a result that {made}")
         except InputError as error:
             if self.overwrite:
                 return False
@@ -269,91 +282,3 @@ class Job:
         # Time can choose the outlines only in a new run. The old ones can just be linked.
         untracked = self._time_chooses and "track_id" not in record.columns
         return not (self.overwrite and (changed or untracked))
-
-    def _write_single(self, draft: Path, stack: Stack, t: int, corrections: Corrections) -> None:
-        run = corrections.start(self._start(stack)).on_frames([t])
-        result, runner = Result(run), fitted_runner(self.settings, self.model)
-        result.add(corrections.lay_over(runner.process(stack.frame(t), run.learnt), stack, run))
-        write_files(draft, self.folder, run, result.movie.as_held, [result.objects])
-
-    def _assemble(
-        self, draft: Path, stack: Stack, times: list[int], corrections: Corrections
-    ) -> None:
-        run = corrections.start(self._run()).on_frames(times)
-        offsets: dict[int, int] = {}
-        frames: Iterator[FrameResult] = (
-            corrections.lay_over(read_part(self.parts, t), stack, run) for t in times
-        )
-        if self._time_chooses:
-            alternatives = (read_alternatives(self.parts, t) for t in times)
-            runner = fitted_runner(self.settings, self.model)
-            frames = decided_frames(runner, alternatives, stack, run, times, corrections)
-        # The labels are written after the table, so those that have changed wait on disk.
-        changed, final = (
-            set(times if self._time_chooses else corrections.kept),
-            self.parts / "final",
-        )
-
-        def tables() -> Iterator[pd.DataFrame]:
-            count = 0
-            for t, runs, objects in frames:
-                if t in changed:
-                    write_part(final, FrameResult(t, runs, objects))
-                offsets[t] = count
-                objects["label"] += count
-                count += len(objects)
-                yield objects
-
-        def labels(t: int) -> Labels | Runs:
-            if t not in offsets:
-                return np.zeros(run.geometry.frame_shape, np.uint32)
-            runs = read_part_labels(final if t in changed else self.parts, t)
-            return runs.shifted(offsets[t])
-
-        write_files(draft, self.folder, run, labels, tables())
-
-
-def recipe(
-    source: Source,
-    labels: Source | None,
-    settings: Settings,
-    model: Path | None,
-    frames: range | None,
-) -> tuple[tuple[str, str], ...]:
-    """Fingerprint everything that decides a result."""
-    return (
-        (CONTENT, fingerprint(source)),
-        *([("labels", fingerprint(labels, whole=True))] if labels else []),
-        ("image options", digest(repr(source.model_dump(exclude={"path", "scene"})))),
-        ("settings", digest(settings.model_dump_json())),
-        ("model", model.stem if model else ""),
-        ("frames", "" if frames is None else f"{frames.start}:{frames.stop}:{frames.step}"),
-        ("cellsieve version", __version__),
-    )
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
-
-
-def fitted_runner(settings: Settings, model: Path | None) -> Runner:
-    """Fit once in each process, however many threads ask."""
-    with _fitting:
-        return _fitted(settings, model)
-
-
-@lru_cache(maxsize=1)
-def _fitted(settings: Settings, model: Path | None) -> Runner:
-    return Runner(settings, read_model(model) if model else None)
-
-
-@lru_cache(maxsize=8)
-def _opened(source: Source, labels: Source | None, classify: bool, _recipe: object) -> Stack:
-    """Open an image once for all its frames, and again only if its recipe says it changed."""
-    stack = open_image(source)
-    return labelled(stack, labels, classify=classify) if labels else stack
-
-
-def forget_images() -> None:
-    """Close the files that this process has opened for jobs."""
-    _opened.cache_clear()

@@ -1,6 +1,6 @@
 """Finished frames on disk, kept until their image is complete so that a run can resume."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from zipfile import is_zipfile
 
@@ -50,10 +50,40 @@ def _layer_folder(folder: Path, layer: int) -> Path:
 def read_part(folder: Path, t: int, layer: int = 0) -> FrameResult:
     """Read a frame's own objects, or with a `layer` from 1 a set of its runners-up."""
     folder = _layer_folder(folder, layer - 1) if layer else folder
-    return FrameResult(t, read_part_labels(folder, t), _read_part_objects(folder, t))
+    return FrameResult(t, _read_part_labels(folder, t), _read_part_objects(folder, t))
 
 
-def read_part_labels(folder: Path, t: int) -> Runs:
+class Renumbering:
+    """Numbers the objects of a run's frames through, while one frame at a time is in memory.
+
+    The `changed` frames are those whose labels are no longer as their parts in `folder` have them.
+    """
+
+    def __init__(self, folder: Path, changed: set[int]) -> None:
+        self._folder, self._changed = folder, changed
+        self._offsets: dict[int, int] = {}
+
+    def tables(self, frames: Iterable[FrameResult]) -> Iterator[pd.DataFrame]:
+        count = 0
+        for frame in frames:
+            if frame.t in self._changed:
+                write_part(self._home(frame.t), frame)
+            self._offsets[frame.t] = count
+            frame.objects["label"] += count
+            count += len(frame.objects)
+            yield frame.objects
+
+    def labels(self, t: int) -> Runs | None:
+        """Return the labels that go with a frame's table; None if `tables` did not yield it."""
+        if t not in self._offsets:
+            return None
+        return _read_part_labels(self._home(t), t).shifted(self._offsets[t])
+
+    def _home(self, t: int) -> Path:
+        return self._folder / "final" if t in self._changed else self._folder
+
+
+def _read_part_labels(folder: Path, t: int) -> Runs:
     with np.load(part_path(folder, t)) as part:
         return Runs(part["values"], part["lengths"])
 

@@ -1,17 +1,29 @@
-"""What a run takes from the result that it replaces, so that no work is lost."""
+"""What a run does with a result that is already in its folder, so that no work is lost."""
 
 from pathlib import Path
 from typing import NamedTuple
 
+from cellsieve.batch.inputs.recipes import Recipe
 from cellsieve.engine.data.result import Result
+from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import UNRECORDED, Corrections, OtherImageError
 from cellsieve.engine.edit.marks import MARKS
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.groups import design_of
 from cellsieve.engine.settings import Settings
-from cellsieve.io.results.files import LABELS, OBJECTS, holds_result_files, made_from, read_record
-from cellsieve.io.results.folder import open_stored
+from cellsieve.io.fingerprint import CONTENT
+from cellsieve.io.results.files import (
+    LABELS,
+    OBJECTS,
+    Record,
+    holds_result_files,
+    made_from,
+    read_record,
+    relocate,
+)
+from cellsieve.io.results.folder import amend_stored, open_stored, track_stored
+from cellsieve.io.results.outdated import set_aside
 
 
 class Inheritance(NamedTuple):
@@ -19,6 +31,35 @@ class Inheritance(NamedTuple):
 
     corrections: Corrections = Corrections()
     incomplete: str = ""
+
+
+def matching_record(folder: Path, image: Source, recipe: Recipe) -> Record:
+    """Return the record of the result in `folder`, or say how that differs from the `recipe`."""
+    record = read_record(folder)
+    if same_image := made_from(record, image):
+        relocate(folder, record, image)
+    found = record.recipe | ({} if same_image else {CONTENT: ""})
+    if other := [key for key, value in recipe if found.get(key) != value]:
+        known = " and ".join(key for key in other if key in record.recipe)
+        made = f"differs in its {known}" if "settings" in record.recipe else "was saved"
+        raise InputError(f"{folder} already holds a result that {made}")
+    return record
+
+
+def completed(folder: Path, *, track: bool) -> str:
+    """Check a result that is kept, and add what it lacks. Say what had to be erased."""
+    record, note = read_record(folder), ""
+    if changed := record.changed_files(folder):
+        try:
+            _, note = open_stored(folder)
+        except InputError as error:
+            raise InputError(f"{error}. Mend it, or pass --overwrite") from error
+        set_aside(folder, older_than=max((folder / name).stat().st_mtime for name in changed))
+    if track and "track_id" not in record.columns:
+        note = track_stored(folder, folder)
+    elif note or LABELS in changed or not all((folder / n).exists() for n in record.checksums):
+        note = amend_stored(folder, folder, lambda result: None)
+    return note and f"{folder}: {note}"
 
 
 def inheritance(folder: Path, stack: Stack, settings: Settings, *, drop: bool) -> Inheritance:

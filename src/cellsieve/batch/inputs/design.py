@@ -15,7 +15,7 @@ from cellsieve.engine.experiment.groups import groups_from_folders, regrouped, w
 from cellsieve.io.experiment.gate_file import gate_rules
 from cellsieve.io.experiment.region_files import read_region
 from cellsieve.io.experiment.sample_sheet import Sample, read_sample_sheet
-from cellsieve.io.results.files import find_results, read_record
+from cellsieve.io.results.files import Record, find_results, read_record
 from cellsieve.io.results.folder import amend_stored
 
 
@@ -40,8 +40,11 @@ class Design:
         groups = self.groups if by_user else self.implied
         return run.model_copy(update={"groups": groups, "groups_by_user": by_user})
 
-    def apply(self, folder: Path) -> None:
-        """Bring a finished result into line. A gate may name the columns that tracking adds."""
+    def apply(self, folder: Path) -> Record:
+        """Give a finished result this design, and return its record.
+
+        It comes last, because a gate may name the columns that tracking adds.
+        """
         record = read_record(folder)
         region = read_region(self.region, record.geometry) if self.region else record.region
         settled = self.groups is None or (self.groups == record.groups and record.groups_by_user)
@@ -52,8 +55,10 @@ class Design:
             result.run = with_region(result, region)
             result.run = with_gate(result, record.gate if self.gate is None else self.gate)
 
-        if not (settled and region == record.region and self.gate in (None, record.gate)):
-            amend_stored(folder, folder, change)
+        if settled and region == record.region and self.gate in (None, record.gate):
+            return record
+        amend_stored(folder, folder, change)
+        return read_record(folder)
 
 
 def designs(
