@@ -43,7 +43,7 @@ class Features(NamedTuple):
     next_length, next_depth, next_contact, next_saddle, sibling
         The edge across which it is joined next, and the area on the other side.
     junction, next_junction
-        The `Junctions` at those two edges, as a row of several columns.
+        The `Junctions` at those two edges, as several rows.
     """
 
     pixels: Array
@@ -108,9 +108,10 @@ def features(
     # The edge to a crumb is short and lies in the shallows, so its strength says little.
     strongest = cut_strength(inner) * np.minimum(4 * smaller / unit**2, 1)
     for unions, first, second in candidates.unions():
-        strongest[unions] = np.max([strongest[unions], strongest[first], strongest[second]], axis=0)
+        within = np.maximum(strongest[first], strongest[second])
+        strongest[unions] = np.maximum(strongest[unions], within)
 
-    junction = np.array(junctions(maps, candidates, unit), np.float32)
+    junction = np.array(junctions(maps, candidates, unit))
 
     def of_parent(values: Array) -> Array:
         return np.asarray(values[..., candidates.parents] * is_part)
@@ -158,13 +159,11 @@ def features(
         next_contact=of_parent(on_inner[:, g.EDGE_CONTACT]),
         next_saddle=of_parent(saddle),
         sibling=size(np.maximum(of_parent(pixels) - pixels, 0)),
-        junction=junction.T,
-        next_junction=of_parent(junction).T,
+        junction=junction,
+        next_junction=of_parent(junction),
     )
 
 
 def feature_rows(table: Features) -> Array:
     """Return the features as the scorer takes them: a float32 row for each candidate."""
-    return np.concatenate(
-        [part[:, None] if part.ndim == 1 else part for part in table], 1, dtype="f4"
-    )
+    return np.ascontiguousarray(np.vstack(table, dtype=np.float32).T)

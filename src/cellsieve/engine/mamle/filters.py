@@ -1,5 +1,7 @@
 """The 2D filters that the stages share, on float32 images."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -80,8 +82,9 @@ def morphed(mask: Mask, operation: int, footprint: Array = CROSS) -> Mask:
 
 def sampled(plane: Array, places: Array) -> Array:
     """Interpolate a plane at points x + iy; beyond its edge, at the edge."""
-    # OpenCV takes the points as an image, whose sides must be short.
-    points = np.resize(places.astype(np.complex64), (places.size // 1024 + 1, 1024))
-    x, y = np.ascontiguousarray(points.real), np.ascontiguousarray(points.imag)
+    # OpenCV takes the points as two images, whose sides must be short.
+    side = math.isqrt(places.size) + 1
+    x, y = np.zeros((2, side, side), np.float32)
+    x.ravel()[: places.size], y.ravel()[: places.size] = places.real.ravel(), places.imag.ravel()
     values = cv2.remap(plane, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     return np.asarray(values.ravel()[: places.size].reshape(places.shape))

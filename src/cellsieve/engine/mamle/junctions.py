@@ -84,4 +84,6 @@ def junctions(maps: Maps, candidates: CandidateSet, width: float) -> Junctions:
         np.abs(np.sin(turns.mean(axis=0)) * np.subtract(*centres[parts])) / width,
         neck,
     )
-    return Junctions(*(np.pad(column, (first, 0)) for column in columns))
+    table = np.zeros((len(columns), len(sums)), np.float32)
+    table[:, first:] = columns
+    return Junctions(*table)

@@ -7,9 +7,8 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle import filters
 
 AREA, Y, X, YY, XX, XY = range(6)  # the columns of a row of moments
-OFF_CENTRE = (
-    0.7  # px: the largest disc's centre lies between pixels, which makes it this much wider
-)
+# px: the largest disc's centre lies between pixels, which makes it this much wider.
+OFF_CENTRE = 0.7
 
 
 def pixel_moments(y: Array, x: Array) -> list[Array]:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 
 import cv2
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle import filters
 from cellsieve.engine.mamle.calibration.width import likely_widths
-from cellsieve.engine.mamle.calibration.windows import busiest_windows, busyness
+from cellsieve.engine.mamle.calibration.windows import busiest_windows
 from cellsieve.engine.mamle.constants import (
     CHANCE_FAMILIARITY,
     CONTRAST_FLOOR,
@@ -27,7 +26,7 @@ from cellsieve.engine.mamle.constants import (
 from cellsieve.engine.mamle.features import features
 from cellsieve.engine.mamle.preprocess.contrast import brightness_range
 from cellsieve.engine.mamle.preprocess.maps import Maps
-from cellsieve.engine.mamle.preprocess.scale import zoom_for, zoomed
+from cellsieve.engine.mamle.preprocess.scale import zoom_for
 from cellsieve.engine.mamle.preset import Parameters, Refine, maps_of
 from cellsieve.engine.mamle.propose.graph import BORDER, DEPTH
 from cellsieve.engine.mamle.propose.hierarchy import CandidateSet, propose
@@ -95,9 +94,7 @@ def survey_near(image: Array, width: float, refine: Refine) -> FrameStats | None
 
 def _survey_at(image: Array, extent: float, cell_width: float, refine: Refine) -> FrameStats | None:
     """Measure cells as if they were `cell_width` wide, in the busiest window that is not dirt."""
-    zoom = zoom_for(cell_width)
-    busy = busyness(zoomed(image, min(zoom, Fraction(1))), extent)
-    windows = busiest_windows(busy, image.shape, float(SURVEY_WINDOW / zoom), SURVEY_WINDOWS)
+    windows = busiest_windows(image, extent, zoom_for(cell_width), SURVEY_WINDOW, SURVEY_WINDOWS)
     given = Parameters(cell_width, CONTRAST_FLOOR * extent, refine=refine)
     readings = []
     for window in windows:

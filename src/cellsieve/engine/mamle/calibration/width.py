@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.mamle.calibration.windows import busiest_windows, busyness
+from cellsieve.engine.mamle.calibration.windows import busiest_windows
 from cellsieve.engine.mamle.constants import (
     CONTRAST_FLOOR,
     SCALE_WINDOW,
@@ -38,9 +38,9 @@ def width_votes(image: Array, brightness_range: float) -> Array:
     """Count the blocks that lie in cells of each width: the first class, and half octaves up."""
     octaves: list[Array] = []
     while not octaves or min(image.shape) >= STRIDE:
-        busy, votes = busyness(image, brightness_range), np.zeros(len(WIDTH_CLASSES))
-        for window in busiest_windows(busy, image.shape, SCALE_WINDOW, SCALE_WINDOWS):
-            logits = preprocess(image[window], Fraction(1), CONTRAST_FLOOR * brightness_range).scale
+        votes, zoom = np.zeros(len(WIDTH_CLASSES)), Fraction(1)
+        for window in busiest_windows(image, brightness_range, zoom, SCALE_WINDOW, SCALE_WINDOWS):
+            logits = preprocess(image[window], zoom, CONTRAST_FLOOR * brightness_range).scale
             shares = np.exp(logits - logits.max(axis=0))
             shares /= shares.sum(axis=0)
             # Squared, so that wide areas of slight suspicion do not outvote a few clear cells.

@@ -12,8 +12,9 @@ SHRINK = 4  # the local statistics are taken on a grid this many times coarser
 
 def brightness_range(image: Array) -> float:
     """Return the range of an image's values, leaving out the extreme thousandth at each end."""
-    low, high = np.quantile(thinned(image, 100_000), [0.001, 0.999])
-    return float(high - low) or float(np.ptp(image)) or 1.0
+    values = np.sort(thinned(image, 100_000))
+    extreme = round(0.001 * (len(values) - 1))
+    return float(values[-1 - extreme] - values[extreme]) or float(np.ptp(image)) or 1.0
 
 
 def local_contrast(image: Array, floor: float) -> Array:

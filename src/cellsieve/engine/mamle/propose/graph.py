@@ -39,7 +39,13 @@ class RegionAdjacencyGraph(NamedTuple):
 def make_graph(labels: Array, maps: Maps) -> RegionAdjacencyGraph:
     """Tabulate the connected regions of an int32 label image."""
     planes = maps.foreground, maps.depth, maps.contact, maps.contrast, maps.detail
-    return RegionAdjacencyGraph(*_tabulate(labels, int(labels.max()), *planes))
+    count = int(labels.max())
+    sums, peaks = np.zeros((count, BORDER + 1)), np.zeros(count)
+    # Connected regions of a plane have fewer than three edges each.
+    room = 3 * count
+    edges = np.empty((room, 2), int), np.zeros((room, EDGE_CONTACT + 1)), np.zeros(room)
+    found = _tabulate(labels, *planes, sums, peaks, *edges, np.full(count, -1), np.empty(room, int))
+    return RegionAdjacencyGraph(sums, peaks, *(table[:found] for table in edges))
 
 
 def sharpness(sums: Array) -> Array:
@@ -48,41 +54,61 @@ def sharpness(sums: Array) -> Array:
 
 
 @compiled
+def edge_row(low: int, high: int, free: int, pairs: Array, newest: Array, older: Array) -> int:
+    """Return the row of `pairs` that holds two regions, entering them at `free` if none does.
+
+    `newest`, which starts at -1, and `older` link each region's edges to higher ones in a list.
+    """
+    row: int = newest[low]
+    while row >= 0 and pairs[row, 1] != high:
+        row = older[row]
+    if row >= 0:
+        return row
+    pairs[free, 0], pairs[free, 1] = low, high
+    older[free], newest[low] = newest[low], free
+    return free
+
+
+@compiled
 def _tabulate(
     labels: Array,
-    count: int,
     foreground: Array,
     depth: Array,
     contact: Array,
     contrast: Array,
     detail: Array,
-) -> tuple[Array, Array, Array, Array, Array]:
+    sums: Array,
+    peaks: Array,
+    pairs: Array,
+    edges: Array,
+    saddles: Array,
+    newest: Array,
+    older: Array,
+) -> int:
+    """Fill in the tables, and return the number of edges."""
     height, width = labels.shape
-    sums, peaks = np.zeros((count, BORDER + 1)), np.zeros(count)
-    # Connected regions of a plane have fewer than three edges each.
-    pairs, edges = np.empty((3 * count, 2), np.int64), np.zeros((3 * count, EDGE_CONTACT + 1))
-    saddles = np.zeros(3 * count)
-    # Each region's edges to higher labels, as a linked list.
-    newest, older, found = np.full(count, -1), np.empty(3 * count, np.int64), 0
+    found = 0
     for y in range(height):
         for x in range(width):
             own = labels[y, x] - 1
             if own < 0:
                 continue
+            sure, deep, touch = foreground[y, x], depth[y, x], contact[y, x]
+            bright, fine = contrast[y, x], detail[y, x]
             sums[own, AREA] += 1
             sums[own, Y] += y
             sums[own, X] += x
             sums[own, YY] += y * y
             sums[own, XX] += x * x
             sums[own, XY] += y * x
-            sums[own, FOREGROUND] += foreground[y, x]
-            sums[own, DEPTH] += depth[y, x]
-            sums[own, DEPTH_SQUARED] += depth[y, x] * depth[y, x]
-            sums[own, CONTACT] += contact[y, x]
-            sums[own, CONTRAST] += contrast[y, x]
-            sums[own, CONTRAST_SQUARED] += contrast[y, x] * contrast[y, x]
-            sums[own, DETAIL_SQUARED] += detail[y, x] * detail[y, x]
-            peaks[own] = max(peaks[own], depth[y, x])
+            sums[own, FOREGROUND] += sure
+            sums[own, DEPTH] += deep
+            sums[own, DEPTH_SQUARED] += deep * deep
+            sums[own, CONTACT] += touch
+            sums[own, CONTRAST] += bright
+            sums[own, CONTRAST_SQUARED] += bright * bright
+            sums[own, DETAIL_SQUARED] += fine * fine
+            peaks[own] = max(peaks[own], deep)
             for side in range(4):
                 v, u = y + (side == 0) - (side == 1), x + (side == 2) - (side == 3)
                 if v < 0 or u < 0 or v == height or u == width:
@@ -91,22 +117,17 @@ def _tabulate(
                 other = labels[v, u] - 1
                 if other < 0:
                     sums[own, SHORE] += 1
-                    sums[own, SHORE_STEP] += foreground[y, x] - foreground[v, u]
-                    sums[own, SHORE_SLOPE] += abs(contrast[y, x] - contrast[v, u])
-                    sums[own, SHORE_DEPTH] += depth[y, x]
+                    sums[own, SHORE_STEP] += sure - foreground[v, u]
+                    sums[own, SHORE_SLOPE] += abs(bright - contrast[v, u])
+                    sums[own, SHORE_DEPTH] += deep
                 elif other > own:
-                    edge = newest[own]
-                    while edge >= 0 and pairs[edge, 1] != other:
-                        edge = older[edge]
-                    if edge < 0:
-                        edge, found = found, found + 1
-                        pairs[edge, 0], pairs[edge, 1] = own, other
-                        older[edge], newest[own] = newest[own], edge
-                    level = (depth[y, x] + depth[v, u]) / 2
+                    edge = edge_row(own, other, found, pairs, newest, older)
+                    found += edge == found
+                    level = (deep + depth[v, u]) / 2
                     edges[edge, LENGTH] += 1
                     edges[edge, EDGE_Y] += (y + v) / 2
                     edges[edge, EDGE_X] += (x + u) / 2
                     edges[edge, EDGE_DEPTH] += level
-                    edges[edge, EDGE_CONTACT] += (contact[y, x] + contact[v, u]) / 2
+                    edges[edge, EDGE_CONTACT] += (touch + contact[v, u]) / 2
                     saddles[edge] = max(saddles[edge], level)
-    return sums, peaks, pairs[:found], edges[:found], saddles[:found]
+    return found

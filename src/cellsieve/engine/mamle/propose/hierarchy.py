@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from cellsieve.engine.compiled import compiled
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle.constants import LARGEST_CLUMP, MOST_ROUNDS, PLAIN_CUT
 from cellsieve.engine.mamle.preprocess.maps import Maps
@@ -75,51 +76,81 @@ def cut_strength(edges: Array) -> Array:
 def propose(maps: Maps) -> CandidateSet:
     """Join, in rounds, all the regions that are each other's weakest boundary."""
     fragments = make_fragments(maps)
-    graph = g.make_graph(fragments, maps)
-    count, (pairs, edges, saddles) = len(graph.sums), graph[2:]
-    room = 2 * count
-    sums, peaks = np.pad(graph.sums, ((0, count), (0, 0))), np.pad(graph.peaks, (0, count))
-    parts, parents = np.full((room, 2), -1), np.full(room, -1)
-    inner, outer = np.zeros((2, room, edges.shape[1]))
-    inner_saddles, rounds = np.zeros(room), [count]
-    np.add.at(outer, pairs.ravel(), np.repeat(edges, 2, axis=0))
+    sums, peaks, pairs, edges, saddles = g.make_graph(fragments, maps)
+    count = len(sums)
+    # A forest of binary trees has fewer than twice as many nodes as leaves.
+    sums, peaks = (np.concatenate([table, np.empty_like(table)]) for table in (sums, peaks))
+    parts, parents = np.full((2 * count, 2), -1), np.full(2 * count, -1)
+    inner, outer = np.zeros((2, 2 * count, edges.shape[1]))
+    tables = parts, parents, sums, peaks, inner, np.zeros(2 * count), outer
+    for column in range(edges.shape[1]):
+        outer[:, column] = np.bincount(pairs.ravel(), edges[:, column].repeat(2), 2 * count)
+    rounds, scratch = [count], np.empty(3 * count, int)
     for _ in range(MOST_ROUNDS):
-        joined = _mutually_weakest(pairs, edges, sums[:, AREA])
-        if not len(joined):
+        strength = cut_strength(edges)
+        clump = sums[pairs[:, 0], AREA] + sums[pairs[:, 1], AREA] >= LARGEST_CLUMP
+        strength[clump & (strength >= PLAIN_CUT)] = np.inf
+        stop = _join(pairs, edges, saddles, strength, rounds[-1], np.full(2 * count, -1), *tables)
+        if stop == rounds[-1]:
             break
-        new = np.arange(rounds[-1], rounds[-1] + len(joined))
-        first, second = pairs[joined].T
-        parts[new], parents[first], parents[second] = pairs[joined], new, new
-        sums[new], peaks[new] = sums[first] + sums[second], np.maximum(peaks[first], peaks[second])
-        inner[new], inner_saddles[new] = edges[joined], saddles[joined]
-        outer[new] = outer[first] + outer[second] - 2 * edges[joined]
-        rounds.append(rounds[-1] + len(joined))
-        pairs = np.where(parents[pairs] < 0, pairs, parents[pairs])
-        pairs, edges, saddles = _pooled(pairs, edges, saddles)
-    tables = (parts, parents, sums, peaks, inner, inner_saddles, outer)
+        rounds.append(stop)
+        left = _pool(pairs, edges, saddles, parents, np.full(2 * count, -1), scratch)
+        pairs, edges, saddles = pairs[:left], edges[:left], saddles[:left]
     return CandidateSet(fragments, tuple(rounds), *(table[: rounds[-1]] for table in tables))
 
 
-def _mutually_weakest(pairs: Array, edges: Array, areas: Array) -> Array:
-    """Return the edges that are the weakest of both of their regions."""
-    strength = cut_strength(edges)
-    allowed = np.flatnonzero((strength < PLAIN_CUT) | (areas[pairs].sum(axis=1) < LARGEST_CLUMP))
-    order = allowed[np.argsort(strength[allowed], kind="stable")]
-    ends, ranks = pairs[order], np.arange(len(order))
-    weakest = np.full(len(areas), len(order))
-    np.minimum.at(weakest, ends.ravel(), np.repeat(ranks, 2))
-    return np.asarray(order[(weakest[ends[:, 0]] == ranks) & (weakest[ends[:, 1]] == ranks)])
+@compiled
+def _join(
+    pairs: Array,
+    edges: Array,
+    saddles: Array,
+    strength: Array,
+    new: int,
+    weakest: Array,
+    parts: Array,
+    parents: Array,
+    sums: Array,
+    peaks: Array,
+    inner: Array,
+    inner_saddles: Array,
+    outer: Array,
+) -> int:
+    """Add a union, from row `new` on, for each edge that is the weakest of both its regions."""
+    for edge in range(len(pairs)):
+        for end in range(2):
+            region = pairs[edge, end]
+            if strength[edge] < (np.inf if weakest[region] < 0 else strength[weakest[region]]):
+                weakest[region] = edge
+    for edge in range(len(pairs)):
+        one, other = pairs[edge, 0], pairs[edge, 1]
+        if weakest[one] == edge and weakest[other] == edge:
+            parts[new, 0], parts[new, 1], parents[one], parents[other] = one, other, new, new
+            peaks[new], inner_saddles[new] = max(peaks[one], peaks[other]), saddles[edge]
+            for k in range(sums.shape[1]):
+                sums[new, k] = sums[one, k] + sums[other, k]
+            for k in range(edges.shape[1]):
+                inner[new, k] = edges[edge, k]
+                outer[new, k] = outer[one, k] + outer[other, k] - 2 * edges[edge, k]
+            new += 1
+    return new
 
 
-def _pooled(pairs: Array, edges: Array, saddles: Array) -> tuple[Array, Array, Array]:
-    """Drop the edges that lie inside a region, and add up those between the same two."""
-    low, high = np.minimum(*pairs.T), np.maximum(*pairs.T)
-    between = np.flatnonzero(low != high)
-    keys = (low << 32 | high)[between]
-    order = np.argsort(keys, kind="stable")
-    rows, starts = between[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
-    return (
-        pairs[rows[starts]],
-        np.add.reduceat(edges[rows], starts),
-        np.maximum.reduceat(saddles[rows], starts),
-    )
+@compiled
+def _pool(
+    pairs: Array, edges: Array, saddles: Array, parents: Array, newest: Array, older: Array
+) -> int:
+    """Drop the edges inside a union and add up those between the same two; count what is left."""
+    left = 0
+    for edge in range(len(pairs)):
+        # A union comes after its parts, and a region in none has the parent -1.
+        one = max(pairs[edge, 0], parents[pairs[edge, 0]])
+        other = max(pairs[edge, 1], parents[pairs[edge, 1]])
+        if one == other:
+            continue
+        row = g.edge_row(min(one, other), max(one, other), left, pairs, newest, older)
+        known = row < left
+        for k in range(edges.shape[1]):
+            edges[row, k] = edges[edge, k] + known * edges[row, k]
+        saddles[row] = max(saddles[edge], known * saddles[row])
+        left += not known
+    return left

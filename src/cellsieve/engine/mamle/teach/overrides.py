@@ -21,9 +21,9 @@ from cellsieve.engine.mamle.propose.hierarchy import CandidateSet
 from cellsieve.engine.mamle.score import score
 from cellsieve.engine.mamle.select import select
 from cellsieve.engine.mamle.teach.examples import LabelledCandidates
+from cellsieve.engine.mamle.teach.odds import log_odds, probability
 
 CHUNK = 5000  # candidates compared at once, to bound the memory
-SUREST = 0.002  # scores are held this far from 0 and 1, or no step could move them
 
 
 class Example(NamedTuple):
@@ -63,12 +63,12 @@ class LearntOverrides:
             return scores
         from scipy.spatial.distance import cdist
 
-        places, odds = _places(features), _log_odds(scores)
+        places, odds = _places(features), log_odds(scores)
         centres = np.array(self.centres)
         for rows in np.array_split(np.arange(len(places)), len(places) // CHUNK + 1):
             distances = cdist(places[rows], centres, "sqeuclidean")
             odds[rows] += np.exp(-distances / (2 * OVERRIDE_REACH**2)) @ np.array(self.steps)
-        return np.asarray((1 + np.tanh(odds / 2)) / 2)
+        return probability(odds)
 
 
 def learn_overrides(examples: Sequence[Example]) -> LearntOverrides:
@@ -106,7 +106,7 @@ def _corrected(
 ) -> LearntOverrides:
     matches, scores = labelled.matches, overrides.applied(labelled.scores, labelled.features)
     chosen = select(labelled.candidates, scores)
-    found, odds = chosen[matches[chosen]], _log_odds(scores)
+    found, odds = chosen[matches[chosen]], log_odds(scores)
     if accepted == bool(len(found)):
         return overrides
     if accepted:
@@ -117,11 +117,6 @@ def _corrected(
         changes = {int(wrong): -odds[wrong] - OVERRIDE_STEP for wrong in found}
     centres = _places(labelled.features)[list(changes)]
     return LearntOverrides((*overrides.centres, *centres), (*overrides.steps, *changes.values()))
-
-
-def _log_odds(scores: Array) -> Array:
-    scores = np.clip(scores, SUREST, 1 - SUREST)
-    return np.asarray(np.log(scores / (1 - scores)))
 
 
 def _places(features: Features) -> Array:

@@ -6,14 +6,12 @@ import numpy as np
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.mamle import filters
 from cellsieve.engine.mamle.preprocess.maps import Maps
-
-SUREST = 1e-3  # probabilities are held this far from 0 and 1, so that their logits are finite
+from cellsieve.engine.mamle.teach.odds import log_odds
 
 
 def logits(maps: Maps) -> Array:
     """Return the foreground, depth and contact as one array of logits."""
-    planes = np.clip([maps.foreground, maps.depth, maps.contact], SUREST, 1 - SUREST)
-    return np.asarray(np.log(planes / (1 - planes)))
+    return log_odds(np.array([maps.foreground, maps.depth, maps.contact]))
 
 
 def feature_pyramid(maps: Maps) -> list[Array]:

@@ -15,6 +15,7 @@ from cellsieve.engine.mamle.constants import (
     PIXEL_STEPS,
 )
 from cellsieve.engine.mamle.preprocess.maps import Maps
+from cellsieve.engine.mamle.teach.odds import probability
 from cellsieve.engine.mamle.teach.pixel_features import feature_pyramid, logits, weighted_planes
 
 SEED = 0
@@ -61,7 +62,7 @@ class PixelModel:
         change = np.tensordot(self.weights.T, np.maximum(hidden, 0, out=hidden), 1)
         # Each pixel is judged alone, and a little smoothing makes neighbours agree.
         change = np.array([filters.smooth(plane, 0.6) for plane in change])
-        return _sigmoid(
+        return probability(
             change + self.bias[:, None, None] + self.trust[:, None, None] * logits(maps)
         )
 
@@ -87,7 +88,7 @@ def fit_pixel_model(rows: PixelRows) -> PixelModel:
         batch = rng.integers(len(inputs), size=PIXEL_BATCH)
         given, before = inputs[batch], shipped[batch]
         hidden = np.maximum(given @ hidden_weights + hidden_bias, 0)
-        error = _sigmoid(hidden @ weights + bias + trust * before) - rows.truth[batch]
+        error = probability(hidden @ weights + bias + trust * before) - rows.truth[batch]
         error = np.nan_to_num(error * (LOSS_WEIGHTS / PIXEL_BATCH))
         back = (error @ weights.T) * (hidden > 0)
         gradients = (
@@ -106,7 +107,3 @@ def fit_pixel_model(rows: PixelRows) -> PixelModel:
             matrix *= 1 - rate * PIXEL_DECAY
     scaled = hidden_weights / spread[:, None]
     return PixelModel(scaled, hidden_bias - mean @ scaled, weights, bias, trust)
-
-
-def _sigmoid(values: Array) -> Array:
-    return np.asarray((1 + np.tanh(values / 2)) / 2)
