@@ -89,7 +89,9 @@ def install(extra):
     if stamp.exists():
         return
     print("Installing cellsieve into .venv; the first time takes a minute or two.", flush=True)
-    uv("pip", "install", "--python", VENV, "--constraints", LOCK, "--editable", f".[{extra}]")
+    # Unlike pip, uv would leave every module to be compiled while the first command waits.
+    locked = ["--python", VENV, "--compile-bytecode", "--constraints", LOCK]
+    uv("pip", "install", *locked, "--editable", f".[{extra}]")
     for old in VENV.glob(f"installed-{extra}-*"):
         old.unlink()
     stamp.touch()
