@@ -74,3 +74,11 @@ def test_a_map_of_foci_and_the_signal_along_tracks(analysed):
     cycles = cellsieve.cell_cycles(analysed)
     np.testing.assert_array_equal(cycles["division_foci_c1"], [2, np.nan, np.nan])
     np.testing.assert_array_equal(cycles["birth_foci_c1"], [np.nan, 1, 1])
+
+
+def test_of_very_many_tracks_some_are_drawn_and_all_are_saved(divided, monkeypatch):
+    monkeypatch.setattr("cellsieve.plots.signals.MOST_LINKS", 3)
+    result, _ = divided
+    ax, table = drawn(plot_track_signal, result, "length_px")
+    assert ax.get_legend().get_texts()[0].get_text() == "2 random tracks"
+    assert len(table) == len(result.objects) == 6

@@ -178,7 +178,8 @@ def test_a_flag_that_a_user_called_fine_is_not_up_for_review(report):
     result.objects.loc[result.objects["label"] == 52, "flag"] = "jump"
     assert "1 \N{MULTIPLICATION SIGN} jump" in report(result).texts
     result.objects["flag_checked"] = result.objects["label"] == 52
-    assert "No object is doubtful or flagged." in report(result).texts
+    reasons = [text for text in report(result).texts if " \N{MULTIPLICATION SIGN} " in text]
+    assert [text.split()[-1] for text in reasons if text.startswith("1 ")] == ["gap"]
 
 
 def test_small_objects_in_a_wide_field_get_a_detail(report):

@@ -15,6 +15,9 @@ from cellsieve.plots.drawing.data import attach_data
 from cellsieve.plots.drawing.picker import Picker, no_picks
 from cellsieve.plots.drawing.style import column_title, dress, ink, legend, note
 
+# Links that are drawn along tracks. More only fill the plot, and overflow matplotlib's renderer.
+MOST_LINKS = 6_000
+
 
 def plot_foci_map(ax: Axes, result: Result | Sequence[Result], channel: int | None = None) -> None:
     """Draw each focus of a whole cell by its distance from midcell and its cell's length.
@@ -63,6 +66,8 @@ def _placed_foci(result: Result, length: str) -> pd.DataFrame:
 def plot_track_signal(ax: Axes, result: Result, column: str) -> Picker:
     """Draw a column over time: a line per track, which forks at divisions, and the median.
 
+    Of very many tracks, a random sample is drawn. The median and the saved numbers cover all.
+
     Parameters
     ----------
     column
@@ -75,16 +80,19 @@ def plot_track_signal(ax: Axes, result: Result, column: str) -> Picker:
         return no_picks(ax)
     points = np.column_stack([clock.at(objects["t"].to_numpy(float)), values])
     parents = parent_rows(objects)
-    linked = seen & (parents >= 0)
+    tracks = objects["track_id"].value_counts().sample(frac=1, random_state=0)
+    drawn = tracks.index[tracks.cumsum() - tracks < MOST_LINKS]
+    linked = seen & (parents >= 0) & objects["track_id"].isin(drawn).to_numpy(bool)
     # One line with gaps is drawn many times faster than a line per link.
     links = np.stack([points[parents[linked]], points[linked], points[linked] * np.nan], axis=1)
-    faint = float(np.clip(3 / np.sqrt(objects["track_id"].nunique()), 0.1, 0.9))
+    faint = float(np.clip(3 / np.sqrt(len(drawn)), 0.1, 0.9))
     ax.plot(*links.reshape(-1, 2).T, color=PALETTE[0], linewidth=0.8, alpha=faint, rasterized=True)
     medians = pd.Series(values).groupby(points[:, 0]).median().dropna()
     ax.plot(medians.index, medians, color=ink(ax), linewidth=1.8)
     time = f"time_{clock.unit}"
     dress(ax, column_title(time), column_title(column, result.run.channel_names))
-    legend(ax, {"each track": PALETTE[0], "median": ink(ax)})
+    thin = "each track" if len(drawn) == len(tracks) else f"{len(drawn):,} random tracks"
+    legend(ax, {thin: PALETTE[0], "median": ink(ax)})
     table = objects[["track_id", "label"]].assign(**{time: points[:, 0], column: values})
     attach_data(ax, table[seen].sort_values(["track_id", time]))
     return Picker(ax, objects["label"].to_numpy()[seen], points[seen])
