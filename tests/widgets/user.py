@@ -176,6 +176,7 @@ class User:
 
     def drag(self, layer, start, end):
         self.drag_in(self.canvas, self.look_at(layer, start), self.look_at(layer, end))
+        self.canvas.grabFramebuffer()  # napari learns where the camera is only as it draws.
 
     def trace(self, layer, corners):
         """Drag along straight lines, from each of `corners` to the next."""
