@@ -92,6 +92,7 @@ def install(extra):
     # Unlike pip, uv would leave every module to be compiled while the first command waits.
     locked = ["--python", VENV, "--compile-bytecode", "--constraints", LOCK]
     uv("pip", "install", *locked, "--editable", f".[{extra}]")
+    run("cellsieve", "compile")
     for old in VENV.glob(f"installed-{extra}-*"):
         old.unlink()
     stamp.touch()
