@@ -65,7 +65,7 @@ HEAD = f"""# Gallery
 
 Find the kind of image that is most like yours, to see whether you will need to teach cellsieve.
 **Blue** outlines are right, **orange** ones are wrong, and **yellow** ones are true cells that
-were missed. Under each picture is its [F1](accuracy.md#the-figures), which is 1 if no cell
+were missed. Under each picture is its [F1](accuracy.md#scoring-a-result), which is 1 if no cell
 is missed and none is invented.
 
 All these images are simulated, and the shipped weights learnt from the same simulator, so expect
