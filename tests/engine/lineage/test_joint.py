@@ -101,8 +101,14 @@ def test_a_speck_of_one_frame_goes_unless_a_user_vouched_for_it():
     assert lengths([[], [], [(30, 50, 8, 1.0)], [], []]) == [[], [], [8], [], []]
 
 
-def test_a_sure_cell_that_is_seen_once_stays():
-    assert lengths([[], [], whole(), [], []]) == [[], [], [44], [], []]
+def test_steady_dirt_goes_but_a_small_sure_cell_stays():
+    assert lengths([[(30, 50, 7, 0.55)]] * 8) == [[]] * 8
+    assert lengths([[(30, 50, 7, 0.95)]] * 8) == [[7]] * 8
+
+
+@pytest.mark.parametrize("confidence", [0.25, 0.95])
+def test_a_cell_of_usual_size_that_is_seen_once_stays(confidence):
+    assert lengths([[], [], whole(confidence), [], []]) == [[], [], [44], [], []]
 
 
 def test_a_users_outline_is_never_replaced():

@@ -242,3 +242,9 @@ def test_nuclei_that_pass_each_other_as_one_clump_keep_their_tracks(speed):
     tracks = result.objects.set_index("label")["track_id"]
     assert tracks[range(201, 207)].tolist() == tracks[range(1, 7)].tolist()
     assert tracks.nunique() == 6
+
+
+def test_brightness_tells_apart_two_nuclei_of_equal_signal():
+    result = discs([{1: (50, 43, 9), 2: (50, 59, 6)}, {3: (58, 52, 9), 4: (42, 50, 6)}])
+    result.objects["corrected_mean_c0"] = result.objects["mean_intensity_c0"] = [100, 225, 100, 225]
+    assert tracked(result) == {3: 1, 4: 2}

@@ -72,14 +72,14 @@ def _link_frames(
 ) -> Generator[int, None, Array]:
     frames = rows_by_frame(objects)
     describer = Describer.of(result.run, np.array(list(frames)), objects)
-    cells, radii = describer.cells(objects), describer.radii(objects)
+    cells = describer.cells(objects)
     linker, parents = Linker(describer.kind()), np.where(fixed, parents, NO_PARENT)
     closed = parents[fixed]
     for t, rows in frames.items():
         present, labels = cells.take(rows), (result.movie.frame(t),) if describer.bacteria else ()
         if labels:
             present = present.outlined(labels[0], describer.spacing)
-        frame = TargetFrame(typical_radius(radii[rows]), labels, describer.spacing)
+        frame = TargetFrame(typical_radius(present.radius), labels, describer.spacing)
         if step := linker.add(present, frame, fixed[rows], closed):
             parents[step.children] = step.parents
         yield t

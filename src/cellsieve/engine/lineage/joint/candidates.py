@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from cellsieve.engine.data.arrays import Array, Mask
@@ -21,20 +22,23 @@ class Candidates:
     ----------
     layers
         Sets of disjoint objects, the frame's own choice first.
-    gains
-        What choosing each object is worth, time aside.
+    confidence, gains
+        How sure its own frame is of each object, and what choosing it is worth, time aside.
     exclusive
         A row for each pair or trio of objects of which at most one may be chosen.
     """
 
     layers: Sequence[FrameResult]
+    confidence: Array
     gains: Array
     exclusive: sparse.csr_array
 
     @classmethod
     def of(cls, layers: Sequence[FrameResult]) -> "Candidates":
         overlaps = _overlaps(layers)
-        return cls(layers, _gains(layers, overlaps), _exclusive(overlaps))
+        confidence = np.concatenate([each.objects["confidence"].to_numpy(float) for each in layers])
+        gains = _gains(layers[0].objects, confidence, overlaps)
+        return cls(layers, confidence, gains, _exclusive(overlaps))
 
     def excluded_by(self, chosen: Mask) -> Mask:
         """Return the objects that cannot be added to a choice."""
@@ -70,9 +74,7 @@ def _overlaps(layers: Sequence[FrameResult]) -> sparse.csr_array:
     return voxels @ sparse.csr_array((np.ones(len(run)), places), shape).T
 
 
-def _gains(layers: Sequence[FrameResult], overlaps: sparse.csr_array) -> Array:
-    objects = layers[0].objects
-    confidence = np.concatenate([layer.objects["confidence"].to_numpy(float) for layer in layers])
+def _gains(objects: pd.DataFrame, confidence: Array, overlaps: sparse.csr_array) -> Array:
     own, others = np.split(c.CONFIDENCE_WEIGHT * (confidence - c.EVEN_CONFIDENCE), [len(objects)])
     own, count = np.maximum(own, c.OWN_LEAD), len(own)
     # A runner-up is worth less than the parts of the frame's own objects that it would replace.

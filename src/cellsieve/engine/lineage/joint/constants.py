@@ -13,9 +13,11 @@ OWN_LEAD = 0.5
 SAME_OUTLINE = 0.65
 # The gain of an outline that a user set or taught, which nothing outweighs.
 USER_GAIN = 1000.0
-# An object with this confidence, and this share of the frame's typical mass, is no speck. It may be
-# replaced, but is not dropped for being seen only once: it may be a cell that swam by.
-SURE_CONFIDENCE, SPECK_SIZE = 0.5, 0.3
+# An object with under this share of the frame's typical radius is a speck, unless it comes from a
+# cell. Dirt is as steady as any cell, so a speck pays this cost in every frame.
+SPECK_RADIUS, SPECK_COST = 0.55, 3.0
+# The confidence from which an object may be a small kind of cell, if most others are as small.
+SURE_CONFIDENCE = 0.8
 # Two outlines exclude each other if they share more than this part of the smaller.
 CONFLICT_SHARE = 0.3
 

@@ -33,8 +33,8 @@ class LinkedFrame:
         What it costs if a node has no predecessor, or no successor.
     links
         The ways in which earlier nodes may become these, each with its gain.
-    sure
-        Its own objects that are too sure and too large to be specks.
+    specks
+        The nodes that are too small for cells.
     bridges
         Outlines for the earlier frames that its own objects' links skip.
     linked_share
@@ -46,9 +46,14 @@ class LinkedFrame:
     start_costs: Array
     end_costs: Array
     links: Hypotheses
-    sure: Mask
+    specks: Mask
     bridges: list[Bridge]
     linked_share: float
+
+    @property
+    def sure(self) -> Mask:
+        """Its own objects that time may replace but not drop: they may be dim, or have swum by."""
+        return np.asarray(~self.specks & (np.arange(len(self.specks)) < self.candidates.own_count))
 
 
 class GraphBuilder:
@@ -62,13 +67,14 @@ class GraphBuilder:
         self._run, self._times, self._count = run, times, 0
         self._follower: tuple[Describer, Linker] | None = None
         self._latest: Cells | None = None
+        self._specks: Array = np.empty(0, int)
         self._recent = deque[Seen](maxlen=LONGEST_GAP + 2)
 
     def add(self, candidates: Candidates) -> LinkedFrame:
         """Take the next frame that has candidates. If it chose none, its runners-up stand in."""
         own = next(layer.objects for layer in candidates.layers if len(layer.objects))
         describer, linker = self._suited_to(own)
-        cells, frame = self._described(candidates, describer, typical_radius(describer.radii(own)))
+        cells, frame = self._described(candidates, describer)
         is_own = np.arange(len(cells.row)) < len(own)
         own_frame = frame._replace(labels=frame.labels[:1])
         step = linker.add(cells.take(is_own), own_frame, np.zeros(len(own), bool), np.empty(0))
@@ -77,18 +83,24 @@ class GraphBuilder:
         )
         first, latest = self._count, self._latest
         self._count, self._latest = first + len(cells.row), cells
-        sure, sizes = np.zeros(len(cells.row), bool), cells.size[is_own]
-        confidence = candidates.layers[0].objects["confidence"].to_numpy(float)
-        sure[: len(confidence)] = confidence >= c.SURE_CONFIDENCE
-        sure &= cells.size > c.SPECK_SIZE * np.median(sizes)
+        specks = self._specks_among(cells, _small(cells, candidates, len(own)), step)
         self._recent.append(Seen(first, candidates.layers[0]))
         if step is None or latest is None:
-            return LinkedFrame(candidates, first, 0 * costs, costs, NO_LINKS, sure, [], 1.0)
+            return LinkedFrame(candidates, first, 0 * costs, costs, NO_LINKS, specks, [], 1.0)
         matcher = Matcher(linker.kind, cells, frame, runners_up=len(cells.row) - len(own))
         links = _links(_expected(latest, step), matcher, step, len(own))
-        share = cells.size[step.children - first].sum() / sizes.sum()
+        share = cells.size[step.children - first].sum() / cells.size[is_own].sum()
         skipped = list(bridges(self._recent, step.parents, step.children, self._run.geometry))
-        return LinkedFrame(candidates, first, costs, costs, links, sure, skipped, share)
+        return LinkedFrame(candidates, first, costs, costs, links, specks, skipped, share)
+
+    def _specks_among(self, cells: Cells, small: Mask, step: Step | None) -> Mask:
+        """Mark the small candidates, unless they come from an object that was no speck."""
+        specks, earlier = small.copy(), cells.row[:0]
+        if step is not None:
+            earlier = np.intersect1d(self._specks, step.sources.row)
+            specks[step.children - cells.row[0]] &= np.isin(step.parents, earlier)
+        self._specks = np.append(earlier, cells.row[specks])
+        return specks
 
     def _suited_to(self, own: pd.DataFrame) -> tuple[Describer, Linker]:
         """Begin anew where round cells have become a colony, as a single coccus does."""
@@ -100,9 +112,7 @@ class GraphBuilder:
             follower = self._follower = describer, Linker(describer.kind())
         return follower
 
-    def _described(
-        self, candidates: Candidates, describer: Describer, radius: float
-    ) -> tuple[Cells, TargetFrame]:
+    def _described(self, candidates: Candidates, describer: Describer) -> tuple[Cells, TargetFrame]:
         parts, images = [], []
         for layer, offset in zip(candidates.layers, candidates.offsets, strict=True):
             if len(layer.objects):
@@ -118,7 +128,20 @@ class GraphBuilder:
         # A runner-up has no neighbours in its own layer, so it counts as the nearest object does.
         nearest = KDTree(parts[0].place).query(cells.place)[1]
         cells = cells._replace(in_colony=parts[0].in_colony[nearest] & ~cells.at_border)
-        return cells, TargetFrame(radius, tuple(images), describer.spacing)
+        return cells, TargetFrame(typical_radius(parts[0].radius), tuple(images), describer.spacing)
+
+
+def _small(cells: Cells, candidates: Candidates, own_count: int) -> Mask:
+    """Mark the candidates that are far smaller than the frame's cells.
+
+    An unsure one is compared with the larger objects, since dirt may outnumber the cells.
+    """
+    sure, small = candidates.confidence >= c.SURE_CONFIDENCE, np.ones(len(cells.row), bool)
+    # A dim nucleus has little signal and an anaphase little area, but a speck has neither.
+    for radii in cells.radius, np.sqrt(cells.size):
+        usual = np.where(sure, np.median(radii[:own_count]), typical_radius(radii[:own_count]))
+        small &= radii < c.SPECK_RADIUS * usual
+    return small
 
 
 def _expected(latest: Cells, step: Step) -> Cells:
@@ -141,7 +164,7 @@ def _links(sources: Cells, matcher: Matcher, step: Step, own_count: int) -> Hypo
     If it gained, two halves of a cell would always beat the whole, by having two links.
     """
     targets, found = matcher.targets, matcher.propose(sources)
-    found = _best_of_each_source(found.take(~found.fuses), own_count)
+    found = _best_of_each_source(found, own_count)
     odds = matcher.odds(sources, found)
     source, target = sources.row[found.sources[:, 0]], targets.row[found.targets[:, 0]]
     made = np.isin(source << 32 | target, step.parents << 32 | step.children) & ~found.divides

@@ -50,7 +50,7 @@ def decisions(
                 bridge
                 for frame, taken in zip(window, choices, strict=False)
                 for bridge in frame.bridges
-                if taken[bridge.after - frame.first] and frame.sure[bridge.after - frame.first]
+                if taken[node := bridge.after - frame.first] and not frame.specks[node]
             ]
             chosen = iter(choices)
             for layers in decided:
@@ -70,7 +70,7 @@ def _decided(window: list[LinkedFrame], count: int, earlier: _Open) -> tuple[lis
     first, sizes = window[0].first, [len(frame.end_costs) for frame in window]
     nodes = np.append(earlier.nodes, first + np.arange(sum(sizes)))
     end_costs = np.concatenate([earlier.end_costs, *(frame.end_costs for frame in window)])
-    links = Hypotheses(*map(np.concatenate, zip(*(frame.links for frame in window), strict=True)))
+    links = Hypotheses.joined(*(frame.links for frame in window))
     links = links.take(np.isin(links.sources[:, 0], nodes))
     sources, targets = (
         np.where(ends == NONE, NONE, np.searchsorted(nodes, ends)) for ends in links[:2]
@@ -114,9 +114,9 @@ def _best(window: list[LinkedFrame], earlier: _Open, links: Hypotheses) -> tuple
         format="csc",
     )
     limits = np.append(np.ones(exclusive.shape[0]), np.zeros(2 * len(gains)))
-    best = best_choice(
-        np.append(gains - trust * (starts + ends), trust * worth[useful]), uses, limits
-    )
+    specks = np.concatenate([np.zeros(before, bool), *(frame.specks for frame in window)])
+    costs = starts + ends + c.SPECK_COST * specks
+    best = best_choice(np.append(gains - trust * costs, trust * worth[useful]), uses, limits)
     made = np.zeros(len(sources), bool)
     if best is None:
         return own, made

@@ -27,6 +27,10 @@ class Cells(NamedTuple):
         The centroid; for an object missing since frame `t`, where it should be by now.
     size
         The quantity that changes least between frames: a bacterium's area, a nucleus's signal.
+    radius
+        That of a disc or a ball that is as large.
+    brightness
+        A nucleus's mean above the background; 1 where that is not used.
     in_colony
         It is a bacterium that touches another, away from the border.
     phases
@@ -47,6 +51,8 @@ class Cells(NamedTuple):
     seen: Array
     place: Array
     size: Array
+    radius: Array
+    brightness: Array
     at_border: Mask
     in_colony: Mask
     phases: Array

@@ -16,6 +16,11 @@ from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import phase_probabilities
 from cellsieve.engine.methods import method_of
 
+# Brightness is used if more than this share of the nuclei are brighter than their background.
+GLOWING_SHARE = 0.9
+# The share of the median brightness below which the background's error outweighs a nucleus's own.
+DIMMEST = 0.1
+
 
 @dataclass(frozen=True, eq=False)
 class Describer:
@@ -23,9 +28,8 @@ class Describer:
 
     Attributes
     ----------
-    brightness
-        The column by which sizes are weighted, if any. Chromatin shrinks and brightens in mitosis,
-        so a nucleus's volume times its brightness is steadier than its volume.
+    dimmest
+        The least brightness that a nucleus is taken to have; None if brightness is not used.
     spacing
         The voxel's size for the tracker.
     counts, times
@@ -34,7 +38,7 @@ class Describer:
 
     run: Run
     bacteria: bool
-    brightness: str | None
+    dimmest: float | None
     spacing: tuple[float, ...]
     counts: Array
     times: Array
@@ -52,12 +56,10 @@ class Describer:
         numbers, times = np.arange(geometry.frame_count), Clock.of(geometry).times
         filmed = numbers - np.searchsorted(geometry.missing, numbers)
         steps = times / np.median(np.diff(times)) / stride
-        bacteria, name = (
-            are_bacteria(Result(run, objects=objects)),
-            f"mean_intensity_c{run.channel or 0}",
-        )
-        bright = not bacteria and name in objects and bool((objects[name] > 0).all())
-        return cls(run, bacteria, name if bright else None, spacing, filmed // stride, steps)
+        bacteria, means = are_bacteria(Result(run, objects=objects)), _brightness(objects, run)
+        glows = not bacteria and np.mean(means > 0) > GLOWING_SHARE
+        dimmest = DIMMEST * float(np.nanmedian(means)) if glows else None
+        return cls(run, bacteria, dimmest, spacing, filmed // stride, steps)
 
     @property
     def phases(self) -> list[str]:
@@ -74,6 +76,9 @@ class Describer:
         frames, at_border = objects["t"].to_numpy(np.int64), marked(objects, "touches_border")
         extent = objects[size_column(geometry, objects)].to_numpy(float)
         touching = objects["neighbours"].to_numpy() > 0 if self.bacteria else False
+        brightness = np.ones(count)
+        if self.dimmest is not None:
+            brightness = np.fmax(_brightness(objects, self.run), self.dimmest)
         return Cells(
             row=np.arange(count),
             label=objects["label"].to_numpy(np.uint32),
@@ -81,7 +86,9 @@ class Describer:
             time=self.times[frames],
             seen=self.counts[frames],
             place=place,
-            size=extent * self._weights(objects),
+            size=extent * brightness,
+            radius=radii(objects, geometry),
+            brightness=brightness,
             at_border=at_border,
             in_colony=touching & ~at_border,
             phases=phase_probabilities(objects, phases) if phases else np.empty((count, 0)),
@@ -92,13 +99,13 @@ class Describer:
             mother=np.full(count, NO_PARENT),
         )
 
-    def radii(self, objects: pd.DataFrame) -> Array:
-        return radii(objects, self.run.geometry)
 
-    def _weights(self, objects: pd.DataFrame) -> Array | float:
-        if self.brightness is None:
-            return 1.0
-        return np.asarray(objects[self.brightness].to_numpy(float).clip(np.finfo(np.float32).tiny))
+def _brightness(objects: pd.DataFrame, run: Run) -> Array:
+    """Return each object's mean, less the background if the table has that; else zeros."""
+    for name in f"corrected_mean_c{run.channel or 0}", f"mean_intensity_c{run.channel or 0}":
+        if name in objects:
+            return objects[name].to_numpy(float)
+    return np.zeros(len(objects))
 
 
 def typical_radius(radii: Array) -> float:

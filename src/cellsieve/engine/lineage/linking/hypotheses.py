@@ -43,6 +43,9 @@ class Hypotheses(NamedTuple):
     def take(self, which: Array) -> "Hypotheses":
         return Hypotheses(*(values[which] for values in self))
 
+    def joined(self, *others: "Hypotheses") -> "Hypotheses":
+        return Hypotheses(*map(np.concatenate, zip(self, *others, strict=True)))
+
     @property
     def divides(self) -> Mask:
         return np.asarray(self.targets[:, 1] != NONE)
@@ -69,7 +72,7 @@ class Matcher:
         self._start_costs = START_COST + _cost_of_place(targets)
 
     def propose(self, sources: Cells) -> Hypotheses:
-        """List the hypotheses with a positive score, for sources at their predicted places."""
+        """List the links and divisions that score above zero, for sources as they are expected."""
         near = self._near(sources)
         source, column = np.nonzero(near != NONE)
         under = self.kind.under(sources, self.frame)
@@ -83,8 +86,7 @@ class Matcher:
         links = Hypotheses(
             _alone(source), _alone(near[source, column]), link_scores[source, column]
         )
-        parts = [links, self._divisions(bare, near, covered, link_scores), self._fusions(sources)]
-        joined = Hypotheses(*map(np.concatenate, zip(*parts, strict=True)))
+        joined = links.joined(self._divisions(bare, near, covered, link_scores))
         return joined.take(joined.scores > 0)
 
     def odds(self, sources: Cells, found: Hypotheses) -> Array:
@@ -107,7 +109,7 @@ class Matcher:
             found.append(self.kind.division(mothers, one, other, covered, self.frame))
         return found
 
-    def resemblance(self, sources: Cells, target: Array) -> Array:
+    def _resemblance(self, sources: Cells, target: Array) -> Array:
         """Return the score of linking each source to its counterpart in `target`."""
         covered = self._covered(self.kind.under(sources, self.frame), target)
         return self._link_scores(sources, target, covered)
@@ -158,7 +160,7 @@ class Matcher:
         worthwhile = scores > link_scores[both].max(axis=1)
         return Hypotheses(_alone(source), near[both], scores).take(worthwhile)
 
-    def _fusions(self, sources: Cells) -> Hypotheses:
+    def fusions(self, sources: Cells) -> Hypotheses:
         """Try each target as two of the sources nearest to it. The later or larger comes first."""
         count = min(CLUMP_CANDIDATES, len(sources.row))
         near = KDTree(sources.place).query(self.targets.place, range(1, count + 1))[1]
@@ -176,8 +178,8 @@ class Matcher:
             [FUSION_COST, LASTING_CLUMP_COST],
             CLUMP_COST,
         )
-        scores = self.resemblance(one.fused(other), target) + self._end_costs(other) - costs
-        return Hypotheses(pairs, _alone(target), scores)
+        scores = self._resemblance(one.fused(other), target) + self._end_costs(other) - costs
+        return Hypotheses(pairs, _alone(target), scores).take(scores > 0)
 
 
 def are_newborn_sisters(one: Cells, other: Cells, now: Array) -> Mask:

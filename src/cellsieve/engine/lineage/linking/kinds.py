@@ -129,6 +129,10 @@ class Nuclei(CellKind):
         "separation": Cue(start=0.45, floor=0.3, chance=0.4, centre=0.8),
         "shared_size": Cue(start=0.4, floor=0.25, chance=0.5, centre=0.0),
         "unevenness": Cue(start=0.18, floor=0.1, chance=0.5),
+        "brightening": Cue(start=0.2, floor=0.12, chance=0.3, centre=0.0),
+        "newborn_brightening": Cue(start=0.3, floor=0.2, chance=0.3, centre=0.0),
+        "uneven_brightness": Cue(start=0.2, floor=0.12, chance=0.3),
+        "newborn_radius": Cue(start=0.25, floor=0.15, chance=0.25, centre=-0.3),
     }
     size_tolerance = 1.6
     division_cost = 5.0
@@ -139,16 +143,26 @@ class Nuclei(CellKind):
     def under(self, sources: Cells, frame: TargetFrame) -> Array:
         return np.empty((len(sources.row), 0), np.uint32)
 
+    def link(self, before: Cells, after: Cells, covered: Array, frame: TargetFrame) -> Differences:
+        differences = super().link(before, after, covered, frame)
+        change = np.log(after.brightness / before.brightness)[:, None]
+        return differences | {"brightening": (change, differences["move"][1])}
+
     def division(
         self, mother: Cells, one: Cells, other: Cells, covered: Array, frame: TargetFrame
     ) -> Differences:
         frames = _elapsed(mother, one)
         apart = np.linalg.norm(one.place - other.place, axis=1) / frame.radius
+        brightness = np.sqrt(one.brightness * other.brightness)
+        larger = np.maximum(one.radius, other.radius)
         return {
             "midpoint": (((one.place + other.place) / 2 - mother.place) / frame.radius, frames),
             "separation": (np.log(apart + 0.1)[:, None], frames),
             "shared_size": (np.log((one.size + other.size) / mother.size)[:, None], frames),
             "unevenness": (np.log(one.size / other.size)[:, None], 1.0),
+            "newborn_brightening": (np.log(brightness / mother.brightness)[:, None], frames),
+            "uneven_brightness": (np.log(one.brightness / other.brightness)[:, None], 1.0),
+            "newborn_radius": (np.log(larger / frame.radius)[:, None], frames),
         }
 
 

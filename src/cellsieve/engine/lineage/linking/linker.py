@@ -86,8 +86,8 @@ class Linker:
         latest = sources.t == sources.t.max()
         elapsed = targets.time[0] - sources.time.max()
         moved = sources._replace(place=sources.place + self._persistence * elapsed * sources.step)
-        moved = _expected(moved, latest, matcher)
-        chosen = best_set(matcher.propose(moved))
+        moved, found = _expected(moved, latest, matcher)
+        chosen = best_set(found.joined(matcher.fusions(moved)))
         for differences in matcher.differences(moved, chosen):
             self.kind.learn(differences, keep=True)
         one, other = map(moved.take, chosen.sources.T)
@@ -125,25 +125,30 @@ class Linker:
         targets.mother[successors] = mother[which]
 
 
-def _expected(sources: Cells, latest: Mask, matcher: Matcher) -> Cells:
-    """Move the sources with the stage, their colony and their neighbours, into the next frame."""
+def _expected(sources: Cells, latest: Mask, matcher: Matcher) -> tuple[Cells, Hypotheses]:
+    """Move the sources with the stage, their colony and their neighbours, into the next frame.
+
+    Also returns the links and divisions that they may then have.
+    """
     targets, radius = matcher.targets, matcher.frame.radius
     seen = sources.seen == sources.seen.max()
     moved = sources._replace(place=sources.place + stage_shift(sources.take(seen), matcher))
     if moved.spread.size:
         moved = swollen(moved, seen, targets, radius)
+    found = matcher.propose(moved)
     for _ in range(ROUNDS):
-        sure = mutual_best(matcher.propose(moved))
-        sure = sure.take(latest[sure.sources[:, 0]] & ~sure.fuses)
+        sure = mutual_best(found)
+        sure = sure.take(latest[sure.sources[:, 0]])
         matched = sure.sources[:, 0]
         errors = _arrivals(sure, targets) - moved.place[matched]
         correction = shared_motion(moved.place, matched, errors, radius)
+        if np.abs(correction).max() < SETTLED * radius:
+            break
         moved = moved._replace(place=moved.place + correction)
         for differences in matcher.differences(moved, sure):
             matcher.kind.learn(differences, keep=False)
-        if np.abs(correction).max() < SETTLED * radius:
-            break
-    return moved
+        found = matcher.propose(moved)
+    return moved, found
 
 
 def _with_further_daughters(
@@ -180,7 +185,7 @@ def _seen_through(clumps: Hypotheses, sources: Cells, targets: Cells) -> Cells:
     """
     (host, hidden), clump = map(sources.take, clumps.sources.T), clumps.targets[:, 0]
     drift = targets.place[clump] - host.fused(hidden).place
-    for field in "size", "footprint", "spread":
+    for field in "size", "radius", "brightness", "footprint", "spread":
         getattr(targets, field)[clump] = getattr(host, field)
     targets.place[clump] = host.place + drift
     return hidden._replace(place=hidden.place + drift, seen=targets.t[clump])

@@ -31,7 +31,8 @@ def stage_shift(sources: Cells, matcher: Matcher) -> Array:
     targets, radius = matcher.targets, matcher.frame.radius
 
     def support(shift: Array) -> float:
-        scores = mutual_best(matcher.propose(voters._replace(place=voters.place + shift))).scores
+        moved = voters._replace(place=voters.place + shift)
+        scores = mutual_best(matcher.propose(moved).joined(matcher.fusions(moved))).scores
         # Long shifts are penalised, or a lone object would match any other at any distance.
         return float(scores.sum() - 4 * np.log1p(np.linalg.norm(shift) / radius))
 

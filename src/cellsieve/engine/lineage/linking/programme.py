@@ -18,7 +18,8 @@ def best_choice(gains: Array, uses: sparse.csc_array, limits: Array) -> Mask | N
     within = LinearConstraint(uses, ub=limits)
 
     def solved(least: Array | float, whole: bool) -> Array | None:
-        options = {"time_limit": TIME_LIMIT_S}
+        # Presolving the relaxed programme takes longer than it saves.
+        options = {"time_limit": TIME_LIMIT_S, "presolve": whole}
         bounds = Bounds(least, 1)
         found = milp(-gains, constraints=within, bounds=bounds, integrality=whole, options=options)
         # A search that was stopped may still hold a choice that keeps every limit.
