@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import tifffile
-from PIL import Image
 from scipy import ndimage
 
 import cellsieve
-from cellsieve.io.images import find_images
+from cellsieve.engine.data.source import Source
+from cellsieve.engine.training.masks import MaskedImage
+from cellsieve.io.images import find_images, open_labels
 
 PUBLIC_SETS = tomllib.loads(Path(__file__).with_name("public_sets.toml").read_text("utf-8"))
 # The tables that a set may have in place of masks.
@@ -89,14 +89,12 @@ class ImageSet:
 
     def mask(self, name):
         """Return an image's true labels, in its shape. They are negative where not judged."""
-        path, geometry = self.masks[name], self.open(name).geometry
-        is_tiff = path.suffix.lower() in (".tif", ".tiff")
-        mask = (tifffile.imread(path) if is_tiff else np.asarray(Image.open(path))).astype(np.int32)
-        if mask.squeeze().shape != tuple(size for size in geometry.shape if size > 1):
-            raise cellsieve.InputError(
-                f"{path} has the shape {mask.shape}, but its image has {geometry.shape}"
-            )
-        mask = mask.reshape(geometry.shape)
+        path, stack = str(self.masks[name]), self.open(name)
+        stored = MaskedImage(stack, open_labels(Source(path=path), guess_axes=True).data, path)
+        geometry = stack.geometry
+        mask = np.zeros(geometry.shape, np.int32)
+        for t in range(geometry.frame_count):
+            mask[geometry.frame_index(t)] = stored.values(t)
         is_binary = not ((mask > 0) & (mask < mask.max())).any()
         for t in range(geometry.frame_count):
             frame = mask[geometry.frame_index(t)]

@@ -26,8 +26,8 @@ MEASURES = {
 }
 GIVEN = {"nothing": "nothing", "sizes": "clicks with sizes", "clicks": "clicks alone"}
 LEGEND = """\
-The number of clicks or outlines that taught the model is in brackets. The paper preset is given
-nothing (MAMLE, apart from the modality) or clicks (AGITA, with sizes where the set has them).
+The number of clicks or outlines that taught the model is in brackets. Under "Paper preset", MAMLE
+is told only the modality, and AGITA gets the clicks, with their sizes if they have any.
 
 † The shipped weights were allowed to learn from this set, so expect less on your own images.
 

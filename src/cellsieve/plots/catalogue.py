@@ -46,15 +46,17 @@ class PlotKind(NamedTuple):
     advice
         What the mouse does in it, or how to read it.
     optional
-        How many more may follow them.
+        How many more names of columns may follow.
     view
         What the plot gets of a result: by default, the objects in the gate.
     pooled
         It takes a list of results in place of one.
     image
         It takes the keywords `stack` and `channel`.
-    by_channel, by_track
-        It takes the keyword `channel` but no image; it takes the keyword `track`.
+    by_channel
+        It takes the keyword `channel` but no image.
+    by_track
+        It takes the keyword `track`.
     compares
         Its column is a measure of an `Experiment`, and it takes the keyword `control`.
     """

@@ -18,7 +18,15 @@ from cellsieve.engine.experiment.caveats import unlike
 from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.groups import CONDITION, REPLICATE
 from cellsieve.plots.drawing.data import attach_data
-from cellsieve.plots.drawing.style import FONT_SIZE, column_title, dress, ink, legend, note, number
+from cellsieve.plots.drawing.style import (
+    FONT_SIZE,
+    column_title,
+    ink,
+    label_axes,
+    legend,
+    note,
+    number,
+)
 from cellsieve.plots.measurements import bin_edges
 
 # Small dots drawn for a condition. The means always describe all values.
@@ -77,7 +85,7 @@ def plot_comparison(
     title = column_title(measure, experiment.fields[0].result.run.channel_names)
     differences = " and ".join(unlike(experiment.fields))
     warning = differences and f"The images have different {differences}"
-    dress(ax, warning, title + _leave_out_strays(ax))
+    label_axes(ax, warning, title + _leave_out_strays(ax))
     if len(names) <= len(PALETTE):
         key = {f"{REPLICATE} {n}" if n.isdecimal() else n: looks[n][0] for n in names if n}
         legend(ax, key, beside=True)

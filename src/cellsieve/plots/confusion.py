@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from cellsieve.plots.drawing.data import attach_data
-from cellsieve.plots.drawing.style import FONT_SIZE, dress, ink, note
+from cellsieve.plots.drawing.style import FONT_SIZE, ink, label_axes, note
 
 
 def plot_confusion(ax: Axes, table: pd.DataFrame) -> None:
@@ -30,5 +30,5 @@ def plot_confusion(ax: Axes, table: pd.DataFrame) -> None:
         rotation_mode="anchor", parse_math=False,
     )  # fmt: skip
     ax.set_yticks(range(len(table)), list(map(str, table.index)), parse_math=False)
-    dress(ax, "Predicted", "True")
+    label_axes(ax, "Predicted", "True")
     attach_data(ax, table.rename_axis("true").reset_index(allow_duplicates=True))

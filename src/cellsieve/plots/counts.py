@@ -10,7 +10,7 @@ from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.phase_order import INTERPHASE, phase_ranks
 from cellsieve.plots.drawing.colouring import class_colours
 from cellsieve.plots.drawing.data import attach_data
-from cellsieve.plots.drawing.style import dress, ink, legend, note
+from cellsieve.plots.drawing.style import ink, label_axes, legend, note
 
 
 def class_counts(result: Result) -> pd.DataFrame:
@@ -52,14 +52,14 @@ def plot_class_counts(ax: Axes, result: Result) -> None:
         ax.set_ylim(len(colours), -1)
         ax.margins(x=0.12)
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        dress(ax, "Objects")
+        label_axes(ax, "Objects")
         return
     clock = Clock.of(result.run.geometry)
     times = clock.at(counts.index)
     ax.stackplot(times, counts.to_numpy().T, colors=list(colours.values()), linewidth=0)
     ax.margins(x=0)
     ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))
-    dress(ax, f"Time ({clock.unit})", "Objects")
+    label_axes(ax, f"Time ({clock.unit})", "Objects")
     legend(ax, colours)
 
 
@@ -73,7 +73,7 @@ def plot_mitotic_index(ax: Axes, result: Result) -> None:
     marker = "o" if len(index) < 30 else ""
     ax.plot(clock.at(index.index), index, color="#d55e00", marker=marker, ms=3, lw=1.4)
     ax.set_ylim(bottom=0)
-    dress(ax, f"Time ({clock.unit})", "Mitotic index (%)")
+    label_axes(ax, f"Time ({clock.unit})", "Mitotic index (%)")
     attach_data(ax, _timed(index.rename_axis("t").rename(MITOTIC_INDEX), result))
 
 

@@ -13,7 +13,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.columns import marked
 from cellsieve.plots.drawing.data import attach_data
 from cellsieve.plots.drawing.profiles import add_colour_bar, on_grid, profiles_of, shown_column
-from cellsieve.plots.drawing.style import column_title, dress, ink, note
+from cellsieve.plots.drawing.style import column_title, ink, label_axes, note
 
 Orientation: TypeAlias = Literal["auto", "old pole", "brighter half", "none"]
 
@@ -78,7 +78,7 @@ def plot_demograph(
     reach, distance = float(rows.columns[-1]), f"from_midcell_{unit}"
     ax.imshow(values, "viridis", aspect="auto", extent=(-reach, reach, len(values), 0))
     side = "" if orient == "none" else f", {orient} left"
-    dress(ax, column_title(distance) + side, "Cells, sorted by length")
+    label_axes(ax, column_title(distance) + side, "Cells, sorted by length")
     _name_blocks(ax, cells["condition"])
     shown = "Width" if column.startswith("width") else "signal" + column[len("corrected_mean") :]
     title = column_title(shown, results[0].run.channel_names)

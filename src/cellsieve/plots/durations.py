@@ -16,7 +16,7 @@ from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.engine.lineage.cycles import phase_spells
 from cellsieve.plots.drawing.colouring import class_colours
 from cellsieve.plots.drawing.data import attach_data
-from cellsieve.plots.drawing.style import column_title, dress, ink, note
+from cellsieve.plots.drawing.style import column_title, ink, label_axes, note
 
 # Dots drawn per group; the box always describes all values.
 MOST_DOTS = 300
@@ -46,7 +46,7 @@ def plot_phase_durations(ax: Axes, result: Result) -> None:
     else:
         ax.set_xlim(left=0)
     duration = f"duration_{Clock.of(result.run.geometry).unit}"
-    dress(ax, column_title(duration))
+    label_axes(ax, column_title(duration))
     attach_data(ax, spells.rename(columns={"duration": duration}))
 
 
@@ -60,7 +60,7 @@ def plot_cycle_durations(ax: Axes, result: Result) -> None:
     names = [f"generation {generation}" for generation, _ in groups]
     plot_groups(ax, names, [values.to_numpy() for _, values in groups], PALETTE[:1] * len(names))
     ax.set_xlim(0, 1.05 * cycles[f"duration_{unit}"].max())
-    dress(ax, f"Birth to division ({unit})")
+    label_axes(ax, f"Birth to division ({unit})")
     attach_data(ax, cycles[["track_id", "generation", f"duration_{unit}"]])
 
 
@@ -72,7 +72,7 @@ def plot_division_lengths(ax: Axes, result: Result) -> None:
         note(ax, NO_CYCLE if cycles.empty else "These objects have no measured lengths")
         return
     ax.plot(cycles[x], cycles[y], "o", color=PALETTE[0], ms=3.5, mew=0, alpha=0.7)
-    dress(ax, column_title(x), column_title(y))
+    label_axes(ax, column_title(x), column_title(y))
     attach_data(ax, cycles[["track_id", x, y]])
 
 

@@ -14,7 +14,7 @@ from cellsieve.engine.lineage.columns import is_tracked, marked
 from cellsieve.engine.lineage.family_trees import parent_rows, roots
 from cellsieve.plots.drawing.data import attach_data
 from cellsieve.plots.drawing.profiles import add_colour_bar, on_grid, profiles_of, shown_column
-from cellsieve.plots.drawing.style import column_title, dress, ink, note
+from cellsieve.plots.drawing.style import column_title, ink, label_axes, note
 
 
 def plot_kymograph(
@@ -53,7 +53,7 @@ def plot_kymograph(
     known = marked(cells, "old_pole_known")[-1] and "t" in result.findings.profiles
     time, distance = f"time_{clock.unit}", f"from_midcell_{unit}"
     last = f"; track {cells['track_id'].iloc[-1]} and its ancestors"
-    dress(
+    label_axes(
         ax, column_title(time) + last, column_title(distance) + "\nits old pole down" * bool(known)
     )
     add_colour_bar(ax, values, column_title(column, result.run.channel_names))

@@ -11,7 +11,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.plots.drawing.colouring import class_colours
 from cellsieve.plots.drawing.data import attach_data
 from cellsieve.plots.drawing.picker import Picker, no_picks
-from cellsieve.plots.drawing.style import column_title, dress, legend, note
+from cellsieve.plots.drawing.style import column_title, label_axes, legend, note
 
 
 def bin_edges(values: Array) -> Array:
@@ -60,7 +60,7 @@ def plot_histogram(ax: Axes, result: Result, column: str, edges: Array | None = 
     ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     beyond = np.count_nonzero(finite & ~shown)
     title = column_title(column, result.run.channel_names)
-    dress(ax, title + f"; {beyond:,} beyond this range" * bool(beyond), "Objects")
+    label_axes(ax, title + f"; {beyond:,} beyond this range" * bool(beyond), "Objects")
     legend(ax, colours)
 
 
@@ -83,7 +83,7 @@ def plot_scatter(ax: Axes, result: Result, x: str, y: str) -> Picker:
     for name in classes.value_counts().index:
         chosen = points[finite & (classes == name).to_numpy()]
         ax.plot(*chosen.T, "o", color=colours[name], ms=size, mew=0, alpha=0.75, rasterized=True)
-    dress(ax, *(column_title(name, result.run.channel_names) for name in (x, y)))
+    label_axes(ax, *(column_title(name, result.run.channel_names) for name in (x, y)))
     attach_data(ax, result.objects.loc[finite, list(dict.fromkeys(["label", "t", "class", x, y]))])
     legend(ax, colours)
     return Picker(ax, result.objects["label"].to_numpy()[finite], points[finite])

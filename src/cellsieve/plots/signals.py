@@ -13,7 +13,7 @@ from cellsieve.engine.lineage.columns import is_tracked, marked
 from cellsieve.engine.lineage.family_trees import parent_rows
 from cellsieve.plots.drawing.data import attach_data
 from cellsieve.plots.drawing.picker import Picker, no_picks
-from cellsieve.plots.drawing.style import column_title, dress, ink, legend, note
+from cellsieve.plots.drawing.style import column_title, ink, label_axes, legend, note
 
 # Links that are drawn along tracks. More only fill the plot, and overflow matplotlib's renderer.
 MOST_LINKS = 6_000
@@ -51,7 +51,7 @@ def plot_foci_map(ax: Axes, result: Result | Sequence[Result], channel: int | No
     ax.yaxis.set_inverted(True)
     shown = column_title(f"foci_c{channel}", results[0].run.channel_names)
     across = f"{shown}: {column_title(distance).lower()}" + ", old pole left" * oriented
-    dress(ax, across, column_title(f"cell_{length}"))
+    label_axes(ax, across, column_title(f"cell_{length}"))
     legend(ax, colours)
     return attach_data(ax, foci[["condition", "image", "label", length, distance, "along"]])
 
@@ -90,7 +90,7 @@ def plot_track_signal(ax: Axes, result: Result, column: str) -> Picker:
     medians = pd.Series(values).groupby(points[:, 0]).median().dropna()
     ax.plot(medians.index, medians, color=ink(ax), linewidth=1.8)
     time = f"time_{clock.unit}"
-    dress(ax, column_title(time), column_title(column, result.run.channel_names))
+    label_axes(ax, column_title(time), column_title(column, result.run.channel_names))
     thin = "each track" if len(drawn) == len(tracks) else f"{len(drawn):,} random tracks"
     legend(ax, {thin: PALETTE[0], "median": ink(ax)})
     table = objects[["track_id", "label"]].assign(**{time: points[:, 0], column: values})

@@ -13,7 +13,7 @@ from cellsieve.engine.experiment.experiment import Experiment
 from cellsieve.engine.experiment.groups import CONDITION, REPLICATE
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.plots.drawing.data import attach_data
-from cellsieve.plots.drawing.style import column_title, dress, legend, note
+from cellsieve.plots.drawing.style import column_title, label_axes, legend, note
 
 
 def plot_time_course(
@@ -45,6 +45,6 @@ def plot_time_course(
         note(ax, "This has no value in single frames")
         return
     ax.margins(x=0)
-    dress(ax, column_title(time), column_title(measure, run.channel_names))
+    label_axes(ax, column_title(time), column_title(measure, run.channel_names))
     legend(ax, colours)
     attach_data(ax, pd.concat(rows))

@@ -19,7 +19,7 @@ from cellsieve.engine.lineage.family_trees import NO_PARENT, parent_rows, roots,
 from cellsieve.plots.drawing.colouring import CLASS, colouring
 from cellsieve.plots.drawing.data import attach_data
 from cellsieve.plots.drawing.picker import Picker, no_picks
-from cellsieve.plots.drawing.style import FONT_SIZE, dress, ink, legend, note
+from cellsieve.plots.drawing.style import FONT_SIZE, ink, label_axes, legend, note
 
 # The size of the tracks' numbers.
 LABEL_POINTS = FONT_SIZE - 2
@@ -93,7 +93,7 @@ def plot_lineage_tree(
     ax.set_ylim(lanes - 0.5 + 0.02 * lanes, -0.5 - 0.02 * lanes)
     ax.add_artist(_TrackNumbers(places.assign(start=left[tracks["first_row"]]), ink(ax)))
     ax.margins(x=0.01)
-    dress(ax, f"Time ({clock.unit})")
+    label_axes(ax, f"Time ({clock.unit})")
     ax.set_yticks([])
     ax.spines["left"].set_visible(False)
     legend(ax, painted.key)

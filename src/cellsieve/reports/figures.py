@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from cellsieve.engine.data.classes import PALETTE
 from cellsieve.plots.catalogue import ALONG_TRACKS, COUNTS, MITOSES, PLOTS, TREE
 from cellsieve.plots.drawing.data import attach_data
-from cellsieve.plots.drawing.style import column_title, dress
+from cellsieve.plots.drawing.style import column_title, label_axes
 from cellsieve.plots.durations import plot_groups
 from cellsieve.plots.measurements import bin_edges, plot_histogram
 from cellsieve.reports.pictures import CARD_INCHES, WIDE_INCHES, Section, plotted
@@ -34,7 +34,7 @@ def comparison(subjects: Sequence[Subject]) -> Section:
                 [subjects[place].measures[column] for place in places],
                 [PALETTE[place % len(PALETTE)] for place in places],
             )
-            dress(ax, column_title(column))
+            label_axes(ax, column_title(column))
             values = {subjects[p].name: pd.Series(subjects[p].measures[column]) for p in places}
             attach_data(ax, pd.concat(values, names=["image"]).rename(column).reset_index(0))
 

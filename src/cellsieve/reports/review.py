@@ -19,7 +19,7 @@ SHOWN, WIDTH_PX = 12, 280
 REACH = 3.5
 
 
-class Suspect(NamedTuple):
+class Thumbnail(NamedTuple):
     label: int
     t: int
     class_name: str
@@ -32,7 +32,7 @@ class Review(NamedTuple):
 
     name: str
     counts: dict[str, int]
-    suspects: list[Suspect]
+    thumbnails: list[Thumbnail]
 
 
 def review(subject: Subject) -> Review:
@@ -40,16 +40,16 @@ def review(subject: Subject) -> Review:
     ranked = subject.to_review
     turns = ranked.groupby("reason").cumcount().to_numpy()
     chosen = ranked.iloc[np.argsort(turns, kind="stable")[:SHOWN]]
-    suspects = []
+    thumbnails = []
     for t in np.unique(chosen["t"]).tolist():
         image, present = subject.image(t), chosen[chosen["t"] == t]
         for row in range(len(present)):
             label, name, reason = present.iloc[row][["label", "class", "reason"]]
             address = _thumbnail(subject, present.iloc[[row]], image)
-            suspects.append(Suspect(label, t, name, reason, address))
+            thumbnails.append(Thumbnail(label, t, name, reason, address))
         del image  # Before the next frame is read.
     counts = {str(reason): count for reason, count in ranked["reason"].value_counts().items()}
-    return Review(subject.name, counts, suspects)
+    return Review(subject.name, counts, thumbnails)
 
 
 def _thumbnail(subject: Subject, one: pd.DataFrame, image: LazyArray | None) -> str:

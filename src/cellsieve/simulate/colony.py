@@ -56,13 +56,14 @@ def simulate_colony(
         "rods" or "cocci".
     layout
         "colony" is one dense patch, "lawn" a dense field, and "separate" cells do not touch.
+        A movie is always a colony.
     cells
         How many there are (in the last frame); by default, as many as suit the field.
         Those pushed out of the field are not in the truth.
     frames, founders
         With several frames, a colony grows from `founders` cells.
     cell_width
-        In pixels.
+        A cell's width in pixels.
     bend
         The spread of the rods' curvature times their width: 0 is straight and 0.2 a comma.
     filaments
@@ -119,9 +120,9 @@ def simulate_colony(
         shown["id"],
         np.full(count, -1) if mothers is None else mothers,
     )
-    scene = _Colony(seed, shape, modality, cell_width, noise, times, shown)
+    drawing = _Colony(seed, shape, modality, cell_width, noise, times, shown)
     geometry = movie_geometry(frames, shape, (pixel, pixel), round(DOUBLING_S * doublings, 1))
-    return assemble("colony", settings, geometry, objects, scene.labels, scene.render)
+    return assemble("colony", settings, geometry, objects, drawing.labels, drawing.render)
 
 
 def _in_view(cells: Array, shape: tuple[int, int]) -> Array:

@@ -49,12 +49,13 @@ def simulate_embryo(
     seed
         Fixes everything that is random.
     shape
-        A frame's ZYX or YX size. The embryo fills it.
+        A frame's ZYX or YX size in voxels. The embryo fills it.
     frames, cells
         The movie's length, and its first and last number of cells. One frame gives a still of
         the last moment. Each phase is seen in every cycle at a dozen frames per doubling.
     voxel_um
-        By default the field is 56 micrometres long and 31 deep, whatever its `shape`.
+        The voxel's micrometres along each axis. By default the field is 56 micrometres long and
+        31 deep, whatever its `shape`.
     crowding
         A nucleus's radius over its cell's at the end. Nuclei start to touch at about 0.7.
     fading, depth_loss
@@ -112,7 +113,7 @@ def simulate_embryo(
     facing = np.where(ages < PHASE_ENDS["telophase"], pedigree.mother[cell], cell)
     look = looks(ages)
     look[:, 2] *= rng.lognormal(0, 0.1, len(radii))[cell]
-    scene = HistoneMovie(
+    drawing = HistoneMovie(
         seed=seed,
         shape=tuple(shape),
         spacing=spacing,
@@ -135,4 +136,4 @@ def simulate_embryo(
     objects = truth_table(times, centres, phases, measures, cell, pedigree.mother)
     interval_s = round(_CYCLE_S * pedigree.end / max(frames - 1, 1), 1)
     geometry = movie_geometry(frames, tuple(shape), tuple(voxel_um), interval_s)
-    return assemble("embryo", AgitaSettings(), geometry, objects, scene.labels, scene.render)
+    return assemble("embryo", AgitaSettings(), geometry, objects, drawing.labels, drawing.render)

@@ -98,7 +98,7 @@ def simulate_monolayer(
     look[:, 2] *= _expression(pedigree, brightness_range, rng)[cell]
     # Until its envelope has formed, a nucleus lies across its mother's spindle.
     facing = np.where(ages < PHASE_ENDS["telophase"], pedigree.mother[cell], cell)
-    scene = HistoneMovie(
+    drawing = HistoneMovie(
         seed=seed,
         shape=tuple(shape),
         spacing=spacing,
@@ -118,7 +118,7 @@ def simulate_monolayer(
     areas = {"area_um2": math.pi * radii[cell] ** 2 * look[:, 0] * look[:, 1]}
     objects = truth_table(times, centres, phases, areas, cell, pedigree.mother)
     geometry = movie_geometry(frames, tuple(shape), (_PIXEL_UM,) * 2, _INTERVAL_S)
-    return assemble("monolayer", AgitaSettings(), geometry, objects, scene.labels, scene.render)
+    return assemble("monolayer", AgitaSettings(), geometry, objects, drawing.labels, drawing.render)
 
 
 def _in_units_of(end: float, pedigree: Pedigree) -> Pedigree:

@@ -20,8 +20,8 @@ DESIGN = ("groups", "groups_by_user", "gate", "region")
 # Columns that cellsieve's own tables put beside the groups.
 _RESERVED = ("image", "region", "in_gate", "gate")
 
-# Strain, treatment, replicate and field. Files that lie farther apart than this are no one
-# experiment, and the names of their folders say nothing about it.
+# The levels of folders in an experiment: strain, treatment, replicate and field. Files whose paths
+# differ in more levels than this were gathered from unrelated places, so their folders are ignored.
 MOST_LEVELS = 4
 # A folder is a replicate only if its name says so. Taking fields of view for replicates would
 # make every difference look certain.

@@ -33,7 +33,7 @@ def ink(ax: Axes) -> str:
     return "#24292f" if 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 else "#e8eaed"
 
 
-def dress(ax: Axes, x: str = "", y: str = "") -> None:
+def label_axes(ax: Axes, x: str = "", y: str = "") -> None:
     """Label the axes, and colour their spines and ticks."""
     colour = ink(ax)
     ax.set_axis_on()
