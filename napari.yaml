@@ -43,8 +43,8 @@ contributions:
     - command: napari-cellsieve.read
       accepts_directories: true
       filename_patterns:
-        ["*.tif", "*.tiff", "*.btf", "*.tf8", "*.lsm", "*.ome", "*.png", "*.jpg", "*.jpeg", "*.bmp",
-         "*.zarr", "*.nd2", "*.czi", "*.lif"]
+        ["*.tif", "*.tiff", "*.btf", "*.tf8", "*.lsm", "*.stk", "*.ome", "*.png", "*.jpg", "*.jpeg",
+         "*.bmp", "*.zarr", "*.nd2", "*.czi", "*.lif"]
   sample_data:
     - key: embryo
       display_name: Embryo (3D movie, simulated)

@@ -1,16 +1,23 @@
-"""Memory and time of `cellsieve agita` on one large frame: python benchmarks/big_frame.py [Z Y X]
+"""Memory and time of `cellsieve agita` on one large frame, and of its report and export.
 
-The frame has the density of 100,000 nuclei in 500 x 2048 x 2048 voxels.
+    python benchmarks/big_frame.py [Z Y X [OPTION...]]
+
+The frame has the density of 100,000 nuclei in 500 x 2048 x 2048 voxels. The options, such as
+`--workers 2`, go to the command. The digest of the result must not depend on them.
 """
 
+import hashlib
 import os
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import tifffile
 from scipy import ndimage
 
@@ -29,7 +36,23 @@ def block():
     return (100 + rng.poisson(10 + light)).astype(np.uint16), centres.astype(int)
 
 
-def main(shape):
+def measure(*words):
+    """Run a command, and print its time and the most memory that all its processes held at once."""
+    run, peak, before = (
+        psutil.Popen(["cellsieve", *words], stdout=subprocess.DEVNULL),
+        0,
+        os.times(),
+    )
+    while run.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in (run, *run.children(True))))
+        time.sleep(0.05)
+    used = np.subtract(os.times(), before)
+    cost = f"{peak / 1e9:.2f} GB, {used[2:4].sum():.0f} CPU s, {used[4]:.0f} s"
+    print(f"{words[0]}: exit {run.returncode}, {cost}", flush=True)
+
+
+def main(shape, options):
     cube, centres = block()
     stack = cellsieve.Stack(cube, "ZYX")
     model = cellsieve.train([cellsieve.Click(stack, 0, tuple(c), "nucleus") for c in centres[::9]])
@@ -41,11 +64,15 @@ def main(shape):
             image, planes, shape=shape, dtype="u2", bigtiff=True, metadata={"axes": "ZYX"}
         )
         cellsieve.write_model(model, saved)
-        run = subprocess.Popen(["cellsieve", "agita", image, "--model", saved, "-o", out])
-        used = os.wait4(run.pid, 0)[2]
-        found = len(pd.read_csv(out / "objects.csv"))
-    print(f"{shape}: {found} nuclei, {used.ru_maxrss / 1e6:.2f} GB, {used.ru_utime:.0f} CPU s")
+        measure("agita", image, "--model", saved, "-o", out, *options)
+        files = (out / "big" / file for file in ("objects.csv", "labels.tif"))
+        digest = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:8]
+        print(
+            f"{shape}: {len(pd.read_csv(out / 'objects.csv'))} nuclei, digest {digest}", flush=True
+        )
+        measure("report", out)
+        measure("export", out, "--format", "ome-zarr")
 
 
 if __name__ == "__main__":
-    main(tuple(map(int, sys.argv[1:])) or (108, 1026, 1026))
+    main(tuple(map(int, sys.argv[1:4])) or (108, 756, 756), sys.argv[4:])

@@ -77,6 +77,12 @@ def test_an_nd2_position_has_its_own_pixels_and_achieved_times(open_nd2, legacy)
     np.testing.assert_array_equal(stack.data, np.moveaxis(frames[:, 1, ..., 0], -1, 2))
 
 
+def test_a_legacy_nd2_keeps_the_phases_that_its_library_does_not_count(open_nd2):
+    file = Nd2("TZ", frames := pixels(5, 2, 6, 8, 1, 1), legacy=True)
+    file.sizes["T"] = 3
+    np.testing.assert_array_equal(open_nd2(file).data[...], frames[..., 0, 0])
+
+
 @pytest.mark.parametrize("legacy", [False, True])
 def test_an_nd2_without_calibration_or_stamps(open_nd2, legacy):
     stack = open_nd2(Nd2("T", pixels(3, 6, 8, 1, 1), legacy=legacy, pixel=None))

@@ -13,7 +13,7 @@ from cellsieve.engine.errors import InputError
 LOSSY = (".jpg", ".jpeg")
 # The module of `readers` for each ending.
 READERS = {
-    **dict.fromkeys((".tif", ".tiff", ".btf", ".tf8", ".lsm", ".ome"), "tiff.reader"),
+    **dict.fromkeys((".tif", ".tiff", ".btf", ".tf8", ".lsm", ".stk", ".ome"), "tiff.reader"),
     **dict.fromkeys((".png", *LOSSY, ".bmp"), "picture"),
     ".zarr": "ome_zarr",
     ".nd2": "nd2",

@@ -1,5 +1,9 @@
+import io
+
 import numpy as np
 import pytest
+from matplotlib.font_manager import findfont
+from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from cellsieve.engine.data.frame import Frame
@@ -115,6 +119,24 @@ def test_a_scale_bar_with_its_lettering_is_mended(top):
     frame = frame_of(np.where(mark, top, specimen()))
     np.testing.assert_array_equal(frame.invalid(0), mark)
     assert frame.image.max() == np.ptp(specimen())
+
+
+@pytest.mark.parametrize("ink", ["white", "black", "yellow", "red", (200, 200, 200)])
+@pytest.mark.parametrize("quality", [None, 92])
+def test_a_bar_and_smoothed_lettering_of_any_colour_are_mended(ink, quality):
+    clean = np.tile(specimen()[0], (3, 3)).astype("u1")
+    clean[:32] = clean[-64:] = np.random.default_rng(1).normal(104, 2, clean.shape[1])
+    picture = Image.fromarray(clean).convert("RGB")
+    pen, font = ImageDraw.Draw(picture), ImageFont.truetype(findfont("DejaVu Sans"), 18)
+    pen.rectangle([180, 240, 260, 243], ink)
+    pen.text((195, 250), "5 µm", ink, font)
+    if isinstance(ink, str):  # Lettering alone is sought only in the extreme values.
+        pen.text((8, 6), "00:15 min", ink, font)
+    picture.save(file := io.BytesIO(), "JPEG" if quality else "PNG", quality=quality, subsampling=0)
+    colours = np.moveaxis(np.array(Image.open(file)), -1, 0)
+    invalid = Frame(tuple(colours), (1.0, 1.0), channel=None).faults(None).invalid
+    assert invalid[(abs(colours - clean.astype(int)) > 60).any(axis=0)].mean() > 0.95
+    assert not invalid[32:-64].any()
 
 
 def test_a_saturated_cell_and_drawn_squares_are_no_scale_bars():

@@ -36,6 +36,11 @@ def read(path: Path, scene: int) -> Stored:
 def _scene(file: Any, name: str, scene: int) -> Stored:
     require_within_limits(file.sizes.items())
     loops = {axis: size for axis, size in file.sizes.items() if axis not in "CYXS"}
+    # Of a legacy time lapse with several phases, the library counts only one phase.
+    if next(iter(loops), "") == "T":
+        each = math.prod(loops.values()) // loops["T"]
+        loops["T"] = max(loops["T"], file.attributes.sequenceCount // each)
+        require_within_limits(loops.items())
     check_scene(scene, loops.get("P", 1))
     # The number under which the file keeps each frame of this scene.
     numbers = np.arange(math.prod(loops.values())).reshape(list(loops.values()))

@@ -16,9 +16,16 @@ GROUND_PROBES = 1000  # pixels: enough for a steady median
 BAR_RUN = 16  # px: a bar is exactly level this far, and noise is not
 BAR_FILL = 0.97  # of its bounding box is filled by a bar, even in a JPEG
 BAR_ELONGATION = 4  # a bar is at least this many times as long as it is thick
+# Of the way from background to ink, at which shapes are cut out: one level holds thin strokes
+# together, and the other parts a mark from the cells under it.
+MARK_LEVELS = (0.5, 0.85)
 LETTER_HEIGHTS = (7, 200)  # px
-FEWEST_LETTERS = 3  # on one baseline make a caption, such as "5 um" or "0:15"
+FEWEST_LETTERS = 3  # of one height make a caption, such as "0:15"; one fewer will do by a bar
+CAPTION_LENGTH = 5  # heights of a letter: a caption goes on this far, as from a number to its unit
+CAPTION_REACH = 0.75  # lengths of a bar: its caption lies this near
+STROKE_AREA = 0.25  # of a letter's height squared: a dot, a 1 or an l covers less
 LETTER_SOLIDITY = 0.8  # of its convex hull: most letters fill less, and cells more
+EVEN_GROUND = 0.5  # of a letter's contrast: most of the pixels around it differ by less
 SMOOTHING = 2  # px by which smoothed lettering and JPEG spread a mark
 HARD_EDGE = 0.7  # of the way from ink to background is covered within those pixels
 SURROUND = 4  # px: how far from a mark its background is read
@@ -67,7 +74,10 @@ def _marks(slices: Slices, z: int, known: Mask) -> Iterator[Mask]:
             inked &= ~known
             if np.count_nonzero(inked) < RAREST * plane.size:
                 yield from _level_patches(plane, inked, known, least)
-                yield from _bars_and_captions(plane, inked, known, (ink + ground) / 2, ink > ground)
+                for share in MARK_LEVELS:
+                    level = ground + share * (ink - ground)
+                    near = plane > level if ink > ground else plane < level
+                    yield from _bars_and_captions(near, plane, inked, known)
 
 
 def _bar_levels(plane: Array, ground: float, least: float) -> list[float]:
@@ -101,7 +111,7 @@ def _level_patches(plane: Array, inked: Mask, known: Mask, least: float) -> Iter
             number
             for number in (1 + np.flatnonzero(chosen)).tolist()
             for box in [_around(boxes[number])]
-            if _is_sharp(plane[box], patches[box] == number, ~(inked[box] | known[box]), 1, least)
+            if _is_sharp(plane[box], patches[box] == number, ~(inked[box] | known[box]), least)
         ]
 
     wide = boxes[1:, cv2.CC_STAT_AREA] > LEAST_AREA
@@ -109,67 +119,66 @@ def _level_patches(plane: Array, inked: Mask, known: Mask, least: float) -> Iter
         yield np.isin(patches, marks + sharp(~wide))
 
 
-def _bars_and_captions(
-    plane: Array, inked: Mask, known: Mask, halfway: float, bright: bool
-) -> Iterator[Mask]:
-    """Yield marks that are known by their shape, since smoothing or JPEG has left them uneven."""
-    near = (plane > halfway if bright else plane < halfway) & ~known
-    count, patches, boxes, _ = cv2.connectedComponentsWithStats(near.view(np.uint8))
+def _bars_and_captions(near: Mask, plane: Array, inked: Mask, known: Mask) -> Iterator[Mask]:
+    """Yield marks that are known by their shape, since smoothing or JPEG has left them uneven.
+
+    `near` marks the pixels that are near the ink in value.
+    """
+    count, patches, boxes, _ = cv2.connectedComponentsWithStats((near & ~known).view(np.uint8))
     width, height, area = boxes[:, 2:].T
-    has_ink = np.bincount(patches[inked], minlength=count) > 0
 
-    def is_sharp(number: int, reach: int) -> bool:
+    def is_sharp(number: int) -> bool:
         box = _around(boxes[number])
-        return _is_sharp(plane[box], patches[box] == number, ~(near[box] | known[box]), reach, 0)
+        return _is_sharp(plane[box], patches[box] == number, ~(near[box] | known[box]), 0)
 
-    long = np.maximum(width, height) >= np.maximum(BAR_ELONGATION * boxes[:, 2:4].min(1), BAR_RUN)
-    bars = np.flatnonzero(has_ink & long & (area >= BAR_FILL * width * height)).tolist()
-    marks = [n for n in bars if is_sharp(n, 1) and not _is_level(plane, patches, boxes, n)]
+    def is_letter(number: int) -> bool:
+        box = _around(boxes[number])
+        return _is_letter(plane[box], patches[box] == number, ~(near[box] | known[box]))
+
+    long = width >= np.maximum(BAR_ELONGATION * height, BAR_RUN)
+    straight = np.flatnonzero(long & (area >= BAR_FILL * width * height)).tolist()
+    bars = [number for number in straight if number and is_sharp(number)]
     sized = (height >= LETTER_HEIGHTS[0]) & (height <= LETTER_HEIGHTS[1]) & (width <= 3 * height)
-    for line in _baselines(boxes, np.flatnonzero(has_ink & sized)):
-        letters = [n for n in line if _is_letter(patches, boxes, n) and is_sharp(n, SMOOTHING)]
-        if len(letters) >= FEWEST_LETTERS - 1:
-            marks += _caption(boxes, letters)
+    ink = np.bincount(patches[inked], minlength=count)
+    marks = [bar for bar in bars if ink[bar] < area[bar]]  # A level one has spread nowhere.
+    lines = [(line, FEWEST_LETTERS) for line in _lines(boxes, sized & (ink > 0))]
+    for bar in bars:
+        beside = sized & _beside(boxes, [bar], CAPTION_REACH * width[bar])
+        lines.append((np.flatnonzero(beside & (height < width[bar])).tolist(), FEWEST_LETTERS - 1))
+    for line, fewest in lines:
+        if len(line) >= fewest and len(letters := list(filter(is_letter, line))) >= fewest:
+            # With the letters of other heights, and with dots, signs and plain strokes.
+            tall = height[letters].max()
+            margin = np.array([CAPTION_LENGTH, 0.5]) * tall
+            letters += filter(is_letter, np.flatnonzero(_beside(boxes, letters, margin)).tolist())
+            small = _beside(boxes, letters, np.array([1, 0.5]) * tall) & (
+                area < STROKE_AREA * tall**2
+            )
+            marks += letters + np.flatnonzero(small).tolist()
     if marks:
         square = np.ones((2 * SMOOTHING + 1,) * 2, np.uint8)
         yield cv2.dilate(np.isin(patches, marks).view(np.uint8), square).view(bool)
 
 
-def _baselines(boxes: Array, numbers: Array) -> Iterator[list[int]]:
-    """Group the patches that stand side by side, to a pixel, as the letters of a caption do."""
+def _lines(boxes: Array, chosen: Mask) -> list[list[int]]:
+    """Group the patches that stand side by side with the same top and foot, as digits do."""
+    left, top, width, height, _ = boxes.T.tolist()
     lines: list[list[int]] = []
-    left, top, width, height = boxes[:, :4].T
-    right, bottom = left + width, top + height
-    by_bottom: dict[int, list[list[int]]] = {}
-    for number in numbers[np.argsort(left[numbers])].tolist():
-        level = (line for row in range(-1, 2) for line in by_bottom.get(bottom[number] + row, ()))
-        reach = left[number] - 2 * height[number]
-        if line := next((line for line in level if right[line[-1]] >= reach), None):
-            line.append(number)
-        else:
-            lines.append([number])
-            by_bottom.setdefault(bottom[number], []).append(lines[-1])
-    return (line for line in lines if len(line) >= FEWEST_LETTERS)
+    latest: dict[tuple[int, int], list[int]] = {}
+    for number in sorted(np.flatnonzero(chosen).tolist(), key=left.__getitem__):
+        line = latest.get(rows := (top[number], height[number]))
+        if not line or left[number] - left[line[-1]] - width[line[-1]] > height[number]:
+            lines.append(line := [])
+        line.append(number)
+        latest[rows] = line
+    return lines
 
 
-def _caption(boxes: Array, letters: list[int]) -> list[int]:
-    """Return the letters with their dots, their signs, and those that hang below the line."""
+def _beside(boxes: Array, numbers: list[int], margin: Array) -> Mask:
+    """Mark the patches that lie within a margin, along X and Y, around some others."""
     starts, stops = boxes[:, :2], boxes[:, :2] + boxes[:, 2:4]
-    margin = np.array([2, 0.5]) * boxes[letters, 3].max()
-    within = (starts >= starts[letters].min(0) - margin) & (stops <= stops[letters].max(0) + margin)
-    return [int(number) + 1 for number in np.flatnonzero(within[1:].all(axis=1))]
-
-
-def _is_level(plane: Array, patches: Array, boxes: Array, number: int) -> bool:
-    box = _around(boxes[number])
-    return bool(np.ptp(plane[box][patches[box] == number]) == 0)
-
-
-def _is_letter(patches: Array, boxes: Array, number: int) -> bool:
-    own = patches[_around(boxes[number])] == number
-    hull = cv2.convexHull(cv2.findNonZero(own.view(np.uint8)))
-    filled = cv2.fillConvexPoly(np.zeros(own.shape, np.uint8), hull, (1,))
-    return bool(own.sum() < LETTER_SOLIDITY * filled.sum())
+    near = (starts >= starts[numbers].min(0) - margin) & (stops <= stops[numbers].max(0) + margin)
+    return np.asarray(near.all(axis=1) & (np.arange(len(boxes)) > 0))
 
 
 def _around(box: Array) -> Box:
@@ -179,15 +188,27 @@ def _around(box: Array) -> Box:
     ]
 
 
-def _is_sharp(values: Array, own: Mask, valid: Mask, reach: int, least: float) -> bool:
-    """Tell whether a patch stands `least` from its background, which begins `reach` from it."""
+def _is_sharp(values: Array, own: Mask, valid: Mask, least: float) -> bool:
+    """Tell whether a patch stands `least` from its background, and lifts no pixel beside it."""
     steps = cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L1, 3)
-    beside, around = values[valid & (steps == reach)], values[valid & (steps == SURROUND)]
+    beside, around = values[valid & (steps == 1)], values[valid & (steps == SURROUND)]
     if not (beside.size and around.size):
         return False
     base = float(np.median(around))
     height = abs(float(np.median(values[own])) - base)
     return height > least and abs(float(np.median(beside)) - base) < SKIRT * height
+
+
+def _is_letter(values: Array, own: Mask, valid: Mask) -> bool:
+    """Tell whether a patch is made of strokes, and stands on an even ground."""
+    hull = cv2.convexHull(cv2.findNonZero(own.view(np.uint8)))
+    if own.sum() >= LETTER_SOLIDITY * cv2.fillConvexPoly(np.zeros(own.shape), hull, (1,)).sum():
+        return False
+    steps = cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L1, 3)
+    if not (ground := np.sort(values[valid & (steps >= SMOOTHING) & (steps <= SURROUND)])).size:
+        return False
+    low, base, high = ground[(np.array([0.15, 0.5, 0.85]) * len(ground)).astype(int)].tolist()
+    return bool(high - low < EVEN_GROUND * abs(np.median(values[own]) - base))
 
 
 def _shows_specimen(plane: Array, invalid: Mask) -> bool:

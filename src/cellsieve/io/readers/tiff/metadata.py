@@ -2,11 +2,12 @@
 
 import math
 import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cellsieve.io.readers.tiff import ome
+from cellsieve.io.readers.tiff import ndtiff, ome
 from cellsieve.io.readers.times import seconds
 from cellsieve.io.readers.units import step
 
@@ -26,11 +27,17 @@ def tiff_facts(tiff: Any, series: Any, firsts: list[Any]) -> Facts:
     if tiff.is_lsm:
         return _lsm(tiff.lsm_metadata)
     if series.kind in ("mmstack", "ndtiff"):
-        return _micromanager(tiff.micromanager_metadata.get("Summary", {}), page, firsts)
+        summary = tiff.micromanager_metadata.get("Summary", {})
+        if series.kind == "mmstack":
+            return _micromanager(summary, [_tags(page) for page in firsts])
+        notes, names = ndtiff.notes(Path(tiff.filehandle.dirname), firsts)
+        return _micromanager(summary | ({"ChNames": names} if names else {}), notes)
     if (image := ome.image_of(tiff, series)) is not None:
         return ome.facts(image)
     if tiff.is_metaseries:
         return _metamorph(tiff.metaseries_metadata.get("PlaneInfo", {}))
+    if series.kind == "stk":
+        return _metamorph_stack(tiff.stk_metadata)
     if tiff.is_imagej:
         # ImageJ leaves out a slice spacing of 1.
         metadata = (
@@ -49,22 +56,20 @@ def _lsm(info: dict[str, Any]) -> Facts:
     }
 
 
-def _micromanager(summary: dict[str, Any], page: Any, firsts: list[Any]) -> Facts:
-    def noted(page: Any, key: str) -> Any:
-        # The pages that an NDTiff index lists have no place in the file, and so no tags.
-        tags = page.aspage().tags.valueof("MicroManagerMetadata") if page and page.offset else None
-        return tags.get(key) if isinstance(tags, dict) else None
+def _tags(page: Any) -> dict[str, Any]:
+    tags = page.aspage().tags.valueof("MicroManagerMetadata") if page and page.offset else None
+    return tags if isinstance(tags, dict) else {}
 
-    pixel = step("X", summary.get("PixelSize_um") or noted(page, "PixelSizeUm"), "um")
+
+def _micromanager(summary: dict[str, Any], notes: list[dict[str, Any]]) -> Facts:
+    """Return the facts in a summary, and in the notes on the first plane of each time point."""
+    noted = next(filter(None, (note.get("PixelSizeUm") for note in notes)), None)
+    pixel = step("X", summary.get("PixelSize_um") or noted, "um")
     depth = step("Z", abs(summary.get("z-step_um") or 0), "um")
+    interval = step("T", summary.get("Interval_ms"), "ms")
     return {
-        "steps": {
-            "X": pixel,
-            "Y": pixel,
-            "Z": depth,
-            "T": step("T", summary.get("Interval_ms"), "ms"),
-        },
-        "stamps": list(np.array([noted(page, "ElapsedTime-ms") for page in firsts], float) / 1000),
+        "steps": {"X": pixel, "Y": pixel, "Z": depth, "T": interval},
+        "stamps": list(np.array([note.get("ElapsedTime-ms") for note in notes], float) / 1000),
         "channel_names": summary.get("ChNames") or (),
     }
 
@@ -76,6 +81,18 @@ def _metamorph(plane: dict[str, Any]) -> Facts:
     return {
         "steps": {a: step(a, plane.get(f"spatial-calibration-{a.lower()}"), unit) for a in "YX"},
         "stamps": [seconds(plane.get("acquisition-time-local")) if plane else math.nan],
+    }
+
+
+def _metamorph_stack(tags: dict[str, Any]) -> Facts:
+    unit = tags.get("CalibrationUnits") if tags.get("SpatialCalibration") else None
+    steps = {axis: step(axis, tags.get(f"{axis}Calibration"), unit) for axis in "YX"}
+    taken = np.asarray(tags.get("DatetimeCreated", ()), "datetime64[ms]").ravel()
+    if depth := step("Z", abs(tags.get("ZDistance", [0])[0]), "um"):
+        steps["Z"], taken = depth, taken[:1]
+    return {
+        "steps": steps,
+        "stamps": list((taken - np.datetime64(0, "s")) / np.timedelta64(1, "s")),
     }
 
 

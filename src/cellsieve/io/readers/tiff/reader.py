@@ -170,12 +170,12 @@ def _joined(pages: list[Any]) -> Any:
 
 
 def _positions(series: Any) -> list[_Scene]:
-    """Split a series at its stage positions: R for Micro-Manager, P and M for LSM."""
+    """Split a series at its stage positions: R, J and K for Micro-Manager, P and M for LSM."""
     axes, shape = series.axes.upper(), tuple(series.shape)
     require_within_limits(zip(axes, shape, strict=True))
     leading = next(n for n in range(len(shape)) if math.prod(shape[n:]) == series.keyframe.size)
     numbers = np.arange(math.prod(shape[:leading])).reshape(shape[:leading])
-    letters = {"mmstack": "R", "ndtiff": "R", "lsm": "PM"}.get(series.kind, "")
+    letters = {"mmstack": "R", "ndtiff": "RJK", "lsm": "PM"}.get(series.kind, "")
     moved = [place for place, axis in enumerate(axes) if axis in letters]
     numbers = np.moveaxis(numbers, moved, range(len(moved)))
     axes = "".join(axis for axis in axes if axis not in letters)
