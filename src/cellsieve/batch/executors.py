@@ -1,5 +1,7 @@
 """Where a run's steps execute: threads, local processes or a dask cluster."""
 
+import atexit
+import gc
 import multiprocessing
 import os
 import signal
@@ -10,10 +12,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from threading import Thread
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from cellsieve.batch.frames import THREADS
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.extras import from_extra
 
+# Each thread holds a frame: three of 31x512x512 stay under 1 GB, and more mostly wait for the GIL.
+THREADS = min(os.cpu_count() or 1, 3)
 # Steps handed to a scheduler at a time: enough to occupy workers that join later.
 CLUSTER_SLOTS = 1024
 SCHEDULER_TIMEOUT_S = 15
@@ -81,7 +84,8 @@ def _processes(count: int) -> Iterator[Executor]:
     """Start processes that leave Ctrl-C to this one, and end at once if it stops or is killed."""
     spawn = multiprocessing.get_context("spawn")
     lifeline, held = spawn.Pipe(duplex=False)
-    with _ProcessPool(count, spawn, _exit_when_closed, (lifeline,)) as pool, lifeline, held:
+    start = _start_worker, (lifeline, gc.get_threshold())
+    with _ProcessPool(count, spawn, *start) as pool, lifeline, held:
         yield pool
         pool.shutdown()
 
@@ -98,11 +102,18 @@ class _ProcessPool(ProcessPoolExecutor):
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _exit_when_closed(lifeline: Any) -> None:
+def _start_worker(lifeline: Any, gc_thresholds: tuple[int, int, int]) -> None:
+    """Make a process end when `lifeline` closes, and look for garbage as seldom as its parent.
+
+    This module loads no large library, so the thresholds hold for those imports too.
+    """
+
     def watch() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
         os._exit(1)
 
+    gc.set_threshold(*gc_thresholds)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=watch, daemon=True).start()

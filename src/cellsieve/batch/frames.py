@@ -1,6 +1,5 @@
 """The frames of one image in memory, a few at a time on threads."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +7,7 @@ from contextlib import closing, suppress
 from typing import TypeVar
 
 from cellsieve.batch.deciding import decided_frames, time_chooses
+from cellsieve.batch.executors import THREADS
 from cellsieve.engine.data.result import FrameResult, Run
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit.corrections import Corrections
@@ -19,9 +19,6 @@ from cellsieve.io.fingerprint import identity
 from cellsieve.io.model_file import model_fingerprint
 
 Done = TypeVar("Done")
-
-# Each thread holds a frame: three of 31x512x512 stay under 1 GB, and more mostly wait for the GIL.
-THREADS = min(os.cpu_count() or 1, 3)
 
 
 def chosen_frames(stack: Stack, frames: range | None) -> range:
