@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from cellsieve.engine.data.frame import Frame
+from cellsieve.engine.measure.table import measure_objects
 
 Y, X = np.indices((96, 96))
 DISC = np.hypot(Y - 48, X - 48)
@@ -53,6 +54,32 @@ def test_a_filled_part_is_blank_and_makes_no_edge(name, fill):
 def test_a_tile_that_stitching_left_out_is_blank(place):
     lost = where(slice(None), *place)
     np.testing.assert_array_equal(frame_of(specimen() * ~lost).invalid(0), lost)
+
+
+def test_a_mosaic_of_any_outline_and_with_gaps_has_a_border():
+    tiles = np.array([[1, 0, 1, 0, 1, 0, 1], [1, 1, 1, 1, 1, 0, 0], [0, 1, 0, 1, 0, 0, 1]])
+    canvas = np.kron(tiles, specimen()[0])
+    np.testing.assert_array_equal(frame_of(canvas).invalid(0), canvas == 0)
+
+
+def test_the_ripples_of_a_spline_are_part_of_the_border():
+    turned = ndimage.rotate(1.0 * specimen()[0], 17, order=3, mode="grid-constant")
+    moved = ndimage.shift(1.0 * specimen()[0], (3.4, -2.6), order=3, mode="grid-constant")
+    for pixels in turned, moved:
+        assert pixels[~frame_of(pixels).invalid(0)].min() > 85
+
+
+@pytest.mark.parametrize("side", [3, 5, 8, 12])
+def test_a_wide_and_uneven_hot_patch_is_mended(side):
+    hot = where(slice(None), slice(26, 26 + side), slice(26, 26 + side))
+    pixels = np.where(hot, np.random.default_rng(0).integers(900, 60000, hot.shape), specimen())
+    np.testing.assert_array_equal(frame_of(pixels).invalid(0), hot)
+
+
+def test_a_crowded_picture_in_a_border_has_its_own_background():
+    labels = np.pad((np.hypot(Y % 32 - 16, X % 32 - 16) < 11), 40).astype(np.uint32)
+    table = measure_objects(frame_of(np.pad(specimen()[0], 40)), labels, "nuclear")
+    assert table["background_c0"].item() == pytest.approx(104, abs=3)
 
 
 def test_a_small_picture_on_a_wide_canvas_has_a_border():
@@ -102,6 +129,7 @@ def backgrounds():
         "one nucleus on zeros": rng.poisson(ndimage.gaussian_filter(400.0 * (DISC < 40), 1)),
         "a drawn square": 9 * (np.maximum(abs(Y - 48), abs(X - 48)) < 30),
         "sharp foci": rng.poisson(10 + spots),
+        "sharp foci in a specimen": rng.poisson(specimen()[0] + 20 * spots),
         "a bright wall": rng.poisson(10 + ndimage.gaussian_filter(5000.0 * (X == 40), 0.8)),
         "level": np.zeros((3, 40, 40)),
     }

@@ -36,9 +36,8 @@ class Background:
         self._slices = slice(None, None, -(-len(labels) // _SLICES) if labels.ndim == 3 else 1)
         covered = self._grid(labels) != 0
         square = np.ones((2 * _HALO + 1,) * 2, np.uint8)
-        far = np.array([cv2.dilate(plane.view(np.uint8), square) == 0 for plane in covered])
-        # In a crowded frame, the gaps between objects must do.
-        self._clear = far if np.count_nonzero(far) >= _CLEAR_SHARE * _TILE**2 else ~covered
+        self._far = np.array([cv2.dilate(plane.view(np.uint8), square) == 0 for plane in covered])
+        self._uncovered = ~covered
         self._tile = _TILE
         if self._darkest:
             crossings = np.count_nonzero(covered[..., 1:] != covered[..., :-1])
@@ -50,7 +49,11 @@ class Background:
         from scipy import ndimage
 
         grid = self._grid(channel).astype(float)
-        grid[~self._clear if invalid is None else ~self._clear | self._grid(invalid)] = np.nan
+        valid = True if invalid is None else ~self._grid(invalid)
+        # In a crowded frame, the gaps between objects must do.
+        if np.count_nonzero(clear := self._far & valid) < _CLEAR_SHARE * _TILE**2:
+            clear = self._uncovered & valid
+        grid[~clear] = np.nan
         depth, shape = len(grid), np.array(grid.shape[1:])
         tiles = -(-shape // self._tile)
         side = -(-shape // tiles)

@@ -1,4 +1,4 @@
-"""Burnt-in scale bars, lettering and saturated blocks: one value, with an edge no lens gives."""
+"""Burnt-in scale bars and lettering, and saturated or hot patches: edges that no lens gives."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,9 @@ from cellsieve.engine.data.invalid.slices import Slices
 
 LEAST_AREA = WIDEST_CLUSTER**2  # px: a smaller patch is a hot cluster, or chance
 LEAST_CONTRAST = 0.15  # of the slice's range: a value nearer to the background is no ink
+GLARE = 3.0  # times the range of the common values, by which a hot patch lies above them
+WIDEST_HOT_PATCH = 12  # px a side
+HOT_SKIRT = 0.02  # of a hot patch's lowest height: the sharpest real focus lifts its rim by more
 GROUND_PROBES = 1000  # pixels: enough for a steady median
 BAR_RUN = 16  # px: a bar is exactly level this far, and noise is not
 BAR_FILL = 0.97  # of its bounding box is filled by a bar, even in a JPEG
@@ -66,18 +69,22 @@ def _marks(slices: Slices, z: int, known: Mask) -> Iterator[Mask]:
     if not probes.size or min(plane.shape) <= SURROUND:
         return
     ground, least = float(probes[len(probes) // 2]), LEAST_CONTRAST * (extremes[1] - extremes[0])
+    rare = int(RAREST * len(probes))
+    glaring = float(probes[-1 - rare]) + GLARE * (float(probes[-1 - rare]) - float(probes[rare]))
+    if ground < glaring < extremes[1]:
+        yield from _hot_patches(plane, (plane > np.float64(glaring)) & ~known, known)
     for ink in {*extremes, *_bar_levels(plane, ground, least)}:
         if abs(ink - ground) <= least:
             continue
-        inked = plane == ink
-        if np.count_nonzero(inked) > LEAST_AREA and _has_hard_edges(plane, inked, ink, ground):
-            inked &= ~known
-            if np.count_nonzero(inked) < RAREST * plane.size:
-                yield from _level_patches(plane, inked, known, least)
-                for share in MARK_LEVELS:
-                    level = ground + share * (ink - ground)
-                    near = plane > level if ink > ground else plane < level
-                    yield from _bars_and_captions(near, plane, inked, known)
+        inked = (plane == ink) & ~known
+        if LEAST_AREA < np.count_nonzero(inked) < RAREST * plane.size and _has_hard_edges(
+            plane, inked, ink, ground
+        ):
+            yield from _level_patches(plane, inked, known, least)
+            for share in MARK_LEVELS:
+                level = ground + share * (ink - ground)
+                near = plane > level if ink > ground else plane < level
+                yield from _bars_and_captions(near, plane, inked, known)
 
 
 def _bar_levels(plane: Array, ground: float, least: float) -> list[float]:
@@ -100,6 +107,20 @@ def _has_hard_edges(plane: Array, inked: Mask, ink: float, ground: float) -> boo
     steps = np.c_[[SMOOTHING, SMOOTHING * plane.shape[1]]]
     beside = flat.take(places + steps, mode="clip").astype(float)
     return int(np.count_nonzero((beside - ink) / (ground - ink) > HARD_EDGE)) > LEAST_AREA
+
+
+def _hot_patches(plane: Array, glaring: Mask, known: Mask) -> Iterator[Mask]:
+    """Yield the patches too wide for `hot_pixels` whose dimmest pixel lifts none beside it."""
+    _, patches, boxes, _ = cv2.connectedComponentsWithStats(glaring.view(np.uint8))
+    small = (boxes[:, 2:4].max(axis=1) <= WIDEST_HOT_PATCH) & (boxes[:, 4] > WIDEST_CLUSTER)
+    hot = []
+    for number in np.flatnonzero(small).tolist():
+        own = patches[box := _around(boxes[number])] == number
+        base, beside = _surroundings(plane[box], own, ~(glaring[box] | known[box]))
+        if abs(beside - base) < HOT_SKIRT * (float(plane[box][own].min()) - base):
+            hot.append(number)
+    if hot:
+        yield np.isin(patches, hot)
 
 
 def _level_patches(plane: Array, inked: Mask, known: Mask, least: float) -> Iterator[Mask]:
@@ -188,15 +209,20 @@ def _around(box: Array) -> Box:
     ]
 
 
+def _surroundings(values: Array, own: Mask, valid: Mask) -> tuple[float, float]:
+    """Return the level a little way from a patch, and right beside it; NaN if none shows."""
+    steps = cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L1, 3)
+    base, beside = (np.sort(values[valid & (steps == step)]) for step in (SURROUND, 1))
+    if not (base.size and beside.size):
+        return math.nan, math.nan
+    return float(base[len(base) // 2]), float(beside[len(beside) // 2])
+
+
 def _is_sharp(values: Array, own: Mask, valid: Mask, least: float) -> bool:
     """Tell whether a patch stands `least` from its background, and lifts no pixel beside it."""
-    steps = cv2.distanceTransform((~own).view(np.uint8), cv2.DIST_L1, 3)
-    beside, around = values[valid & (steps == 1)], values[valid & (steps == SURROUND)]
-    if not (beside.size and around.size):
-        return False
-    base = float(np.median(around))
+    base, beside = _surroundings(values, own, valid)
     height = abs(float(np.median(values[own])) - base)
-    return height > least and abs(float(np.median(beside)) - base) < SKIRT * height
+    return height > least and abs(beside - base) < SKIRT * height
 
 
 def _is_letter(values: Array, own: Mask, valid: Mask) -> bool:
