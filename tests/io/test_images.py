@@ -317,3 +317,8 @@ def test_lsm_is_read_with_its_calibration_and_without_its_thumbnails(tmp_path):
     assert stack.channel_names == ("Ch1",)
     assert cellsieve.info(stack)["scenes"] == 1
     np.testing.assert_array_equal(stack.data, data)
+
+
+def test_a_voxel_size_typed_from_x_to_z_is_refused():
+    with pytest.raises(InputError, match=r"did you mean 1\.0,0\.2,0\.2"):
+        cellsieve.open_image(np.zeros((3, 8, 8)), axes="ZYX", voxel_um=(0.2, 0.2, 1))

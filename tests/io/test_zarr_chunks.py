@@ -51,3 +51,10 @@ def test_a_time_point_with_no_chunk_is_a_missing_frame(tmp_path):
     path = written(tmp_path / "a.zarr", noise())
     shutil.rmtree(path / "0/c/1")
     assert cellsieve.open_image(path).missing == (1,)
+
+
+def test_a_folder_without_any_chunk_is_no_image_but_may_be_labels(tmp_path):
+    path = written(tmp_path / "a.zarr", 0 * noise())
+    with pytest.raises(cellsieve.InputError, match="none of its chunks"):
+        cellsieve.open_image(path).frame(0)
+    assert cellsieve.measure(cellsieve.Stack(noise(), "TYX"), path).objects.empty

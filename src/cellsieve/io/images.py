@@ -190,6 +190,9 @@ def _voxel(stored: Stored, source: Source, sizes: dict[str, int]) -> tuple[float
         steps = {}
     if source.voxel_um is not None:
         given = source.voxel_um * 2 if len(source.voxel_um) == 1 else source.voxel_um
+        if len(given) == 3 and given[0] == given[1] < given[2] and given[2] != steps.get("X"):
+            meant = ",".join(map(str, given[::-1]))
+            raise InputError(f"--voxel-size is in the order Z,Y,X: did you mean {meant}?")
         steps |= zip("XYZ", reversed(given), strict=False)
         if sizes.get("Z", 1) > 1 and not steps.get("Z"):
             raise InputError("the image has slices, so --voxel-size needs three numbers: Z,Y,X")
@@ -247,8 +250,9 @@ def _read_label_file(path: Path, scene: int) -> Stored:
             f"{path.name}: JPEG changes the values of labels: save them as PNG or TIFF"
         )
     stored = _read_file(path, scene)
-    if stored.indices is not None:
-        return Stored(stored.indices, "YX")
+    if (labels := stored.labels) is not None:
+        axes = stored.axes[: len(labels.shape)]
+        return replace(stored, data=labels, axes=axes, rgb=False, recorded=None)
     if not (stored.rgb and stored.axes.endswith("C")):
         return stored
     colours, shape = stored.data, stored.data.shape[:-1]

@@ -10,7 +10,7 @@ FINEST_PIXEL, COARSEST_PIXEL = 0.002, 40.0
 # A voxel's longest side over its shortest. Slices 10 um apart at 0.065 um a pixel give 154.
 MOST_ANISOTROPY = 250.0
 # The dots per inch that programs write into a picture that has no calibration.
-_PRINT_RESOLUTIONS = (72, 75, 96, 100, 120, 144, 150, 180, 200, 240, 300, 350, 400, 600)
+_PRINT_RESOLUTIONS = (72, 75, 96, 100, 120, 144, 150, 180, 200, 240, 300, 350, 400, 600, 1200, 2400)
 _INCH_UM = 25400
 REMEDY = "Give it in micrometres with --voxel-size (voxel_um= in Python)"
 

@@ -1,5 +1,6 @@
 """OME-Zarr at full resolution. The images of a collection or plate are its scenes."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -51,19 +52,24 @@ def read(path: Path, scene: int) -> Stored:
     require_within_limits(zip(axes, array.shape, strict=True))
     levels = [images[scene].get(level["path"]) for level in pyramid["datasets"]]
     recorded = recorded_frames(levels, axes, path.name)
-    data = _Chunks(path.name, array)
-    return Stored(data, axes, steps, scenes=len(images), channel_names=names, recorded=recorded)
+    stored = Stored(data := _Chunks(path.name, array), axes, steps, labels=data)
+    if recorded is not None and not recorded.any():
+        # Labels may well be empty. Of an image, only the description has been copied.
+        recorded, data = None, _Chunks(path.name, array, absent=True)
+    return replace(stored, data=data, scenes=len(images), channel_names=names, recorded=recorded)
 
 
 class _Chunks:
     """A Zarr array that names its file when a chunk cannot be decoded."""
 
-    def __init__(self, name: str, array: Any) -> None:
-        self._name, self._array = name, array
+    def __init__(self, name: str, array: Any, *, absent: bool = False) -> None:
+        self._name, self._array, self._absent = name, array, absent
         self.shape, self.dtype, self.ndim = array.shape, array.dtype, array.ndim
 
     def __getitem__(self, index: Any) -> Array:
         with decoding(self._name):
+            if self._absent:
+                raise ValueError("none of its chunks is stored")
             return np.asarray(self._array[index])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:

@@ -59,7 +59,7 @@ def read(path: Path, scene: int) -> Stored:
         BlockArray(path.name, shaped if rgb else plane, dtype, 0, colours),
         "YXC" if rgb else "YX",
         rgb=rgb,
-        indices=BlockArray(path.name, plane, np.uint8, 0, indices) if mode == "P" else None,
+        labels=BlockArray(path.name, plane, np.uint8, 0, indices) if mode == "P" else None,
     )
 
 

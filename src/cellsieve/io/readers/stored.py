@@ -30,8 +30,8 @@ class Stored:
         For each place along the first axes, whether the file holds it; None if it holds all.
     scene_files
         The files that hold each scene, where the image is spread over several.
-    indices
-        The palette index of each pixel, if the picture has a palette.
+    labels
+        The pixels to read instead if the file is opened as labels, such as a palette's indices.
     """
 
     data: LazyArray
@@ -43,7 +43,7 @@ class Stored:
     channel_names: Sequence[str | None] = ()
     recorded: Mask | None = None
     scene_files: Sequence[Sequence[Path]] = ()
-    indices: LazyArray | None = None
+    labels: LazyArray | None = None
 
 
 def check_scene(scene: int, count: int) -> None:

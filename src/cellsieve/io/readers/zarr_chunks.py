@@ -11,6 +11,7 @@ from scipy import ndimage
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.errors import InputError
 
+MOST_CHUNKS = 100_000_000  # more are not counted, but taken to be there
 CHUNKS_READ = 16  # at most, as evidence
 
 
@@ -23,6 +24,8 @@ def recorded_frames(levels: Sequence[Any], axes: str, name: str) -> Mask | None:
     stored = _stored_chunks(finest)
     if stored.all():
         return None
+    if not stored.any():
+        return np.array(False)
     times = np.asarray(stored.reshape(len(stored), -1).any(axis=1) if axes[0] == "T" else [True])
     lost = ~stored
     lost[np.flatnonzero(~times)] = False
@@ -33,15 +36,13 @@ def recorded_frames(levels: Sequence[Any], axes: str, name: str) -> Mask | None:
             _is_fill(finest, _middle(finest, coarser[0], at)).all() for at in _some(~stored)
         )
     else:
-        damaged = bool(lost.any() and stored.any()) and not _has_empty_parts(finest, stored, lost)
+        damaged = bool(lost.any()) and not _has_empty_parts(finest, stored, lost)
     if damaged:
         raise InputError(
             f"{name} lacks {np.count_nonzero(~stored):,} of its {stored.size:,} chunks, where it "
             "does not seem to be empty: copy it again, or save it with its empty chunks"
         )
-    if times.all() or not times.any() or _has_empty_parts(finest, stored, ~stored):
-        return None
-    return times.repeat(_sides(finest)[0])[: finest.shape[0]]
+    return None if times.all() else times.repeat(_sides(finest)[0])[: finest.shape[0]]
 
 
 def _sides(array: Any) -> Array:
@@ -54,6 +55,8 @@ def _stored_chunks(array: Any) -> Mask:
         Path(array.store.root, array.path),
         (-(-np.array(array.shape) // _sides(array))).tolist(),
     )
+    if math.prod(grid) > MOST_CHUNKS:
+        return np.ones([1] * len(grid), bool)
     stored = np.zeros(grid, bool)
     for file in folder.rglob("[0-9c]*"):
         key = file.relative_to(folder).as_posix().replace("/", ".").removeprefix("c.").split(".")
