@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 NAMES = (
-    *("peers", "features", "docks", "long_runs", "mamle_scaling"),
+    *("peers", "startup", "features", "docks", "long_runs", "mamle_scaling"),
     *("agita_accuracy", "mamle_accuracy", "lineage", "measurements", "given_labels"),
     *("channels", "analyses", "experiments"),
 )
