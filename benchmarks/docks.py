@@ -12,6 +12,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from functools import partial
 from pathlib import Path
@@ -90,6 +91,10 @@ def clear(user):
     pause(200)
 
 
+def switches_to_3d_and_back(user):
+    return [partial(setattr, user.viewer.dims, "ndisplay", shown) for shown in (3, 2)]
+
+
 def time_opening(user, watch):
     watch.title = "512x512"
     for name in ("Train", "MAMLE", "Results"):
@@ -109,9 +114,12 @@ def time_training(user, watch, simulation, path, method):
     from widgets.true_results import place_of
 
     watch.row("open the image", partial(user.viewer.open, path, plugin="napari-cellsieve"))
+    if method == "AGITA":
+        watch.row("napari alone: 3D view and back", *switches_to_3d_and_back(user))
     image, train = user.viewer.layers[0], user.open("Train")
     user.viewer.reset_view()
     user.choose(train.method, method)
+    user.wait_until(lambda: all("preload" not in each.name for each in threading.enumerate()))
     objects = simulation.truth.objects
     labels = objects["label"][objects["t"] == objects["t"].max() // 2]
     places = [place_of(simulation.truth, label) for label in labels[:: len(labels) // 4][:4]]
@@ -149,7 +157,8 @@ def time_training(user, watch, simulation, path, method):
         finish,
         done=lambda: not (train.tools.box.is_open or train.tools.preview.busy),
     )
-    watch.row("accuracy tab", partial(user.tab, train.tabs, "Accuracy"))
+    if method == "AGITA":
+        watch.row("accuracy tab", partial(user.tab, train.tabs, "Accuracy"))
     watch.row(
         "save the model", partial(user.press_and_choose, train.save, path.with_name("m.json"))
     )
@@ -191,7 +200,7 @@ def time_lineage(user, watch, results):
     user.choose(results.colouring, "class")
     dims = user.viewer.dims
     watch.row("next frame", *(partial(dims.set_current_step, 0, t) for t in (1, 2, 3)))
-    watch.row("3D view and back", *(partial(setattr, dims, "ndisplay", n) for n in (3, 2)))
+    watch.row("3D view and back", *switches_to_3d_and_back(user))
 
 
 def time_analyses(user, watch, results):

@@ -1,6 +1,7 @@
 import gc
 import os
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -23,12 +24,19 @@ def seated_user(request):
     import napari
     from widgets.user import User
 
+    from cellsieve.widgets.layers import preload
+
+    # The engine is compiled as the tests need it, and the collector's exemption stays.
+    patch = pytest.MonkeyPatch()
+    patch.setattr(preload, "prepare_method", Mock())
+    patch.setattr(preload, "_collect_everything_again", lambda event: None)
     viewer = napari.Viewer()
     assert not napari.settings.get_settings().config_path
     user = User(viewer, size=(1100, 740))  # A laptop's height; a narrow canvas draws sooner.
     user.close(user.open("Results"))  # A first dock guards against napari's crash on removals.
     yield user
     viewer.close()
+    patch.undo()
     gc.unfreeze()
 
 

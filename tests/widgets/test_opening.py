@@ -122,3 +122,11 @@ def test_a_dropped_result_is_read_while_the_viewer_runs_on(user, tmp_path):
         "outlines (x)",
         "selected (x)",
     ]
+
+
+def test_haze_does_not_make_the_nuclei_open_saturated(tmp_path):
+    volume = noise(9, 300, 300)
+    volume[:, :100], volume[3:6, 200:220, 200:220] = 200, 3000
+    volume[:, :25] = 400
+    (layer,) = read_layers(write(tmp_path / "hazy.tif", volume, "ZYX"))
+    assert layer.contrast_limits[1] == 3000

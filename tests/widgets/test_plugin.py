@@ -1,5 +1,6 @@
 """The manifest, and the docks as napari's own menus open them."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -63,11 +64,8 @@ def test_the_whole_loop_runs_in_docks_that_napari_opened(user, sparse):
 
 
 @pytest.mark.parametrize("first", ["Train", "AGITA"])
-def test_the_model_is_handed_on_in_either_order_and_after_reopening(
-    first, user, embryo, embryo_model
-):
+def test_the_model_is_handed_on_in_either_order_and_after_reopening(first, user, embryo_model):
     """napari opens the first dock, with a proxy of the viewer, and cellsieve opens the others."""
-    user.add_image(embryo.stack)
     user.viewer.window.add_plugin_dock_widget("napari-cellsieve", first)
     train = user.open("Train")
     train.use_model(embryo_model, None)
@@ -81,19 +79,6 @@ def test_the_model_is_handed_on_in_either_order_and_after_reopening(
     assert user.open("AGITA").models.selected.model is embryo_model
     user.press(agita.models.train)
     assert len(user.open("Train").training.model.samples) == len(embryo_model.samples)
-
-
-def test_each_viewer_has_a_state_of_its_own(seated_user):
-    code = (
-        "import napari; from cellsieve.widgets.docks import show_dock; "
-        "one, two = napari.Viewer(show=False), napari.Viewer(show=False); "
-        "show_dock(one, 'Train'); "
-        "states = [show_dock(viewer, 'AGITA').state for viewer in (one, two)]; "
-        "print([state.model_in_training('agita') is not None for state in states])"
-    )
-    assert (
-        subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[True, False]"
-    )
 
 
 @pytest.mark.parametrize(
@@ -111,24 +96,50 @@ def test_a_sample_opens_calibrated(key, axes, user):
     assert (stack.axes, stack.geometry.unit) == (axes, "um")
 
 
-def test_opening_the_docks_loads_no_method():
-    code = (
-        "import sys, cellsieve.widgets.train.dock, cellsieve.widgets.run.dock, "
-        "cellsieve.widgets.results.dock; "
-        "print(sorted({'sklearn', 'ortools', 'higra', 'cv2', 'matplotlib'} & set(sys.modules)))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+# One new process checks several things, since it takes seconds to start.
+FRESH_START = """
+import json, sys, threading
+from pathlib import Path
+from unittest.mock import Mock
+import napari
+import cellsieve.widgets.results.dock
+from cellsieve.widgets.docks import find_dock, show_dock
+from cellsieve.widgets.launch import open_viewer
+
+seen = {"loaded": sorted({"sklearn", "ortools", "higra", "cv2", "matplotlib"} & set(sys.modules))}
+warmed = threading.Event()
+
+def warm_up(method):
+    seen["warmed"] = [method, threading.current_thread() is not threading.main_thread()]
+    warmed.set()
+    return Mock()
+
+sys.modules["cellsieve.api.warming"] = Mock(warm_up=warm_up)
+napari.run = Mock()
+open_viewer([Path("embryo.tif")], "AGITA", Path("embryo_model.json"))
+one, two = napari.current_viewer(), napari.Viewer(show=False)
+seen["can run"] = find_dock(one, "AGITA").run.isEnabled()
+show_dock(two, "Train")
+states = [show_dock(viewer, "AGITA").state for viewer in (one, two)]
+seen["trains"] = [state.model_in_training("agita") is not None for state in states]
+warmed.wait(60)
+print(json.dumps(seen))
+"""
 
 
-def test_the_launcher_opens_an_image_with_its_model(seated_user):
-    code = (
-        "from pathlib import Path; import napari; "
-        "from cellsieve.widgets.launch import open_viewer; "
-        "from cellsieve.widgets.docks import find_dock; "
-        "napari.run = lambda: print(find_dock(napari.current_viewer(), 'AGITA').run.isEnabled()); "
-        "open_viewer([Path('embryo.tif')], 'AGITA', Path('embryo_model.json'))"
-    )
-    said = subprocess.check_output(
-        [sys.executable, "-c", code], text=True, cwd=ROOT / "sample_data"
-    )
-    assert said.strip() == "True"
+@pytest.fixture(scope="module")
+def fresh_start(seated_user):
+    command = [sys.executable, "-c", FRESH_START]
+    return json.loads(subprocess.check_output(command, cwd=ROOT / "sample_data"))
+
+
+def test_the_docks_load_their_method_only_in_the_background(fresh_start):
+    assert (fresh_start["loaded"], fresh_start["warmed"]) == ([], ["agita", True])
+
+
+def test_the_launcher_opens_an_image_with_its_model(fresh_start):
+    assert fresh_start["can run"]
+
+
+def test_each_viewer_has_a_state_of_its_own(fresh_start):
+    assert fresh_start["trains"] == [False, True]

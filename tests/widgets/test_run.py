@@ -306,14 +306,15 @@ def test_a_folder_is_run_and_its_failures_are_listed(user, sparse, tmp_path):
 
 
 def test_stages_are_layers_and_the_shape_model_is_saved(user, mamle, tmp_path):
+    user.choose(mamle.frames.scope, "this frame")
     user.press(mamle.run)
     user.press(mamle.show_stages)
     assert not user.result.objects.visible
     stages, t = mamle.stages.layers, user.viewer.dims.current_step[0]
-    assert len(stages) >= 3
+    assert mamle.stages.list.count() > 3
+    user.choose(mamle.stages.list, mamle.stages.list.itemText(mamle.stages.list.count() - 2))
     assert all(layer in user.viewer.layers and layer.data[t].any() for layer in stages.values())
-    user.choose(mamle.stages.list, list(stages)[-1])
-    assert [layer.visible for layer in stages.values()] == [False] * (len(stages) - 1) + [True]
+    assert [layer.visible for layer in stages.values()] == [False, True]
     assert mamle.picker.layer == user.viewer.layers[0], "a stage is no image to run on"
     user.press_and_choose(mamle.save_shape, tmp_path / "shape.json")
     assert read_model(tmp_path / "shape.json").shape

@@ -1,7 +1,9 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from qtpy.QtGui import QColor
-from qtpy.QtWidgets import QApplication, QColorDialog
+from qtpy.QtWidgets import QApplication, QColorDialog, QMessageBox
 from widgets.true_results import place_of
 
 from cellsieve.io.model_file import read_model
@@ -185,6 +187,8 @@ def test_unsaved_work_outlives_the_dock_and_saved_work_loads(user, train, embryo
     user.press(train.files.offer.resume)
     assert len(train.training.model.samples) == 1
     user.press(train.new)
+    with patch.object(QMessageBox, "question", return_value=QMessageBox.StandardButton.Cancel):
+        user.press(train.files.offer.discard)
     user.press(train.files.offer.resume)
     user.press_and_choose(train.save, tmp_path / "model.json")
     assert len(read_model(tmp_path / "model.json").samples) == 1

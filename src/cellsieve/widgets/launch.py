@@ -1,6 +1,5 @@
 """Starting napari with images open and a dock ready."""
 
-import gc
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -31,8 +30,6 @@ TRIED_SLICES = 9
 def open_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> None:
     """Open napari on images or result folders, and return when it is closed."""
     prepare_viewer(paths, dock, model)
-    # Exempt what exists now from garbage collection: scanning it stalls the viewer for 0.2 s.
-    gc.freeze()
     napari.run()
 
 

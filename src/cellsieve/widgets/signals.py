@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 
-def listen(links: ExitStack, signal: Any, slot: Callable[..., object]) -> None:
+def listen(links: ExitStack, signal: Any, slot: Callable[..., object], **options: Any) -> None:
     """Connect a napari, psygnal or Qt signal until `links` is closed."""
-    signal.connect(slot)
+    signal.connect(slot, **options)
     links.callback(signal.disconnect, slot)

@@ -1,11 +1,8 @@
-"""The dialogs that ask for a file or a folder. Each returns None if it is cancelled."""
+"""The dialogs that ask the user. Those for a file or a folder return None if cancelled."""
 
 from pathlib import Path
 
-from qtpy.QtWidgets import (
-    QFileDialog,
-    QWidget,
-)
+from qtpy.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 MODEL_FILES = "cellsieve models (*.json)"
 
@@ -23,3 +20,8 @@ def ask_save(parent: QWidget, title: str, suggested: Path, kinds: str = "") -> P
 def ask_folder(parent: QWidget, title: str) -> Path | None:
     path = QFileDialog.getExistingDirectory(parent, title)
     return Path(path) if path else None
+
+
+def ask_to_discard(parent: QWidget, question: str) -> bool:
+    discard, cancel = QMessageBox.StandardButton.Discard, QMessageBox.StandardButton.Cancel
+    return QMessageBox.question(parent, "cellsieve", question, discard | cancel, cancel) == discard

@@ -28,6 +28,7 @@ from cellsieve.widgets.controls.gl_guard import guard_removals
 from cellsieve.widgets.controls.hint import Hint
 from cellsieve.widgets.controls.layouts import column, panel
 from cellsieve.widgets.images.shared_units import share_units
+from cellsieve.widgets.layers.preload import shorten_collections
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.viewer_state import ViewerState
 from cellsieve.widgets.tasks.worker import Worker
@@ -126,6 +127,7 @@ class Dock(QWidget):
     def use(self) -> None:
         """Take the clicks and keys from the other docks."""
         if not self.in_use:
+            shorten_collections(self.viewer)
             for dock in self.siblings():
                 dock._set_in_use(False)
             self._set_in_use(True)

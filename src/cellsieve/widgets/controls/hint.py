@@ -15,15 +15,18 @@ ERROR_COLOUR = "#e5534b"
 class Hint(QLabel):
     """The line that says what to do next, or what went wrong."""
 
-    def __init__(self, lines: int = 2) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.is_error = False
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setWordWrap(True)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        # Reserve room for a typical message, so that the buttons below do not move.
-        self.setMinimumSize(1, lines * (self.fontMetrics().lineSpacing() + 2) + 2 * GAP_PX)
+        self.reserve(lines=2)
         self._mark(ADVICE_COLOUR)
+
+    def reserve(self, lines: int) -> None:
+        """Keep room for a typical message, so that the buttons below do not move."""
+        self.setMinimumSize(1, lines * (self.fontMetrics().lineSpacing() + 2) + 2 * GAP_PX)
 
     def say(self, text: str) -> None:
         self.tell(text, False)

@@ -7,6 +7,7 @@ from pathlib import Path
 from qtpy.QtCore import QLockFile, QStandardPaths, Signal
 from qtpy.QtWidgets import QWidget
 
+from cellsieve.widgets.controls.dialogs import ask_to_discard
 from cellsieve.widgets.controls.elements import button, label, tooltip
 from cellsieve.widgets.controls.layouts import row
 
@@ -84,6 +85,7 @@ class RecoveryOffer(QWidget):
             self.resumed.emit(offered)
 
     def _discard(self) -> None:
-        if not _is_held(self._offered):
-            discard(self._offered)
+        offered, question = self._offered, f"{self._text.text()}: delete it for good?"
+        if ask_to_discard(self, question) and not _is_held(offered):
+            discard(offered)
         self.refresh(self._in_use)

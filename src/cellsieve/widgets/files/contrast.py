@@ -51,7 +51,9 @@ def set_contrast(layer: Image, squares: Array) -> None:
     solid = squares.min(axis=1)
     objects = solid[solid > middle + OBJECT_DEVIATIONS * np.median(np.abs(squares - middle))]
     if objects.size:
-        high = max(high, np.quantile(objects, 1 - SATURATED_OBJECTS))
+        # Haze and dim smears can outnumber the objects, so only the brighter pixels count.
+        brighter = objects[objects >= min(objects.mean(), objects.max())]
+        high = max(high, np.quantile(brighter, 1 - SATURATED_OBJECTS))
     if low < high:
         layer.contrast_limits_range = min(squares.min(), 0), squares.max() + np.ptp(squares)
         layer.contrast_limits = low, high

@@ -19,7 +19,7 @@ from cellsieve.io.image_paths import find_images, image_files, is_image
 from cellsieve.io.results.paths import RECORD, find_results
 from cellsieve.widgets.images.chosen import prefer
 from cellsieve.widgets.images.shared_units import share_units
-from cellsieve.widgets.layers.warm_up import prepare_first_layers
+from cellsieve.widgets.layers.preload import prepare_first_layers
 from cellsieve.widgets.tasks.worker import Worker
 
 # What a reader returns to say that it has taken the file, but has no layers yet.

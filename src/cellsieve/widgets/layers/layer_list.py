@@ -12,6 +12,7 @@ def add_layers(viewer: napari.Viewer, layers: Iterable[Layer]) -> Iterator[None]
     """Add the layers that the viewer lacks, yielding after each: napari is slow to add one."""
     for layer in layers:
         if layer not in viewer.layers:
+            _defer_tool_overlays(layer)
             with type_only():
                 viewer.add_layer(layer)
             yield
@@ -21,6 +22,7 @@ def insert_quietly(viewer: napari.Viewer, place: int, layer: Layer) -> None:
     """Add a layer without taking the selection from those that the user is working with."""
     selection = viewer.layers.selection
     active = selection.active
+    _defer_tool_overlays(layer)
     with type_only():
         viewer.layers.insert(place, layer)
     selection.active = active or layer
@@ -46,3 +48,22 @@ def restack(viewer: napari.Viewer, layers: Iterable[Layer], *, on_top: bool) -> 
     first = len(listed) - len(places) if on_top else 0
     if places != list(range(first, first + len(places))):
         listed.move_multiple(places, len(listed) if on_top else 0)
+
+
+def _defer_tool_overlays(layer: Layer) -> None:
+    """Have napari build what its painting tools draw only once one of them is picked.
+
+    That is a third of the time it takes to add a Labels layer. napari has no public switch for it,
+    so nothing is done if these private names change.
+    """
+    overlays = getattr(layer, "_overlays", {})
+    deferred = [overlays[name] for name in ("polygon", "brush_stroke") if name in overlays]
+
+    def follow_mode() -> None:
+        for overlay in deferred:
+            overlay.visible = True
+
+    if deferred and layer.mode == "pan_zoom":
+        for overlay in deferred:
+            overlay.visible = False
+        layer.events.mode.connect(follow_mode)

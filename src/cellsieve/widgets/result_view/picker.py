@@ -5,8 +5,10 @@ from contextlib import ExitStack
 import napari
 from psygnal import Signal
 
+from cellsieve.engine.methods import teachable
 from cellsieve.widgets.controls.elements import combo, fill
 from cellsieve.widgets.images.layer_image import image_name, stack_for
+from cellsieve.widgets.layers import preload
 from cellsieve.widgets.layers.roles import is_input, reveal
 from cellsieve.widgets.result_view.open_views import titles_of, views_in
 from cellsieve.widgets.result_view.view import ResultView
@@ -65,6 +67,8 @@ class ResultPicker:
             self.view = view
             self.links.close()
             self.changed.emit()
+            if view is not None:
+                preload.prepare_method(teachable(view.document.result.run.settings).method)
 
     def _switch_to(self, view: ResultView) -> None:
         """Show only this result, on its own image."""

@@ -116,7 +116,8 @@ class ResultView:
             return
         self._group.viewer, self._group.shown, self.is_closed = viewer, self.objects.visible, False
         listen(self._links, viewer.layers.events.removed, self._on_removed)
-        listen(self._links, viewer.dims.events.ndisplay, self._on_ndisplay)
+        # First, so that the outlines are hidden before napari would read them as a volume.
+        listen(self._links, viewer.dims.events.ndisplay, self._on_ndisplay, position="first")
         listen(self._links, viewer.dims.events.point, self._on_slider)
         listen(self._links, viewer.dims.events.order, self.tracks.colour)
         listen(self._links, viewer.scene.camera.events.zoom, self.selection.follow_zoom)

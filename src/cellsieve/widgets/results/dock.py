@@ -19,7 +19,7 @@ from cellsieve.widgets.files.reader import results_in
 from cellsieve.widgets.files.result_layers import SavedResult, read_saved, result_layers
 from cellsieve.widgets.layers.canvas import Hit, current_frame, hit, slide_to
 from cellsieve.widgets.layers.layer_list import add_layers
-from cellsieve.widgets.layers.warm_up import prepare_wide_labels
+from cellsieve.widgets.layers.preload import prepare_wide_labels
 from cellsieve.widgets.result_view.colours import colour_choices
 from cellsieve.widgets.result_view.picker import ResultPicker
 from cellsieve.widgets.result_view.safekeeping import KIND, restore
@@ -58,6 +58,7 @@ class ResultsDock(Dock):
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
+        self.hint.reserve(lines=3)
         self.steps = StepRunner()
         self._arrived: list[tuple[SavedResult, bool]] = []
         self.offer = RecoveryOffer(KIND, "result")
@@ -81,7 +82,8 @@ class ResultsDock(Dock):
         self.tabs.addTab(self.experiment, "Experiment")
         body = column(self.offer, titled("Result", self.results.list, self.open), self.hint)
         body.addWidget(self.measurer.button)
-        body.addLayout(column(self.editing.go_ahead, self.corrections, reviewing))
+        # `go_ahead` comes last, so that it never appears under a button that was just clicked.
+        body.addLayout(column(self.corrections, reviewing, self.editing.go_ahead))
         body.addWidget(self.tabs, 1)
         self.arrange(body, column(self.outputs))
 
@@ -101,6 +103,7 @@ class ResultsDock(Dock):
         listen(self.cleanup, self.viewer.dims.events.point, self._on_slider)
         self._on_result()
         self.measurer.refresh()
+        prepare_wide_labels(self.viewer, self.worker)
         self.results.refresh()
 
     @property
@@ -110,7 +113,6 @@ class ResultsDock(Dock):
     def open_folder(self, folder: Path | None = None) -> None:
         if folder := folder or ask_folder(self, "Open a result folder"):
             self.hint.say(f"Opening {folder.name}…")
-            prepare_wide_labels(self.viewer, self.worker)
             self.worker.submit(partial(_read_results, folder), self._add_results)
 
     def _add_results(self, saved: list[SavedResult]) -> None:

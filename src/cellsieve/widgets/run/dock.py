@@ -22,6 +22,7 @@ from cellsieve.widgets.controls.progress import ProgressRow
 from cellsieve.widgets.controls.settings_form import SettingsForm
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.images.layer_image import LayerImage, overrides
+from cellsieve.widgets.layers import preload
 from cellsieve.widgets.layers.canvas import current_frame
 from cellsieve.widgets.run.corrections_picker import CorrectionsPicker
 from cellsieve.widgets.run.folder_run import FolderRun
@@ -63,7 +64,7 @@ class RunDock(Dock):
         self.failures.hide()
         self.stages = StageLayers(self)
         self.show_stages = button(
-            "Show stages", "Add each step on the picture on show as a layer.", self._show_stages
+            "Show stages", "Show each step from this picture to its outlines.", self._show_stages
         )
         self.save_shape = button(
             "Save shape model…",
@@ -101,6 +102,8 @@ class RunDock(Dock):
             listen(self.cleanup, event, self._list_corrections)
         self.run.clicked.connect(self.stages.hide_layers)
         self._advise()
+        preload.prepare_wide_labels(viewer, self.worker)
+        preload.prepare_method(method.name)
 
     def use_model(self, model: Model, path: Path) -> None:
         self.models.use(model, path)

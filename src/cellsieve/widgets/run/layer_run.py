@@ -15,7 +15,6 @@ from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.progress import ProgressRow
 from cellsieve.widgets.images.layer_image import LayerImage
 from cellsieve.widgets.layers.canvas import current_frame, slide_to
-from cellsieve.widgets.layers.warm_up import prepare_wide_labels
 from cellsieve.widgets.run.jobs import Started, read_corrections, segment_frames, track_objects
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.tasks.stream import StreamingJob
@@ -74,7 +73,6 @@ class LayerRun:
         self._links = ExitStack()
         listen(self._links, viewer.layers.events.removed, self._on_removed)
         progress.begin("Looking at the image…")
-        prepare_wide_labels(viewer, worker)
         corrections = None
         if earlier is not None:
             read = partial(read_corrections, earlier.document.result, image.stack, settings)

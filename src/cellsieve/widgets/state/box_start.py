@@ -11,6 +11,9 @@ from cellsieve.engine.training.finished_box import NOT_JUDGED, FinishedBox
 from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.replacement import SAME_OBJECT
 
+# A found object with less than this share of itself in the box is left out, and is not judged.
+LEAST_INSIDE = 0.1
+
 
 class BoxStart(NamedTuple):
     """A box before its first edit.
@@ -32,6 +35,7 @@ class BoxStart(NamedTuple):
 def new_box(frame: Frame, bounds: Box, model: Model, found: Segmentation | None) -> BoxStart:
     """Start from `found`, except where the model holds the user's own word."""
     labels, names = _outlined(frame, model)
+    unjudged = np.zeros(labels[bounds].shape, bool)
     if found is not None:
         sizes = np.bincount(found.labels.ravel())
         wanted = np.bincount(found.labels[labels >= 0], minlength=len(sizes)) < sizes / 2
@@ -41,6 +45,9 @@ def new_box(frame: Frame, bounds: Box, model: Model, found: Segmentation | None)
                 under = found.labels[sample.voxels(frame.shape)]
                 common = np.bincount(under, minlength=len(sizes))
                 wanted &= common <= SAME_OBJECT * (sizes + len(under) - common)
+        inside = np.bincount(found.labels[bounds].ravel(), minlength=len(sizes))
+        grazed = wanted & (inside < LEAST_INSIDE * sizes)
+        unjudged, wanted = grazed[found.labels[bounds]], wanted & ~grazed
         added = wanted[found.labels] & (labels < 0)
         labels[added] = found.labels[added] + len(names)
         names += found.predictions["class"].tolist()
@@ -48,7 +55,6 @@ def new_box(frame: Frame, bounds: Box, model: Model, found: Segmentation | None)
     # The last entry is the one that `NOT_JUDGED` indexes.
     numbers = np.zeros(len(names) + 2, np.uint32)
     numbers[kept] = np.arange(len(kept)) + 1
-    unjudged = np.zeros(labels[bounds].shape, bool)
     return BoxStart(bounds, numbers[labels], [names[n - 1] for n in kept.tolist()], unjudged)
 
 

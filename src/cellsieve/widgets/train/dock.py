@@ -16,9 +16,9 @@ from cellsieve.widgets.controls.image_picker import ImagePicker
 from cellsieve.widgets.controls.layouts import column, row, titled
 from cellsieve.widgets.docks import show_dock
 from cellsieve.widgets.images.layer_image import image_name
+from cellsieve.widgets.layers import preload
 from cellsieve.widgets.layers.canvas import go_to
 from cellsieve.widgets.layers.roles import is_input
-from cellsieve.widgets.layers.warm_up import prepare_first_layers
 from cellsieve.widgets.signals import listen
 from cellsieve.widgets.state.training import Training, new_model
 from cellsieve.widgets.train.class_list import ClassList
@@ -62,7 +62,7 @@ class TrainDock(Dock):
         self.arrange(body, row(self.new, self.load, self.save, self.run))
         self._connect()
         self._on_model()
-        self.worker.submit(prepare_first_layers, lambda _: self._on_image())
+        self.worker.submit(preload.prepare_first_layers, lambda _: self._on_image())
 
     def _connect(self) -> None:
         self.state.open_training(self.training)
@@ -133,6 +133,7 @@ class TrainDock(Dock):
     def _on_model(self) -> None:
         model = self.training.model
         method = method_of(model.settings)
+        preload.prepare_method(method.name)
         self.method.setCurrentIndex(list(METHODS).index(method.name))
         self.run.setText(f"Run {method.title} →")
         self.classes.refresh()

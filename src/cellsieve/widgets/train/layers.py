@@ -133,11 +133,6 @@ class TrainLayers:
         """Put the layers on top, restoring any that was deleted; or hide them below the images."""
         self._shown = shown
         self._hider.set(shown)
-        for layer in self.all:
-            set_visible(layer, shown)
-        selection = self._viewer.layers.selection
-        if not shown and self.image is not None and selection.active in self.all:
-            selection.active = self.image.layer
         self.steps.start(self._arrange())
 
     def restore(self) -> None:
@@ -147,6 +142,12 @@ class TrainLayers:
     def _arrange(self) -> Iterator[None]:
         yield from remove_layers(self._viewer, self._stale)
         self._stale = []
+        selection = self._viewer.layers.selection
+        if not self._shown and self.image is not None and selection.active in self.all:
+            selection.active = self.image.layer
+        for layer in self.all:
+            set_visible(layer, self._shown)
+            yield
         restack(self._viewer, self.all, on_top=self._shown)
         if self._shown:
             yield

@@ -77,7 +77,7 @@ class SelectionEditor:
             return
         self._hint.fail(
             f"Nothing was changed: {unseen:,} of the {len(labels):,} selected are not on show. "
-            "Use the button below, or press Esc."
+            "Press Esc, or go ahead with the wide button below."
         )
         self._offered = apply
         self.go_ahead.setText(f"{verb.capitalize()} all {len(labels):,}, seen or not")

@@ -26,13 +26,17 @@ class TrainTabs(QTabWidget):
         self._settings_tab = QScrollArea(widgetResizable=True)
         self._make_settings_form()
         self.addTab(self.gallery, "Samples")
-        self.addTab(panel(column(self.accuracy)), "Accuracy")
+        self._accuracy_tab = panel(column(self.accuracy))
+        self.addTab(self._accuracy_tab, "Accuracy")
         self.addTab(self.rules, "Sizes and rules")
         self.addTab(self._settings_tab, "Settings")
 
     def refresh(self) -> None:
         model = self._training.model
         self.setTabVisible(self.indexOf(self.rules), method_of(model.settings).has_class_rules)
+        # With one class and no rejections, there is nothing to mistake a sample for.
+        can_err = len(model.classes) > 1 or len(model.accepted) < len(model.samples)
+        self.setTabVisible(self.indexOf(self._accuracy_tab), can_err)
         held = len(model.samples) + len(model.boxes) + len(model.unfinished)
         self.setTabText(self.indexOf(self.gallery), f"Samples ({held})")
         if model.settings.method != self.settings.get().method:
