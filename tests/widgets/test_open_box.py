@@ -48,6 +48,13 @@ def test_a_missed_object_with_its_middle_outside_is_not_taught_as_background():
     assert (labels[0, 15:75] == 0).all(), "the frame's own edge cuts nothing that can be seen"
 
 
+def test_an_object_that_the_box_only_grazes_is_left_out_and_not_judged():
+    grazed = np.s_[50:60, 79:99]
+    box = opened(INNER, grazed)
+    assert len(box.classes) == 1
+    assert (taught(box.finished())[grazed] == NOT_JUDGED).all()
+
+
 def test_a_deleted_object_is_background_unless_the_edge_cuts_it():
     box = opened(INNER, OTHER, CUT)
     delete(box, (45, 35))

@@ -130,7 +130,11 @@ def test_corrections_in_3d_keep_everything_in_step_and_undo(user, nuclei):
     assert 2 not in assert_all_agree(nuclei).index
     user.key("A")
     user.click(view.objects, place)
+    assert not view.classes.outlines.visible
     user.viewer.dims.ndisplay = 2
+    user.settle()
+    assert view.classes.outlines.visible
+    view.classes.outlines.visible = False
     assert view.document.selection == (view.objects.data[place],)
     assert len(assert_all_agree(nuclei)) == len(start)
 
@@ -138,6 +142,7 @@ def test_corrections_in_3d_keep_everything_in_step_and_undo(user, nuclei):
         user.key("Ctrl+Z")
     pd.testing.assert_frame_equal(assert_all_agree(nuclei), start)
     np.testing.assert_array_equal(view.objects.data, before)
+    assert not view.classes.outlines.visible, "the user hid them"
     user.press(nuclei.corrections.redo)
     assert len(assert_all_agree(nuclei)) == len(start) + 1
 

@@ -77,6 +77,7 @@ def test_a_brushed_outline_is_used_as_drawn(user, train, embryo):
     place = click(user, embryo, 1)
     proposed = train.layers.outline.data[0]
     user.press(train.tools.brush)
+    assert train.layers.outline._overlays["polygon"].visible, "it waits for a tool to be picked"
     user.drag(train.layers.outline, place, (*place[:2], 48, 2))
     user.key("Ctrl+Z")
     np.testing.assert_array_equal(train.layers.outline.data[0], proposed)

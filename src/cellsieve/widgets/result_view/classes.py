@@ -34,14 +34,16 @@ class ClassLayers:
     def __init__(self, group: LayerGroup, document: Document, layout: AxisLayout) -> None:
         self._group, self._document, self._layout = group, document, layout
         self.outlines: Labels | None = None
+        self._outlines_wanted = False
         self.by_name: dict[str, Labels] = {}
 
-    def show_outlines(self, colours: Array | None, t: int) -> Iterator[None]:
-        """Outline the objects in `colours`, which has a row for each. None hides the outlines."""
-        if colours is None:
-            if self.outlines is not None:
-                set_visible(self.outlines, False)
-            return
+    def hide_outlines(self) -> None:
+        self._outlines_wanted = False
+        if self.outlines is not None:
+            set_visible(self.outlines, False)
+
+    def show_outlines(self, colours: Array, t: int) -> Iterator[None]:
+        """Outline the objects in `colours`, which has a row for each."""
         colormap = label_colormap(self._document.objects, colours, t, PALETTE)
         if self.outlines is None:
             layer = self._layer(hollowed, colormap=colormap, opacity=OUTLINE_OPACITY)
@@ -49,7 +51,9 @@ class ClassLayers:
             self.outlines = self._group.add(layer, "outlines", OUTLINES)
         else:
             self.outlines.colormap = colormap
-            set_visible(self.outlines, self._group.shown)
+            if not self._outlines_wanted:  # Otherwise, if they are hidden, the user hid them.
+                set_visible(self.outlines, self._group.shown)
+        self._outlines_wanted = True
 
     def show_apart(self, colours: Array | None, t: int) -> Iterator[None]:
         """Give each class that has objects a layer. With None for `colours`, remove them all."""

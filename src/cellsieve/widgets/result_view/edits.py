@@ -104,10 +104,7 @@ class EditQueue:
     def keep_run(self, kept: bool) -> None:
         """Begin or cease to keep the result on disk until it is saved, though it has no edits."""
         self._document.slow_to_repeat = kept
-        if kept:
-            self._keep_safe()
-        elif not self._document.needs_keeping:
-            self.worker.submit(self._safekeeping.forget_journal)
+        self._keep_safe()
 
     def close(self) -> None:
         """Leave any unsaved work for the Results dock to offer."""

@@ -20,23 +20,21 @@ SomeLayer = TypeVar("SomeLayer", bound=Layer)
 
 
 class LayerGroup:
-    """Names and places a result's layers, and adds them to `viewer` while there is one.
-
-    Attributes
-    ----------
-    shown
-        Whether the result is on show. A new layer is visible only then.
-    """
+    """Names and places a result's layers, and adds them to `viewer` while there is one."""
 
     def __init__(self, name: str, where: dict[str, Any]) -> None:
         self.viewer: napari.Viewer | None = None
-        self.shown = True
         self._name, self._where = name, where
         self._ranks: dict[Layer, int] = {}
 
     @property
     def layers(self) -> list[Layer]:
         return sorted(self._ranks, key=self._ranks.__getitem__)
+
+    @property
+    def shown(self) -> bool:
+        """Whether any of the layers is visible. A new one is visible only then."""
+        return not self._ranks or any(layer.visible for layer in self._ranks)
 
     @property
     def is_flat(self) -> bool:

@@ -55,12 +55,7 @@ class Safekeeping:
             self._journal = self._journal or Journal(place / JOURNAL, labels)
             self._journal.record(document.result)
             place.touch()
-        else:
-            self.forget_journal()
-
-    def forget_journal(self) -> None:
-        """Delete what was kept, unless it was resumed and so has no other copy."""
-        if not (self._place / RESULT).exists():
+        elif not (place / RESULT).exists():
             self.forget()
 
     def forget(self) -> None:

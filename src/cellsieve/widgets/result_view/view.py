@@ -114,7 +114,7 @@ class ResultView:
         """Begin to follow the viewer that the layers are in, or are about to be added to."""
         if self._group.viewer is not None:
             return
-        self._group.viewer, self._group.shown, self.is_closed = viewer, self.objects.visible, False
+        self._group.viewer, self.is_closed = viewer, False
         listen(self._links, viewer.layers.events.removed, self._on_removed)
         # First, so that the outlines are hidden before napari would read them as a volume.
         listen(self._links, viewer.dims.events.ndisplay, self._on_ndisplay, position="first")
@@ -132,7 +132,6 @@ class ResultView:
 
     def show(self, shown: bool = True) -> None:
         """Show the layers, restoring any that was deleted; or hide them."""
-        self._group.shown = shown
         unwanted = [
             self.objects if self.colouring == colours.APART else None,
             None if self._is_outlined else self.classes.outlines,
@@ -194,8 +193,8 @@ class ResultView:
         place(self.layers, self.images[0])
 
     def _on_ndisplay(self) -> None:
-        if self.classes.outlines is not None and not self._group.is_flat:
-            set_visible(self.classes.outlines, False)
+        if not self._group.is_flat:
+            self.classes.hide_outlines()
         self._redrawing.start(self._redraw())
 
     def _on_slider(self) -> None:
@@ -226,7 +225,10 @@ class ResultView:
         yield
         if self._shows_classes:
             own = colours.object_colours(result, colours.identity_of(result.objects))
-        yield from self.classes.show_outlines(own if self._is_outlined else None, t)
+        if self._is_outlined:
+            yield from self.classes.show_outlines(own, t)
+        else:
+            self.classes.hide_outlines()
         yield
         yield from self.classes.show_apart(fills if self.colouring == colours.APART else None, t)
         yield from self.tracks.show(result, own)
