@@ -45,6 +45,11 @@ def test_strain_and_treatment_make_the_condition_and_other_columns_are_carried(r
     assert second == {"condition": "WT", "strain": "WT"}
 
 
+def test_a_file_name_from_macos_fits_the_name_as_it_is_typed(read):
+    cell = Sample("x", Source(path="/lab/Zelle u\N{COMBINING DIAERESIS}.tif"))
+    assert read("image,condition,replicate\nZelle\N{NO-BREAK SPACE}ü,WT,1", [cell]) == EXPECTED[:1]
+
+
 def test_the_scenes_of_one_file_may_differ(read):
     wells = [Sample(f"plate_scene{n}", Source(path="/plate.nd2", scene=n)) for n in range(2)]
     sheet = "image,scene,condition,replicate\nplate.nd2,0,WT,1\nplate.nd2,1,Δhns,2"

@@ -92,7 +92,7 @@ def test_a_changed_cycles_table_is_kept_and_our_own_is_not(folder):
 def test_a_cycles_table_is_copied_again_only_if_a_note_would_be_lost(folder):
     cellsieve.track(folder)
     head, *rows = rows_of(folder / "cycles.csv")
-    save(folder / "cycles.csv", [[*head, "note"], *([*row, "007"] for row in rows)])
+    save(folder / "cycles.csv", [[*head, "note"], *([*row, "007"] for row in rows), ["Mean"]])
     for condition in "abc":
         cellsieve.set_conditions(result := cellsieve.read_result(folder), condition=condition)
         cellsieve.write_result(result, folder, overwrite=True)

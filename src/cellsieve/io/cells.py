@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +33,11 @@ class Cells(NamedTuple):
         names = [name.casefold() for name in self.header]
         for line, cells in self.rows.items():
             yield line, dict(zip(names, map(str.strip, cells), strict=True))
+
+
+def plain_text(text: str) -> str:
+    """Make text that looks alike equal: macOS parts accents from letters, and spaces differ."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def read_cells(path: Path, is_header: Callable[[set[str]], bool], wanted: str) -> Cells:

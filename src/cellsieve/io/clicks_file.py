@@ -9,7 +9,7 @@ from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.methods import is_rejection
 from cellsieve.engine.training.clicks import Click
-from cellsieve.io.cells import read_cells
+from cellsieve.io.cells import plain_text, read_cells
 from cellsieve.io.tables import unescaped
 
 REQUIRED = ("image", "y", "x", "class")
@@ -26,7 +26,7 @@ def read_clicks(path: Path, open_stack: Callable[[Path], Stack]) -> list[Click]:
         try:
             if empty := [name for name in REQUIRED if not row.get(name)]:
                 raise InputError(f"{empty[0]} is empty")
-            name = unescaped(row["class"])
+            name = plain_text(unescaped(row["class"]))
             first = spellings.setdefault(name.casefold(), name)
             if first != name and not is_rejection(name):
                 raise InputError(f"the class {name!r} is spelt {first!r} above: use one spelling")

@@ -11,7 +11,7 @@ from cellsieve.engine.data.result import Run
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.groups import CONDITION, FACTORS, REPLICATE, require_free
-from cellsieve.io.cells import read_cells
+from cellsieve.io.cells import plain_text, read_cells
 from cellsieve.io.images import IMAGE_SUFFIXES
 from cellsieve.io.tables import unescaped
 
@@ -82,7 +82,7 @@ def _is_for(row: _Row, sample: Sample) -> bool:
 
 def _plain(name: str) -> str:
     """Write a path in one way, whatever system it was typed on."""
-    return re.sub(r"^(\.{0,2}/)+", "", name.replace("\\", "/").casefold()).rstrip("/")
+    return re.sub(r"^(\.{0,2}/)+", "", plain_text(name).replace("\\", "/").casefold()).rstrip("/")
 
 
 def _names(sample: Sample) -> tuple[list[str], list[str]]:
@@ -102,7 +102,7 @@ def _names(sample: Sample) -> tuple[list[str], list[str]]:
 def _rows(path: Path) -> Iterator[_Row]:
     wanted = f"the columns image, and {CONDITION} or {REPLICATE}"
     for line, typed in read_cells(path, _is_header, wanted).records():
-        cells = {_column(name): " ".join(unescaped(text).split()) for name, text in typed.items()}
+        cells = {_column(name): plain_text(unescaped(text)) for name, text in typed.items()}
         cells.pop("", None)
         image, scene = _image(cells), _whole(cells.pop(_SCENE, ""))
         yield _Row(line, image, scene.lstrip("0") or scene[:1], _groups(cells))

@@ -17,6 +17,7 @@ from cellsieve.engine.data.result import Run
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.io.atomic import atomic_path, keep_copy, require_closed
+from cellsieve.io.cells import plain_text
 from cellsieve.io.fingerprint import ALL_BYTES, CONTENT, FRAMES, has_bytes, has_content
 from cellsieve.io.images import image_name
 from cellsieve.io.results.outdated import set_aside
@@ -104,9 +105,9 @@ class Record(Run):
         if missing := [name for name in own if name not in table]:
             raise InputError(f"{OBJECTS} lacks the column {missing[0]!r}")
         # "Anaphase " is the class anaphase, and not a new one.
-        spelt = {kind.name.casefold(): kind.name for kind in self.classes}
+        spelt = {plain_text(kind.name).casefold(): kind.name for kind in self.classes}
         typed = set(table["class"]) - {kind.name for kind in self.classes}
-        meant = {name: spelt.get(name.strip().casefold(), name.strip()) for name in typed}
+        meant = {name: spelt.get(plain_text(name).casefold(), plain_text(name)) for name in typed}
         table["class"] = table["class"].replace(meant)
         added = tuple(str(name) for name in table if name not in own)
         return table.sort_values("label", ignore_index=True), added
