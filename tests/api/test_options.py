@@ -41,3 +41,9 @@ def test_keywords_override_the_model_and_none_leaves_its_setting(rods):
 def test_a_setting_of_the_other_method_is_refused():
     with pytest.raises(cellsieve.InputError, match="cell_width is not a setting of agita"):
         cellsieve.train([], "agita", cell_width=10)
+
+
+def test_a_decimal_comma_in_the_voxel_size_is_refused(cli, rods_file):
+    refused = cli("info", rods_file, "--voxel-size", "1,5")
+    assert (refused.status, "1.5" in refused.err) == (2, True)
+    assert "1 x 5 um" in cli("info", rods_file, "--voxel-size", "1.0,5.0").out

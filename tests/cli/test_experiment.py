@@ -119,3 +119,19 @@ def test_an_overlay_needs_its_image_and_never_replaces_it(measure, cli, tmp_path
     assert "has moved" in cli("overlay", "out/field1", "-o", "o.svg").err
     assert cli("overlay", "out/field1", "-o", "o.svg", "--image", "moved.tif").status == 0
     assert "10 px</text>" in (tmp_path / "o.svg").read_text("utf-8")
+
+
+def test_more_results_than_files_may_be_open(cli, measure):
+    resource, process = pytest.importorskip("resource"), pytest.importorskip("psutil").Process()
+    for number in range(2, 32):
+        for root in ("raw", "outlines"):
+            shutil.copy(f"{root}/WT/rep1/field1.tif", f"{root}/WT/rep1/field{number}.tif")
+    measure()
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (process.num_fds() + 20, before[1]))
+    try:
+        outcomes = [cli(*words, "out") for words in (["gate", "--gate", "x < 30"], ["summarise"])]
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
+    assert [outcome.status for outcome in outcomes] == [0, 0], outcomes
+    assert len(pd.read_csv("out/per_image.csv")) == 36

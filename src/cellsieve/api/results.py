@@ -15,7 +15,7 @@ from cellsieve.engine.lineage.columns import require_time_points
 from cellsieve.io.export.formats import EXPORTS, ExportName
 from cellsieve.io.results.copies import without_copies
 from cellsieve.io.results.files import find_results
-from cellsieve.io.results.folder import read_result, track_stored
+from cellsieve.io.results.folder import read_result, reader_of_many, track_stored
 from cellsieve.io.results.joined_table import rejoin_tables
 from cellsieve.io.results.outdated import note_outputs
 
@@ -151,8 +151,9 @@ def opened_results(results: Results) -> list[Opened]:
     if not named:
         raise InputError("there are no results to work on")
     counted = set(without_copies(item for item in named.values() if isinstance(item, Path)))
+    read = reader_of_many()
     return [
-        Opened(item, None) if isinstance(item, Result) else Opened(read_result(item), item)
+        Opened(item, None) if isinstance(item, Result) else Opened(read(item), item)
         for item in named.values()
         if isinstance(item, Result) or item in counted
     ]

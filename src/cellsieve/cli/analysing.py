@@ -7,7 +7,7 @@ import typer
 
 import cellsieve
 from cellsieve.cli.results import Results
-from cellsieve.cli.terminal import progress_bars
+from cellsieve.cli.terminal import progress_bar
 from cellsieve.engine.analysis.settings import Analysis
 
 
@@ -41,8 +41,7 @@ def analyse(
     """Add foci, cytoplasmic rings or profiles along cells to existing results."""
     if foci and no_foci:
         raise cellsieve.InputError("--foci and --no-foci contradict each other")
-    with progress_bars() as bars:
-        task = bars.add_task("Analysing", total=None)
+    with progress_bar("Analysing") as progress:
         cellsieve.analyse(
             results,
             image,
@@ -50,6 +49,6 @@ def analyse(
             ring=ring,
             ring_width=ring_width,
             profiles=profiles,
-            progress=lambda done, total: bars.update(task, completed=done, total=total),
+            progress=progress,
         )
     print(f"The measurements are in {results}")

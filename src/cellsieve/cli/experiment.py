@@ -9,7 +9,7 @@ import typer
 import cellsieve
 from cellsieve.cli.options import Gate, Region, Samples, frame_range, numbers
 from cellsieve.cli.results import Control, ManyResults
-from cellsieve.cli.terminal import progress_bars
+from cellsieve.cli.terminal import progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,8 +93,7 @@ def overlay(
     image: Annotated[Path | None, typer.Option(help="The image, if it has moved.")] = None,
 ) -> None:
     """Save the outlines over the image, with a scale bar and the time."""
-    with progress_bars() as bars:
-        bars.add_task("Drawing", total=None)
+    with progress_bar("Drawing"):
         cellsieve.save_overlay(result, out, image, frames=frames, channel=channel, fps=fps)
     print(out)
 

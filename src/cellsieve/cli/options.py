@@ -41,6 +41,16 @@ def numbers(text: str) -> tuple[float, ...]:
         raise typer.BadParameter(f"{text!r} is not numbers separated by commas") from None
 
 
+def voxel_size(text: str) -> tuple[float, ...]:
+    sizes = numbers(text)
+    if re.fullmatch(r"\d+,\d+", text) and sizes[0] != sizes[1]:
+        raise typer.BadParameter(
+            f"{text!r} may have a decimal comma: write {text.replace(',', '.')} for one size, "
+            f"or {sizes[0]},{sizes[1]} for Y,X"
+        )
+    return sizes
+
+
 def frame_range(text: str) -> range:
     if not (match := re.fullmatch(r"(\d+)(?:-(\d+))?", text)):
         raise typer.BadParameter(f"{text!r} is not a frame such as 5 or a range such as 0-9")
@@ -65,7 +75,7 @@ READING = (
     _reading("channel_names", str, "--channel-names", metavar="NAME,NAME"),
     _reading("align_channels", bool, "--align-channels"),
     _reading("scene", int, "--scene"),
-    _reading("voxel_um", tuple, "--voxel-size", parser=numbers, metavar="Z,Y,X"),
+    _reading("voxel_um", tuple, "--voxel-size", parser=voxel_size, metavar="Z,Y,X"),
     _reading("interval_s", float, "--interval"),
 )
 

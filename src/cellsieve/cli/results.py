@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import cellsieve
-from cellsieve.cli.terminal import printed_warnings, progress_bars
+from cellsieve.cli.terminal import printed_warnings, progress_bar
 from cellsieve.io.export.formats import EXPORTS, ExportName
 
 _RESULTS_HELP = "One image's result folder, or a folder of them."
@@ -22,8 +22,7 @@ Control = Annotated[
 
 def track(results: Results) -> None:
     """Link the objects of existing results over time."""
-    with printed_warnings(sys.stdout), progress_bars() as bars:
-        bars.add_task("Tracking", total=None)
+    with printed_warnings(sys.stdout), progress_bar("Tracking"):
         cellsieve.track(results)
     print(f"Lineages are in {results}")
 
@@ -38,8 +37,7 @@ def report(
 ) -> None:
     """Write one HTML page about one or more results."""
     page = out or results[0] / "report.html"
-    with progress_bars() as bars:
-        bars.add_task("Drawing", total=None)
+    with progress_bar("Drawing"):
         cellsieve.report(results, page, control=control)
     print(page)
 

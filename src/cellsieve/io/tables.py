@@ -106,18 +106,23 @@ def read_table(
     try:
         table = pd.read_csv(
             path,
-            dtype=dict(types),
+            dtype={name: _dtype(kind) for name, kind in types.items()},
             keep_default_na=False,
             na_values={name: [""] for name, kind in types.items() if kind != "str"},
-        ).rename(columns=unescaped)
+        )
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"{path} cannot be read as a UTF-8 table: {error}") from error
+    table.columns = pd.Index([unescaped(name) for name in table.columns.tolist()])
     for name, dtype in table.dtypes.items():
         if _type_name(dtype) == "str" and name not in verbatim:
             texts = table[name].dropna().unique()
             if changes := {text: unescaped(text) for text in texts if unescaped(text) != text}:
                 table[name] = table[name].replace(changes)
     return table
+
+
+# Looking a type up by its name takes pandas longer than reading a short column.
+_dtype = cache(pd.api.types.pandas_dtype)
 
 
 @cache

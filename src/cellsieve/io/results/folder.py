@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -34,7 +35,7 @@ from cellsieve.io.results.files import (
 )
 from cellsieve.io.results.findings import read_findings, with_current_findings, write_findings
 from cellsieve.io.results.joined_table import rejoin_tables
-from cellsieve.io.results.label_tiff import read_labels, write_labels
+from cellsieve.io.results.label_tiff import LabelReader, on_demand, read_labels, write_labels
 from cellsieve.io.results.source_image import source_image
 from cellsieve.io.tables import Written, read_table, write_tables
 
@@ -63,13 +64,22 @@ def read_result(folder: str | PathLike[str]) -> Result:
     >>> len(cellsieve.read_result("results/colony").objects)
     8
     """
-    result, mended = open_stored(Path(folder))
+    return _read(Path(folder), read_labels)
+
+
+def reader_of_many() -> Callable[[Path], Result]:
+    """Return a `read_result` whose results, however many, share one open file."""
+    return partial(_read, labels=on_demand())
+
+
+def _read(folder: Path, labels: LabelReader) -> Result:
+    result, mended = open_stored(folder, labels)
     if mended:
-        warnings.warn(f"{folder}: {mended}", InputWarning, stacklevel=2)
+        warnings.warn(f"{folder}: {mended}", InputWarning, stacklevel=3)
     return result
 
 
-def open_stored(folder: Path) -> tuple[Result, str]:
+def open_stored(folder: Path, labels: LabelReader = read_labels) -> tuple[Result, str]:
     """Open a result, and say what had to be erased from it to make its files agree."""
     record = read_record(folder)
     changed, run = record.changed_files(folder), record.run(folder)
@@ -80,7 +90,7 @@ def open_stored(folder: Path) -> tuple[Result, str]:
         else:
             table = read_table(folder / OBJECTS, record.columns, run.added_columns)
         objects, run = opened_objects(table, run)
-        result = Result(run, read_labels(folder / LABELS, record.geometry), objects)
+        result = Result(run, labels(folder / LABELS, record.geometry), objects)
         if record.is_edited_version_1:
             result.objects = with_version_1_marks(result.objects)
         read_findings(result, folder)
@@ -190,7 +200,7 @@ def amend_stored(folder: Path, home: Path, change: Callable[[Result], object]) -
     """
     record = read_record(folder)
     changed = record.changed_files(folder)
-    result, mended = open_stored(folder)
+    result, mended = open_stored(folder, on_demand())
     change(result)
     result = with_current_findings(result)
     require_closed([folder / OBJECTS])

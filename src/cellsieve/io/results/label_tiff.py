@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import imagecodecs
 import numpy as np
@@ -28,6 +28,8 @@ LARGE_FRAME_VOXELS = 2**26
 STRIP_PIXELS, STRIPS_AT_ONCE, COMPRESSING_THREADS = 2**18, 32, 4
 # A fixed identifier, so that the same labels always make the same bytes.
 _UUID = "00000000-0000-0000-0000-000000000000"
+
+LabelReader: TypeAlias = Callable[[Path, Geometry], LabelMovie]
 
 
 def write_labels(path: Path, geometry: Geometry, frame: Callable[[int], Labels | Runs]) -> None:
@@ -84,6 +86,15 @@ def read_labels(path: Path, geometry: Geometry) -> LabelMovie:
 
     large = math.prod(geometry.frame_shape) > LARGE_FRAME_VOXELS
     return LabelMovie(geometry, read_packed if large else read)
+
+
+def on_demand() -> LabelReader:
+    """Return a reader whose labels are opened when they are used, and only one file at a time.
+
+    A system lets a program hold as few as 256 files, and an experiment may have more results.
+    """
+    opened = lru_cache(maxsize=1)(read_labels)
+    return lambda path, geometry: LabelMovie(geometry, lambda t: opened(path, geometry).as_held(t))
 
 
 def _compressed(strips: Iterator[Labels]) -> Iterator[bytes]:
