@@ -83,7 +83,7 @@ def test_the_ring_gives_the_nuclear_to_cytoplasmic_ratio(ratio, solid):
     cells = cellsieve.simulate_reporter(nuclei, ratio=ratio)
     cellsieve.analyse(cells.truth, cells.stack, ring=True)
     objects = cells.truth.objects
-    assert (objects["nc_ratio_c1"] / objects["true_ratio"]).median() == pytest.approx(1, abs=0.15)
+    assert (objects["nc_ratio_c1"] / objects["true_ratio"]).median() == pytest.approx(1, abs=0.05)
 
 
 def test_a_ring_leaves_out_neighbours_and_has_no_ratio_on_bare_background():

@@ -1,14 +1,16 @@
+from functools import cache
+
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import ndimage
 from scipy.spatial import KDTree
 
 import cellsieve
-from cellsieve.engine.analysis.foci import find_foci
+from cellsieve.engine.analysis.foci.find import find_foci
 from cellsieve.engine.measure.spans import Spans
 
 
+@cache
 def rods(seed):
     return cellsieve.simulate_colony(seed, shape=(400, 400), modality="phase", layout="separate")
 
@@ -18,7 +20,7 @@ def embryo(seed):
 
 
 def found_in(image, labels, spacing=(1, 1)):
-    return pd.DataFrame(find_foci(Spans.of(labels), image, None, spacing))
+    return find_foci(Spans.of(labels), image, None, spacing)
 
 
 def found_and_true(cells, seed, **options):
@@ -37,17 +39,30 @@ def rod_with(*spots, sigma=1.3, seed=0):
     return np.random.default_rng(seed).normal(light, 10), labels
 
 
-@pytest.mark.parametrize("cells", [rods, embryo])
-def test_faint_foci_are_found_and_placed(cells):
+def cocci(seed):
+    options = {"shape": (300, 300), "modality": "phase", "layout": "separate", "form": "cocci"}
+    return cellsieve.simulate_colony(seed, **options)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "least_f1", "most_error"),
+    [
+        (rods, {}, 0.97, 0.3),
+        (embryo, {}, 0.97, 0.3),
+        (rods, {"glow": 2000}, 0.68, 0.42),
+        (cocci, {"mean_count": 0.7}, 0.84, 0.33),
+    ],
+)
+def test_faint_foci_are_found_and_placed(cells, options, least_f1, most_error):
     errors, count = [], 0
     for seed in range(3):
-        found, true = found_and_true(cells(seed), seed, snr=5, mean_count=2)
+        found, true = found_and_true(cells(seed), seed, snr=5, **{"mean_count": 2} | options)
         axes = [axis for axis in "zyx" if axis in true]
         away, nearest = KDTree(found[axes]).query(true[axes])
         errors += away[(away < 2) & (found["label"].to_numpy()[nearest] == true["label"])].tolist()
         count += len(found) + len(true)
-    assert 2 * len(errors) / count > 0.95
-    assert np.mean(errors) < 0.3
+    assert 2 * len(errors) / count > least_f1
+    assert np.mean(errors) < most_error
 
 
 @pytest.mark.parametrize("glow", [30, 250, 5000])

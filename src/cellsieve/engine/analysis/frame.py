@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from cellsieve.engine.analysis.foci import find_foci
+from cellsieve.engine.analysis.foci.find import find_foci
 from cellsieve.engine.analysis.midlines import midlines, placed_in_cells, poles_of
 from cellsieve.engine.analysis.ring import measure_rings
 from cellsieve.engine.analysis.settings import Analysis
@@ -42,9 +42,7 @@ def analyse_frame(
 
 
 def _foci(spans: Spans, frame: Frame, number: int) -> pd.DataFrame:
-    foci = pd.DataFrame(
-        find_foci(spans, frame.channels[number], frame.invalid(number), frame.spacing)
-    )
+    foci = find_foci(spans, frame.channels[number], frame.invalid(number), frame.spacing)
     foci.insert(1, "t", frame.t)
     foci.insert(2, "channel", number)
     foci["sigma"] *= math.sqrt(math.prod(frame.spacing[-2:]))

@@ -1,0 +1,1 @@
+"""Foci: small bright spots on the glow of each object."""
