@@ -13,7 +13,8 @@ from scipy import ndimage
 import cellsieve
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.training.masks import MaskedImage
-from cellsieve.io.images import find_images, open_labels
+from cellsieve.io.image_paths import find_images
+from cellsieve.io.images import open_labels
 
 PUBLIC_SETS = tomllib.loads(Path(__file__).with_name("public_sets.toml").read_text("utf-8"))
 # The tables that a set may have in place of masks.

@@ -215,6 +215,14 @@ def test_score_judges_the_frames_that_were_run(tmp_path, rods_file):
         assert cellsieve.score(truth, found).f1 == 1
 
 
+def test_score_takes_an_output_folder_only_if_it_holds_one_result(project):
+    out = project / "out"
+    with pytest.raises(cellsieve.InputError, match="holds 2 results"):
+        cellsieve.score(out / "a", out)
+    shutil.rmtree(out / "b")
+    assert cellsieve.score(out / "a" / "labels.tif", out).f1 == 1
+
+
 def test_tracking_one_time_point_is_refused(tmp_path, rods, cli):
     tifffile.imwrite(image := tmp_path / "a.tif", rods[:2], imagej=True, metadata={"axes": "ZYX"})
     words = ["mamle", image, "-o", tmp_path / "out"]

@@ -5,6 +5,8 @@ import pytest
 import zarr
 
 import cellsieve
+from cellsieve.engine.data.source import Source
+from cellsieve.io.fingerprint import fingerprint
 
 
 def written(path, pixels, levels=1, version=3):
@@ -58,3 +60,12 @@ def test_a_folder_without_any_chunk_is_no_image_but_may_be_labels(tmp_path):
     with pytest.raises(cellsieve.InputError, match="none of its chunks"):
         cellsieve.open_image(path).frame(0)
     assert cellsieve.measure(cellsieve.Stack(noise(), "TYX"), path).objects.empty
+
+
+def test_a_well_of_a_plate_is_known_by_its_own_pixels(tmp_path):
+    zarr.create_group(plate := tmp_path / "plate.zarr")
+    written(plate / "1", noise())
+    known = fingerprint(first := Source(path=str(plate), scene=0))
+    written(plate / "2", noise(5))
+    assert cellsieve.open_image(plate, scene=1).data[...].mean() < 6
+    assert fingerprint(first) == known != fingerprint(Source(path=str(plate), scene=1))

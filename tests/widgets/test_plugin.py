@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_manifest_is_valid_and_offers_every_format():
-    from cellsieve.io.images import IMAGE_SUFFIXES
+    from cellsieve.io.image_paths import IMAGE_SUFFIXES
 
     manifest = PluginManifest.from_file(ROOT / "napari.yaml")
     manifest.validate_imports()

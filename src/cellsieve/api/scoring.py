@@ -13,7 +13,7 @@ from cellsieve.engine.given.objects import numbered_objects
 from cellsieve.engine.score import Score
 from cellsieve.engine.score import score as score_frame
 from cellsieve.io.images import UnknownAxesError
-from cellsieve.io.results.files import LABELS, is_result, read_record
+from cellsieve.io.results.files import LABELS, find_results, is_result, read_record
 from cellsieve.io.results.folder import read_result
 
 
@@ -49,6 +49,7 @@ def score(
     >>> score.f1, score.missed
     (0.8, 1)
     """
+    truth, found = _only_result(truth), _only_result(found)
     sides = [_label_image(side) for side in (truth, found)]
     axes = axes or _declared_axes(sides)
     first, second = (open_labels(side, axes=axes) for side in sides)
@@ -61,6 +62,14 @@ def score(
         raise InputError("the two results have no frame in common")
     pairs = ((_objects(first, t), _objects(second, t)) for t in frames)
     return sum((score_frame(*pair, iou) for pair in pairs), Score())
+
+
+def _only_result(side: Image | Result) -> Image | Result:
+    """Let an output folder stand for its result."""
+    results = find_results(Path(side)) if isinstance(side, str | os.PathLike) else []
+    if len(results) > 1:
+        raise InputError(f"{side} holds {len(results)} results: name one, such as {results[0]}")
+    return results[0] if results else side
 
 
 def _label_image(side: Image | Result) -> Image:

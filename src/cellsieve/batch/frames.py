@@ -1,10 +1,7 @@
 """The frames of one image in memory, a few at a time on threads."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
-from typing import TypeVar
 
 from cellsieve.batch.deciding import decided_frames, time_chooses
 from cellsieve.batch.executors import THREADS
@@ -14,11 +11,10 @@ from cellsieve.engine.edit.corrections import Corrections
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.memory import frame_bytes, free_bytes
 from cellsieve.engine.runner import Runner
+from cellsieve.engine.threads import side_by_side
 from cellsieve.engine.training.model import Model
 from cellsieve.io.fingerprint import identity
 from cellsieve.io.model_file import model_fingerprint
-
-Done = TypeVar("Done")
 
 
 def chosen_frames(stack: Stack, frames: range | None) -> range:
@@ -65,23 +61,7 @@ def process_frames(
 
     threads = min(THREADS, free_bytes() // frame_bytes(stack, run.settings) or 1)
     if time_chooses(run.settings, track):
-        with closing(_side_by_side(propose, times, threads)) as alternatives:
+        with closing(side_by_side(propose, times, threads)) as alternatives:
             yield from decided_frames(runner, alternatives, stack, run, times, corrections)
     else:
-        yield from _side_by_side(process, times, threads)
-
-
-def _side_by_side(
-    work: Callable[[int], Done], times: Iterable[int], threads: int
-) -> Generator[Done, None, None]:
-    pool = ThreadPoolExecutor(threads)
-    ahead: deque[Future[Done]] = deque()
-    try:
-        for t in times:
-            ahead.append(pool.submit(work, t))
-            if len(ahead) > threads:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        yield from side_by_side(process, times, threads)

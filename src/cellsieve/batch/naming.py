@@ -15,7 +15,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.groups import MOST_LEVELS, telling_folders
 from cellsieve.io.atomic import old_name
 from cellsieve.io.fingerprint import CONTENT, has_content
-from cellsieve.io.images import image_name
+from cellsieve.io.image_paths import image_name
 from cellsieve.io.results.copies import precedence
 from cellsieve.io.results.files import LABELS, OBJECTS, RECORD, find_results, read_record
 from cellsieve.io.results.outdated import REPORT

@@ -2,18 +2,14 @@
 
 import itertools
 import math
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array, Box, Labels
 from cellsieve.engine.data.runs import run_bounds
-
-Piece = TypeVar("Piece")
-Found = TypeVar("Found")
+from cellsieve.engine.threads import Done, Piece, side_by_side
 
 SHORTEST_SHARE = 3  # halos: shorter tiles would mostly repeat each other's work
 
@@ -133,15 +129,9 @@ def segment_tiles(tiles: list[Tile], segment: Callable[[Tile], Objects]) -> Obje
     return Objects(labels, np.bincount(groups, area * confidence)[kept] / total[kept])
 
 
-def two_at_a_time(tiles: Sequence[Piece], work: Callable[[Piece], Found]) -> Iterator[Found]:
+def two_at_a_time(tiles: Sequence[Piece], work: Callable[[Piece], Done]) -> Iterator[Done]:
     """Work on the tiles in order. More at once would take more memory than they save time."""
-    with ThreadPoolExecutor(2) as pool:
-        ahead: deque[Future[Found]] = deque()
-        for tile in tiles:
-            ahead.append(pool.submit(work, tile))
-            if len(ahead) == 2:
-                yield ahead.popleft().result()
-        yield from (future.result() for future in ahead)
+    return side_by_side(work, tiles, 2)
 
 
 def _agreed(before: Array, after: Array) -> Array:

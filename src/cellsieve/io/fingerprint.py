@@ -82,7 +82,7 @@ def file_stamp(source: Source) -> str:
 def _files(source: Source) -> tuple[FileState, ...]:
     """List the image's files in order, without those that a file manager leaves in a folder."""
     files = []
-    for root in all_files(Path(source.path)):
+    for root in all_files(Path(source.path), source.scene or 0):
         inner = filter(Path.is_file, root.rglob("*")) if root.is_dir() else [root]
         files += sorted(inner, key=Path.as_posix)
     litter = "._", ".DS_Store", "Thumbs.db"

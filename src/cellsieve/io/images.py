@@ -20,10 +20,8 @@ from cellsieve.io.image_paths import (
     LOSSY,
     READERS,
     FileState,
-    find_images,
     image_files,
     image_name,
-    is_image,
     is_sequence,
 )
 from cellsieve.io.readers.blocks import BlockArray, decoding
@@ -31,24 +29,6 @@ from cellsieve.io.readers.gaps import WithGaps, missing_frames
 from cellsieve.io.readers.sequence import read_sequence
 from cellsieve.io.readers.stored import UNKNOWN, Stored
 from cellsieve.io.readers.times import achieved_times, typical_step
-
-__all__ = [
-    "IMAGE_SUFFIXES",
-    "UnknownAxesError",
-    "all_files",
-    "as_stored",
-    "build_stack",
-    "find_images",
-    "image_files",
-    "image_name",
-    "is_image",
-    "is_sequence",
-    "open_files",
-    "open_image",
-    "open_labels",
-    "scene_count",
-    "scene_files",
-]
 
 
 class UnknownAxesError(InputError):
@@ -65,9 +45,15 @@ def scene_files(path: Path) -> list[list[Path]]:
     return [list(each) for each in files] or [[path]] * count
 
 
-def all_files(path: Path) -> list[Path]:
-    """List the files of an image, with those of its set that `path` does not name."""
+def all_files(path: Path, scene: int) -> list[Path]:
+    """List the files and folders of an image, with those of its set that `path` does not name."""
     files = image_files(path)
+    if files == [path] and path.suffix.lower() == ".zarr":
+        from cellsieve.io.readers.ome_zarr import image_folders
+
+        # Each image of a plate has a folder of its own.
+        with suppress(InputError), decoding(path.name):
+            return list(image_folders(path)[scene : scene + 1]) or files
     # Only a TIFF can name others. One that cannot be opened is reported when it is read.
     if READERS.get(files[0].suffix.lower()) == READERS[".tif"]:
         with suppress(InputError):

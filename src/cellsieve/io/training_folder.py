@@ -7,7 +7,8 @@ from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.training.masks import MaskedImage
-from cellsieve.io.images import IMAGE_SUFFIXES, find_images, open_labels
+from cellsieve.io.image_paths import IMAGE_SUFFIXES, find_images
+from cellsieve.io.images import open_labels
 
 _FORMATS = " ".join(IMAGE_SUFFIXES)
 

@@ -98,3 +98,11 @@ def test_a_ring_leaves_out_neighbours_and_has_no_ratio_on_bare_background():
     assert result.objects["nc_ratio_c0"].isna().all()
     with pytest.raises(cellsieve.InputError, match="measured as nuclei"):
         cellsieve.analyse(result, stack, profiles=True)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_an_object_that_fills_the_frame_has_a_profile_without_a_warning():
+    image = np.full((200, 200), 7)
+    result = cellsieve.measure(image, np.ones_like(image), measurements="rod")
+    cellsieve.analyse(result, image, profiles=True)
+    assert result.profiles["corrected_mean_c0"].median() == 7

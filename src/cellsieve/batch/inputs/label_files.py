@@ -12,14 +12,8 @@ from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.given.stack import LabelledStack
-from cellsieve.io.images import (
-    find_images,
-    image_name,
-    is_sequence,
-    open_image,
-    open_labels,
-    scene_count,
-)
+from cellsieve.io.image_paths import find_images, image_name, is_sequence
+from cellsieve.io.images import open_image, open_labels, scene_count
 from cellsieve.io.results.files import LABELS, is_result
 
 _ENDINGS = ("_cp_masks", "_masks", "_mask", "_labels", "_label", "_seg")

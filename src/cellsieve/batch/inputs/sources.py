@@ -11,7 +11,8 @@ from natsort import natsorted
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
-from cellsieve.io.images import find_images, image_files, is_sequence, open_image, scene_files
+from cellsieve.io.image_paths import find_images, image_files, is_sequence
+from cellsieve.io.images import open_image, scene_files
 from cellsieve.io.readers.file_names import channel_patterns
 from cellsieve.io.results.files import is_result
 

@@ -12,7 +12,7 @@ from cellsieve.engine.data.source import Source
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.groups import CONDITION, FACTORS, REPLICATE, require_free
 from cellsieve.io.cells import plain_text, read_cells
-from cellsieve.io.images import IMAGE_SUFFIXES
+from cellsieve.io.image_paths import IMAGE_SUFFIXES
 from cellsieve.io.tables import unescaped
 
 # What people call each column, the likeliest first.

@@ -1,6 +1,7 @@
 """OME-Zarr at full resolution. The images of a collection or plate are its scenes."""
 
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import zarr
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.limits import require_within_limits
 from cellsieve.engine.errors import InputError
+from cellsieve.io.image_paths import FileState
 from cellsieve.io.readers.blocks import decoding
 from cellsieve.io.readers.stored import UNKNOWN, Stored, check_scene
 from cellsieve.io.readers.units import step
@@ -21,19 +23,20 @@ _AXIS_TYPES = {"time": "T", "channel": "C"}
 def holds_image(path: Path) -> bool:
     """Tell OME-Zarr from any other Zarr, or from a folder that only has the name."""
     try:
-        return bool(_images_at(path))
+        return bool(image_folders(path))
     except (OSError, ValueError):
         return False
 
 
 def read(path: Path, scene: int) -> Stored:
-    images = _images_at(path)
+    images = image_folders(path)
     if not images:
         raise InputError(f"{path.name} holds no OME-Zarr image")
     check_scene(scene, len(images))
-    pyramid = _metadata(images[scene])["multiscales"][0]
+    image = zarr.open_group(images[scene], mode="r")
+    pyramid = _metadata(image)["multiscales"][0]
     finest = pyramid["datasets"][0]
-    array: Any = images[scene][finest["path"]]
+    array: Any = image[finest["path"]]
     # Early versions of the format give bare names, or imply all five axes.
     described = [{"name": a} if isinstance(a, str) else a for a in pyramid.get("axes", "tczyx")]
     letters = [_AXIS_TYPES.get(axis.get("type", ""), axis["name"].upper()) for axis in described]
@@ -47,10 +50,10 @@ def read(path: Path, scene: int) -> Stored:
         for letter, size, axis in zip(letters, scale, described, strict=True)
     }
     axes = "".join(letter if letter in set("TZCYX") else UNKNOWN for letter in letters)
-    shown = _metadata(images[scene]).get("omero", {}).get("channels", ())
+    shown = _metadata(image).get("omero", {}).get("channels", ())
     names = [channel.get("label") for channel in shown]
     require_within_limits(zip(axes, array.shape, strict=True))
-    levels = [images[scene].get(level["path"]) for level in pyramid["datasets"]]
+    levels = [image.get(level["path"]) for level in pyramid["datasets"]]
     recorded = recorded_frames(levels, axes, path.name)
     stored = Stored(data := _Chunks(path.name, array), axes, steps, labels=data)
     if recorded is not None and not recorded.any():
@@ -80,9 +83,15 @@ def _metadata(group: zarr.Group) -> Any:
     return group.attrs.get("ome", group.attrs)
 
 
-def _images_at(path: Path) -> list[zarr.Group]:
+def image_folders(path: Path) -> tuple[Path, ...]:
+    """List the folder of each scene. A plate has thousands, so it is walked once for them all."""
+    return _image_folders(path, tuple(map(FileState.of, [path, *path.iterdir()])))
+
+
+@lru_cache(maxsize=8)
+def _image_folders(path: Path, _states: tuple[FileState, ...]) -> tuple[Path, ...]:
     root = zarr.open(path, mode="r")
-    return _images(root) if isinstance(root, zarr.Group) else []
+    return tuple(path / each.path for each in _images(root)) if isinstance(root, zarr.Group) else ()
 
 
 def _images(group: zarr.Group) -> list[zarr.Group]:

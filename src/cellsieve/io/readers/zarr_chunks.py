@@ -1,7 +1,9 @@
 """Telling the empty chunks that Zarr leaves out from those that a broken copy has lost."""
 
 import math
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,10 +60,14 @@ def _stored_chunks(array: Any) -> Mask:
     if math.prod(grid) > MOST_CHUNKS:
         return np.ones([1] * len(grid), bool)
     stored = np.zeros(grid, bool)
-    for file in folder.rglob("[0-9c]*"):
-        key = file.relative_to(folder).as_posix().replace("/", ".").removeprefix("c.").split(".")
-        if len(key) == len(grid) and all(map(str.isdecimal, key)):
-            stored[tuple(slice(int(at), int(at) + 1) for at in key)] = True
+    for inner, _, names in os.walk(folder):
+        # The place of a chunk is its path, as in 0.3.1 or c/0/3/1.
+        before = Path(inner).relative_to(folder).parts
+        for name in names:
+            key = [part for part in (*before, *name.split(".")) if part != "c"]
+            if len(key) == len(grid) and all(map(str.isdecimal, key)):
+                with suppress(IndexError):
+                    stored[tuple(map(int, key))] = True
     return stored
 
 

@@ -19,7 +19,7 @@ from cellsieve.engine.errors import InputError
 from cellsieve.io.atomic import atomic_path, keep_copy, require_closed
 from cellsieve.io.cells import plain_text
 from cellsieve.io.fingerprint import ALL_BYTES, CONTENT, FRAMES, has_bytes, has_content
-from cellsieve.io.images import image_name
+from cellsieve.io.image_paths import image_name
 from cellsieve.io.results.outdated import set_aside
 from cellsieve.io.results.paths import RECORD as RECORD
 from cellsieve.io.results.paths import SAVED

@@ -7,7 +7,7 @@ import numpy as np
 from napari.layers import Labels
 
 from cellsieve.engine.data.source import Source
-from cellsieve.io.images import is_image
+from cellsieve.io.image_paths import is_image
 from cellsieve.widgets.files.image_layers import image_layers
 from cellsieve.widgets.layers.placement import placement
 
