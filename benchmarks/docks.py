@@ -213,7 +213,8 @@ def time_analyses(user, watch, results):
     user.tab(results.tabs, "Experiment")
     watch.row("gate", partial(user.type, gate.rules, "area > 2"))
     side = view.objects.extent.world[1, -1]
-    user.viewer.add_shapes([[(0, 0), (side, 0), (side, side)]], shape_type="polygon")
+    corners, units = [(0, 0), (side, 0), (side, side)], view.objects.units[-2:]
+    user.viewer.add_shapes([corners], shape_type="polygon", units=units)
     watch.row("region", partial(user.choose, gate.region, "inside"))
     analyse = user.open("Analyse")
     for tick in (analyse.choices.foci[0], analyse.choices.profiles, analyse.choices.ring):
@@ -241,8 +242,8 @@ def time_outputs(user, watch, results, folder):
 
 
 def time_given_labels(user, watch, simulation):
-    user.add_image(simulation.stack)
-    user.viewer.add_labels(simulation.truth.labels)
+    image = user.add_image(simulation.stack)
+    user.viewer.add_labels(simulation.truth.labels, scale=image.scale, units=image.units)
     button = user.open("Results").measurer.button
     watch.row("measure a labels layer", partial(user.press, button))
     clear(user)

@@ -6,6 +6,7 @@ import tifffile
 import zarr
 from engine.edit.drawn_results import editor_of
 from napari.layers import Image, Labels
+from napari.utils.notifications import notification_manager
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QListView
 
@@ -63,8 +64,10 @@ def test_a_calibrated_movie_and_an_uncalibrated_one_share_their_frames(user, tmp
     timed = write(tmp_path / "timed.tif", noise(4, 32, 32), "TYX", **steps)
     plain = write(tmp_path / "plain.tif", noise(4, 32, 32), "TYX")
     viewer = user.viewer
+    notices = len(notification_manager.records)
     for path in [timed, plain][::order]:
         viewer.open(path, plugin=PLUGIN)
+    assert notification_manager.records[notices:] == []
     assert viewer.dims.nsteps[0] == 4
     assert viewer.layers.extent.units is not None, "napari would warn"
     stacks = [read_layer(viewer.layers[name]).stack for name in ("timed", "plain")]

@@ -48,7 +48,7 @@ def prepare_viewer(paths: Sequence[Path], dock: str, model: Path | None) -> napa
     loaded = read_model(model) if model else None
     viewer = napari.Viewer(title="cellsieve")
     _enlarge_window(viewer)
-    share_units(viewer)
+    share_units(viewer, layers)
     for layer in layers:
         viewer.add_layer(layer)
     if images := [layer for layer in layers if is_input(layer)]:

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 
-def listen(links: ExitStack, signal: Any, slot: Callable[..., object], **options: Any) -> None:
+def listen(links: ExitStack, signal: Any, slot: Callable[..., object]) -> None:
     """Connect a napari, psygnal or Qt signal until `links` is closed."""
-    signal.connect(slot, **options)
+    signal.connect(slot)
     links.callback(signal.disconnect, slot)

@@ -88,16 +88,20 @@ def _is_own_folder(path: Path) -> bool:
 
 def _read(path: str | list[str]) -> Sequence[Any]:
     place, viewer = Path(path if isinstance(path, str) else path[0]), napari.current_viewer()
-    share_units(viewer)
     if viewer is None or not results_in(place):
-        return read_layers(place)
+        return _arriving(read_layers(place))
     # A drop must not stall the viewer, but a script expects its layers when this returns.
     if QThread.currentThread().loopLevel() > 0:
         _loader().submit(_load_results_dock, lambda _: _show_results_dock(viewer, place))
         return NO_LAYERS
-    layers = read_layers(place)
+    layers = _arriving(read_layers(place))
     # napari adds the layers only after this function has returned.
     QTimer.singleShot(0, partial(_show_results_dock, viewer))
+    return layers
+
+
+def _arriving(layers: list[Layer]) -> list[Layer]:
+    share_units(napari.current_viewer(), layers)
     return layers
 
 
@@ -128,11 +132,10 @@ def _read_as_stack(paths: list[str]) -> list[Layer]:
     from cellsieve.io.images import open_files
     from cellsieve.widgets.files.image_layers import layers_of
 
-    share_units(napari.current_viewer())
     files = [Path(path).absolute() for path in paths]
     # The names differ in their numbers, so those become the pattern's gaps.
     parts = zip(*(re.split(r"(\d+)", file.name) for file in files), strict=False)
     pattern = files[0].with_name("".join(each[0] if len(set(each)) == 1 else "*" for each in parts))
     if set(image_files(pattern)) == set(files):
-        return read_layers(pattern)
-    return _with_first_channel_chosen([layers_of(*open_files(files))])
+        return _arriving(read_layers(pattern))
+    return _arriving(_with_first_channel_chosen([layers_of(*open_files(files))]))

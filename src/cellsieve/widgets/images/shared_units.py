@@ -4,6 +4,7 @@ napari gives all layers one slider for each axis. A movie in seconds beside one 
 step for every second, and layers whose units disagree get a warning at every change.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import napari
@@ -17,12 +18,19 @@ OWN_STEPS = "cellsieve_own_steps"
 NO_UNIT = "pixel"
 
 
-def share_units(viewer: napari.Viewer | None) -> None:
-    """Keep the viewer's layers in step from now on. Calling it again changes nothing."""
+def share_units(viewer: napari.Viewer | None, arriving: Sequence[Layer] = ()) -> None:
+    """Keep the viewer's layers in step from now on. Calling it again changes nothing.
+
+    Layers that are `arriving` are brought into step now, since napari warns as it adds them.
+    """
     if viewer is not None:
-        # napari connects a function once only, and checks the units only when it next draws.
+        # napari connects a function once only.
         viewer.layers.events.inserted.connect(_on_inserted)
         viewer.layers.events.removed.connect(_on_removed)
+        for layer in arriving:
+            _fit_frames(layer, viewer.layers)
+        if arriving:
+            _agree_on_units([*viewer.layers, *arriving])
 
 
 def own_steps(layer: Layer) -> list[tuple[float, Any]]:
@@ -36,7 +44,12 @@ def own_steps(layer: Layer) -> list[tuple[float, Any]]:
 
 
 def _on_inserted(event: Any) -> None:
-    new, layers = event.value, event.source
+    _fit_frames(event.value, event.source)
+    _agree_on_units(event.source)
+
+
+def _fit_frames(new: Layer, layers: Sequence[Layer]) -> None:
+    """Give a new movie the others' step from frame to frame, if only one of them is timed."""
     for other in filter(is_input, layers) if is_input(new) else ():
         for axis in range(-min(new.ndim, other.ndim), -2):
             units = own_steps(new)[axis][1], own_steps(other)[axis][1]
@@ -47,14 +60,13 @@ def _on_inserted(event: Any) -> None:
                 scale[axis] = other.scale[axis]
                 _drop_unit(new, axis)
                 new.scale = scale
-    _agree_on_units(layers)
 
 
 def _on_removed(event: Any) -> None:
     _agree_on_units(event.source)
 
 
-def _agree_on_units(layers: Any) -> None:
+def _agree_on_units(layers: Sequence[Layer]) -> None:
     """Take the units off axes on which the layers disagree, and give them back afterwards."""
     own = [layer for layer in layers if ROLE not in layer.metadata]  # Ours follow their image.
     for axis in range(-max((layer.ndim for layer in own), default=0), 0):

@@ -46,7 +46,9 @@ class ClassLayers:
         """Outline the objects in `colours`, which has a row for each."""
         colormap = label_colormap(self._document.objects, colours, t, PALETTE)
         if self.outlines is None:
-            layer = self._layer(hollowed, colormap=colormap, opacity=OUTLINE_OPACITY)
+            layer = self._layer(
+                self._flat_frame, hollowed, colormap=colormap, opacity=OUTLINE_OPACITY
+            )
             yield
             self.outlines = self._group.add(layer, "outlines", OUTLINES)
         else:
@@ -64,7 +66,8 @@ class ClassLayers:
                 if kind.name in self.by_name:
                     self.by_name[kind.name].colormap = colormap
                 else:
-                    layer = self._layer(partial(self._document.of_class, number), colormap=colormap)
+                    own = partial(self._document.of_class, number)
+                    layer = self._layer(self._document.frame, own, colormap=colormap)
                     self.by_name[kind.name] = self._group.add(layer, kind.name, CLASSES)
                 self.by_name[kind.name].features = objects[rows].assign(index=objects["label"])
                 yield
@@ -72,9 +75,15 @@ class ClassLayers:
                 self._group.remove(self.by_name.pop(kind.name))
                 yield
 
-    def _layer(self, shown: Callable[[Array], Array], **look: Any) -> Labels:
-        frame, one_slice = self._document.frame, self._document.plane
-        data = FrameArray(self._layout, np.uint32, frame, read_slice=one_slice, shown=shown)
+    def _flat_frame(self, t: int) -> Array | None:
+        """Leave the outlines blank in the 3D view, which napari reads before they can be hidden."""
+        return self._document.frame(t) if self._group.is_flat else None
+
+    def _layer(
+        self, read: Callable[[int], Array | None], shown: Callable[[Array], Array], **look: Any
+    ) -> Labels:
+        plane = self._document.plane
+        data = FrameArray(self._layout, np.uint32, read, read_slice=plane, shown=shown)
         layer = self._group.labels(data, **look)
         layer.editable = False
         return layer

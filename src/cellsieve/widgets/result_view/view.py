@@ -116,8 +116,7 @@ class ResultView:
             return
         self._group.viewer, self.is_closed = viewer, False
         listen(self._links, viewer.layers.events.removed, self._on_removed)
-        # First, so that the outlines are hidden before napari would read them as a volume.
-        listen(self._links, viewer.dims.events.ndisplay, self._on_ndisplay, position="first")
+        listen(self._links, viewer.dims.events.ndisplay, self._on_ndisplay)
         listen(self._links, viewer.dims.events.point, self._on_slider)
         listen(self._links, viewer.dims.events.order, self.tracks.colour)
         listen(self._links, viewer.scene.camera.events.zoom, self.selection.follow_zoom)
@@ -193,9 +192,9 @@ class ResultView:
         place(self.layers, self.images[0])
 
     def _on_ndisplay(self) -> None:
-        if not self._group.is_flat:
-            self.classes.hide_outlines()
-        self._redrawing.start(self._redraw())
+        if self._shows_classes:
+            self._redrawing.start(self._redraw())
+        self.tracks.colour()
 
     def _on_slider(self) -> None:
         self.tracks.follow_sliders()

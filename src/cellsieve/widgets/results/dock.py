@@ -17,6 +17,7 @@ from cellsieve.widgets.controls.layouts import column, row, titled
 from cellsieve.widgets.controls.recovery import RecoveryOffer
 from cellsieve.widgets.files.reader import results_in
 from cellsieve.widgets.files.result_layers import SavedResult, read_saved, result_layers
+from cellsieve.widgets.images.shared_units import share_units
 from cellsieve.widgets.layers.canvas import Hit, current_frame, hit, slide_to
 from cellsieve.widgets.layers.layer_list import add_layers
 from cellsieve.widgets.layers.preload import prepare_wide_labels
@@ -120,6 +121,7 @@ class ResultsDock(Dock):
             while self._arrived:
                 result, shown = self._arrived.pop(0)
                 layers = result_layers(result)
+                share_units(self.viewer, layers)
                 # A hidden layer reads no pixels, so adding it and showing it are separate steps.
                 for layer in layers:
                     layer.visible = False

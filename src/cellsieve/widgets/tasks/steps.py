@@ -9,7 +9,7 @@ from qtpy.QtCore import QTimer
 # The pause between two batches of steps, in which Qt paints and handles the mouse.
 STEP_PAUSE_MS = 5
 # Steps run back to back for about this long, so that quick ones share one redraw.
-BATCH_S = 0.015
+BATCH_S = 0.008
 _END = object()
 
 
