@@ -61,8 +61,8 @@ class Glow:
         doubt = (c.OUTLINE_ERROR * self.heights / noise)[owners]
         self.weights = np.zeros(len(image), np.float32)
         self.weights[used] = weights = 1 / np.hypot(1, doubt * np.linalg.norm(slopes, axis=0))
-        # The glow's level and shape; a slope across it; a shift of the outline; the neighbours.
-        shapes = [np.ones_like(e), e, shoulder[used], d, e * e, e * d, d * d]
+        # A level, sharp and soft outlines; a slope; a shift of the outline; the neighbours.
+        shapes = [np.ones_like(e), own[used], e, shoulder[used], d, e * e, e * d, d * d]
         terms = np.array([*shapes, *(d * places[:, axis] for axis in axes), *slopes, n, n * n])
         terms *= weights
         bounds = np.searchsorted(owners, np.arange(len(widths) + 1)).tolist()
