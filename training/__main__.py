@@ -32,7 +32,6 @@ def main():
     add("--seed", type=int, default=0)
     add("--steps", type=int, default=56_000, help="of the network's training")
     add("--candidates", type=int, default=500_000, help="that the scorer is fitted on")
-    add("--start", type=Path, help="a trained maps.onnx, from which only the last round is run")
     add("--float32", action="store_true", help="quicker on a processor without bfloat16")
     add("--out", type=Path, default=networks.WEIGHTS, help="by default, the package's own weights")
     add("--checkpoints", type=Path, default=Path("checkpoints"), help="the same command resumes")
@@ -44,12 +43,9 @@ def main():
     cv2.setNumThreads(1)
     for folder in (options.out, options.checkpoints):
         folder.mkdir(parents=True, exist_ok=True)
-    recipe = [options.seed, options.steps, options.float32, options.start]
-    recipe += [(each.name, each.cells) for each in sets]
+    recipe = [options.seed, options.steps, options.float32, *((s.name, s.cells) for s in sets)]
     checkpoint = options.checkpoints / f"{hashlib.sha256(str(recipe).encode()).hexdigest()[:12]}.pt"
-    network = fit_network(
-        sets, options.steps, options.seed, checkpoint, not options.float32, options.start
-    )
+    network = fit_network(sets, options.steps, options.seed, checkpoint, not options.float32)
     export(network, options.out / "maps.onnx")
     networks.WEIGHTS = options.out  # the scorer learns from the maps of this very network
     rows, truths = labelled_candidates(sets, options.candidates, options.seed)

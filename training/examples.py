@@ -11,11 +11,11 @@ from cellsieve.simulate.specimens.photograph import RECIPES, photograph
 from cellsieve.simulate.specimens.textures import blur, clouds, log_uniform, sometimes
 from training.sets import Example
 
-SIMULATED = 0.6  # of the examples, when there are real ones too
+SIMULATED = 0.65  # of the examples, when there are real ones too
 # Each kind's share of the simulated examples, and its usual widths in pixels.
 KINDS = {
     "rods": (36, 8, 14.5),
-    "cocci": (7, 8, 15),
+    "cocci": (4, 8, 15),
     "chains": (8, 7.5, 15),
     "channels": (6, 9, 15),
     "yeast": (10, 10, 20),
@@ -26,12 +26,10 @@ KINDS = {
     "colony": (3, 7.5, 15),
 }
 # Lone filaments resemble fibres and empty channels. They join in once those are known.
-ALL_KINDS = KINDS | {"filaments": (12, 8, 15)}
+ALL_KINDS = KINDS | {"filaments": (16, 8, 15)}
 ANY_WIDTH = 6, 26  # px: a sixth of the examples are anywhere in this range
 TOO_SMALL, TOO_LARGE = (1.6, 5), (30, 90)  # px: examples that teach only the scale output
 FOCUS = {"sharp": 93, "lost": 3, "empty": 4}
-# Many channels and traps of a real chip hold no cell.
-DEVICES, EMPTY_DEVICES = ("channels", "traps"), FOCUS | {"empty": 16}
 
 
 def pick(rng, weights):
@@ -50,7 +48,7 @@ def draw_example(sets, side, rng, off_scale=0.0, simulated=SIMULATED, kinds=ALL_
     if not sets or rng.random() < simulated:
         example = _simulated(side, width, kinds, rng)
     else:
-        examples = pick(rng, {each: each.share for each in sets}).examples
+        examples = pick(rng, {each: each.weight for each in sets}).examples
         example = examples[rng.integers(len(examples))]
         width = width or working_width(example.width) * log_uniform(rng, 0.75, 1.33)
         example = _degraded(_cropped(example, side, width, rng), rng)
@@ -83,20 +81,9 @@ def _simulated(side, width, kinds, rng):
         return Example(colony.stack.frame().image, colony.truth.labels.astype(np.int32), width)
     optics = pick(rng, RECIPES[kind].optics)
     specimen = RECIPES[kind].draw((side, side), width, optics, rng)
-    focus = pick(rng, EMPTY_DEVICES if kind in DEVICES else FOCUS)
-    image, labels = photograph(specimen, optics, rng, focus)
-    if optics == "membrane" and kind in ("rods", "cocci") and labels.any():
-        image = _overexposed(image, labels, width, rng)
+    image, labels = photograph(specimen, optics, rng, pick(rng, FOCUS))
     division = np.full_like(image, np.nan) if specimen.division is None else specimen.division
     return Example(image, labels, width, np.where(labels > 0, division, np.nan))
-
-
-def _overexposed(image, labels, width, rng):
-    """Thicken stained membranes, as they look in small cells. The cell's edge stays where it is."""
-    image = blur(image, sometimes(rng, 0.45, 0.05, 0.14) * width)
-    if rng.random() < 0.4:
-        image = np.maximum(image - 0.8 * blur(image, 0.4 * width), 0)
-    return np.minimum(image, np.quantile(image[labels > 0], 1 - sometimes(rng, 0.4, 0.05, 0.5)))
 
 
 def _cropped(example, side, width, rng):
@@ -123,12 +110,10 @@ def _cropped(example, side, width, rng):
 
 
 def _degraded(example, rng):
-    """Give a real image the blur, focus, noise and shading of another microscope."""
+    """Give a real image the blur, noise and shading of a worse microscope."""
     image, cells = example.image, example.image[example.labels > 0]
     contrast = float(cells.std() if cells.size > 20 else image.std())
     image = blur(image, sometimes(rng, 0.3, 0.03, 0.1) * example.width)
-    sigma = rng.uniform(0.06, 0.2) * example.width
-    image = image + sometimes(rng, 0.4, -0.8, 2) * (blur(image, sigma) - blur(image, 1.8 * sigma))
     noise = blur(rng.standard_normal(image.shape, np.float32), sometimes(rng, 0.3, 0.4, 1))
     image = image + sometimes(rng, 0.5, 0, 0.6) * contrast * noise
     image += sometimes(rng, 0.3, 0, 0.25) * contrast * clouds(image.shape, 2 * example.width, rng)

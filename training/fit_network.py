@@ -1,7 +1,7 @@
 """Trains the network, with a checkpoint from which the same command carries on."""
 
 import time
-from itertools import islice, pairwise
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from training.examples import ALL_KINDS, KINDS, draw_example
 from training.targets import PLANES, planes
-from training.unet import UNet, restore
+from training.unet import UNet
 
 EXAMPLE, PATCH, BATCH = 192, 96, 16
 POOL = 400  # examples that patches are cut from
@@ -19,17 +19,14 @@ RATE, DECAY = 4e-3, 0.03
 WARM_UP, COOLING = 200, 0.7  # steps; and the last share of the run, in which the rate falls to 0
 # Shares of the run. The maps are first learnt roughly; then septa, and sparse cells, count extra.
 SEPTA_FROM, SPARSE_FROM = 0.39, 0.6
-FINE_TUNING, TUNING_RATE = 0.2, 1.5e-3  # a last round with all kinds, as a share of the steps
+FINE_TUNING, TUNING_RATE = 0.05, 6e-4  # a last round with all kinds, as a share of the steps
 ROUND = 2000  # steps between checkpoints. Each round has its own seed, so resuming changes nothing
 
 
-def fit_network(sets, steps, seed, checkpoint, bfloat16, start=None):
-    """Return the trained network. From the ONNX file `start`, only the last round is run."""
+def fit_network(sets, steps, seed, checkpoint, bfloat16):
+    """Return the trained network."""
     torch.manual_seed(seed)
     network = UNet().to(memory_format=torch.channels_last)
-    if start:
-        batches = islice(_batches(sets, ALL_KINDS, np.random.default_rng(seed)), 16)
-        restore(network, start, torch.cat([batch["input"] for batch in batches]))
     # Muon needs about half the steps of AdamW here. It takes matrices, so it gets views of kernels.
     kernels = [p for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) >= 16]
     matrices = [_matrix(kernel.detach()) for kernel in kernels]
@@ -38,14 +35,14 @@ def fit_network(sets, steps, seed, checkpoint, bfloat16, start=None):
         torch.optim.Muon(matrices, RATE, DECAY, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(rest, RATE, weight_decay=0, fused=True),
     ]
-    done = steps if start else 0
+    done = 0
     if checkpoint.exists():
         done, *states = torch.load(checkpoint)
         for part, state in zip([network, *optimisers], states, strict=True):
             part.load_state_dict(state)
     end = steps + round(FINE_TUNING * steps)
-    for first, last in pairwise([*range(0, steps, ROUND), *range(steps, end, ROUND), end]):
-        if first < done:
+    for first, last in pairwise([*range(0, steps, ROUND), steps, end]):
+        if first < done or first == last:
             continue
         started, losses, tuning = time.monotonic(), [], first >= steps
         batches = _batches(
@@ -62,7 +59,7 @@ def fit_network(sets, steps, seed, checkpoint, bfloat16, start=None):
                 matrix.grad = _matrix(kernel.grad)
             rate = RATE * min((step + 1) / WARM_UP, 1, (1 - step / steps) / COOLING)
             if tuning:
-                rate = TUNING_RATE * min((step - steps + 1) / WARM_UP, (end - step) / (end - steps))
+                rate = TUNING_RATE * (end - step) / (end - steps)
             for optimiser in optimisers:
                 optimiser.param_groups[0]["lr"] = rate
                 optimiser.step()

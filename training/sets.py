@@ -40,11 +40,6 @@ class ImageSet:
         """A large set counts for more than a small one, but far less than in proportion."""
         return self.cells**0.25
 
-    @property
-    def share(self):
-        """The set's weight among the network's examples, which `sources.toml` may raise."""
-        return self.weight * self.facts.get("emphasis", 1)
-
 
 def read_set(folder: Path) -> ImageSet:
     """Read images/NAME.tif with masks/NAME.tif or truth/NAME.tif, if set.json allows it."""

@@ -1,9 +1,7 @@
 """The network: a small U-Net that works at half resolution."""
 
-from functools import partial
 from itertools import pairwise
 
-import onnx
 import torch
 from torch import nn
 from torch.nn import functional
@@ -11,7 +9,6 @@ from torch.nn import functional
 from cellsieve.engine.mamle.constants import WIDTH_CLASSES
 
 CHANNELS = 16, 32, 64, 128  # at 1/2, 1/4, 1/8 and 1/16 of the resolution
-KERNEL_SIZE = 0.15  # the root mean square at which a kernel's weights settle in training
 
 
 def _layer(inputs, outputs, side=3, stride=1):
@@ -61,40 +58,6 @@ class Probabilities(nn.Module):
     def forward(self, image):
         maps, _, scale, *layers = self.network(image)
         return maps.sigmoid(), scale, *layers
-
-
-@torch.no_grad()
-def restore(network, path, images):
-    """Give a network the weights that `export` wrote, so that it can be trained further.
-
-    The export folds each batch norm into its convolution. `images` serve to take them apart again.
-    """
-    graph = onnx.load(path).graph
-    stored = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
-    modules, hooks = dict(network.named_modules()), []
-    for node in (node for node in graph.node if node.op_type == "Conv"):
-        # A node is named like /network/down.0/down.0.1/down.0.1.0/Conv.
-        name = node.name.split("/")[-2]
-        kernel, *bias = (torch.tensor(stored[key]) for key in node.input[1:])
-        convolution, norm = modules[name], modules.get(name[:-1] + "1")
-        for parameter, values in zip(convolution.parameters(), (kernel, *bias), strict=False):
-            parameter.copy_(values)
-        if isinstance(norm, nn.BatchNorm2d):
-            gain = kernel.square().mean((1, 2, 3)).sqrt() / KERNEL_SIZE + 1e-12
-            convolution.weight /= gain[:, None, None, None]
-            hook = norm.register_forward_pre_hook(partial(_unfold, gain=gain, bias=bias[0]))
-            hooks.append(hook)
-    network(images)
-    for hook in hooks:
-        hook.remove()
-
-
-def _unfold(norm, inputs, gain, bias):
-    variance, mean = torch.var_mean(inputs[0], (0, 2, 3))
-    norm.running_var.copy_(variance)
-    norm.running_mean.copy_(mean)
-    norm.weight.copy_(gain * (variance + norm.eps).sqrt())
-    norm.bias.copy_(gain * mean + bias)
 
 
 def export(network, path):
