@@ -196,3 +196,9 @@ def test_a_reporter_is_shown_along_tracks_and_over_time_by_condition(report):
     assert not [alt for alt in shown if "DNA" in alt]
     pooled = [renamed(r, groups={"condition": c}) for r, c in zip(results, "ab", strict=True)]
     assert "Nuclear to cytoplasmic ratio, GFP, over time" in report(*pooled).values("alt")
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_names_in_a_script_that_matplotlib_lacks_give_no_warning(report):
+    results = [renamed(discs([{1: (20, 20, 5)}]), name=name) for name in ("細胞1", "細胞2")]
+    assert "細胞1" in report(*results).texts

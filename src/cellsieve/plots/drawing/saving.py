@@ -1,5 +1,6 @@
 """A plot as a file for a paper, with its numbers beside it."""
 
+import warnings
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
@@ -44,7 +45,9 @@ def figure_bytes(ax: Axes, suffix: str, dpi: float = PRINT_DPI) -> bytes:
     buffer = BytesIO()
     figure = ax.get_figure(root=True)
     assert figure is not None
-    with _saving, rc_context(_EDITABLE):  # type: ignore[arg-type]
+    with _saving, rc_context(_EDITABLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        if suffix == ".svg":  # Whatever shows it draws the text, with fonts of its own.
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(
             buffer, format=suffix[1:], dpi=dpi, facecolor="auto", metadata=_METADATA[suffix]
         )
