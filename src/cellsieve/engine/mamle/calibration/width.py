@@ -20,6 +20,9 @@ from cellsieve.engine.mamle.preprocess.scale import zoomed
 TRUST = np.array([0, 0.5, 1, 1, 1, 1, 0.5, 0])
 LEAST_VOTES = 1.0  # blocks of 4 x 4 pixels: less than any cell has
 RIVAL = 0.25  # of the best width's votes: another peak this high is worth trying too
+# Coarser octaves are skipped where there are clear votes for the narrower classes, and beside
+# those a negligible share for the widest three.
+CLEAR_VOTES, NO_VOTES, WIDE_CLASSES = 50, 0.003, 3
 
 
 def likely_widths(image: Array, brightness_range: float) -> list[float]:
@@ -46,6 +49,9 @@ def width_votes(image: Array, brightness_range: float) -> Array:
             # Squared, so that wide areas of slight suspicion do not outvote a few clear cells.
             votes += np.square(shares[1:]).sum(axis=(1, 2))
         octaves.append(votes * TRUST)
+        narrow, wide = votes[:-WIDE_CLASSES].sum(), votes[-WIDE_CLASSES:].sum()
+        if narrow > CLEAR_VOTES and wide < NO_VOTES * narrow:
+            break
         image = zoomed(image, Fraction(1, 2))
     total = np.zeros(2 * len(octaves) + len(WIDTH_CLASSES))
     for octave, votes in enumerate(octaves):
