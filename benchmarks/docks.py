@@ -185,6 +185,10 @@ def time_corrections(user, watch, dock):
             edits[name].append(watch.measure(partial(user.key, key)))
     for name, measured in edits.items():
         watch.print(name, measured)
+    user.click(view.objects, place)
+    user.key("Del")
+    user.key("A")
+    watch.row("add by a click", partial(user.click, view.objects, place))
     watch.keys("review: next", "N", "N")
     watch.keys("review: fine", "Return")
     watch.row("colour by a column", partial(user.choose, results.colouring, "confidence"))

@@ -11,6 +11,7 @@ import numpy as np
 from napari.layers import Labels, Points
 
 from cellsieve.engine.settings import MethodName
+from cellsieve.widgets.layers.colours import cyclic_colormap
 from cellsieve.widgets.layers.roles import ROLE, STAGE, TRAINING
 from cellsieve.widgets.tasks.worker import Worker
 
@@ -40,7 +41,7 @@ def prepare_method(method: MethodName) -> None:
 
 
 def prepare_wide_labels(viewer: napari.Viewer, worker: Worker) -> None:
-    """Have napari compile its colouring of 32-bit labels, a second's work, on `worker`."""
+    """Have napari compile its colouring of 32-bit labels, seconds of work, on `worker`."""
     # With such a layer open it is compiled already, and must not run on two threads at once.
     if not any(isinstance(layer, Labels) and layer.dtype.itemsize > 2 for layer in viewer.layers):
         worker.submit(_colour_wide_labels)
@@ -49,7 +50,9 @@ def prepare_wide_labels(viewer: napari.Viewer, worker: Worker) -> None:
 def _colour_wide_labels() -> None:
     with _colouring:
         if not _coloured.is_set():
-            Labels(np.ones((2, 2), np.uint32))
+            # It is compiled twice: for up to 255 colours, and for more.
+            for colours in (2, 300):
+                Labels(np.ones((2, 2), np.uint32), colormap=cyclic_colormap(["white"] * colours))
             _coloured.set()
 
 

@@ -1,6 +1,6 @@
 """The frame and sampler of the last click, kept for the next one."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Proposal
 from cellsieve.widgets.layers.canvas import Hit
 from cellsieve.widgets.layers.voxels import brightest_voxel
+from cellsieve.widgets.tasks.worker import Worker
 
 if TYPE_CHECKING:
     from cellsieve.engine.pipeline import Sampler
@@ -34,6 +35,12 @@ class SamplerCache:
         if self._latest is None or self._latest[0] is not frame or self._latest[1] is not model:
             self._latest = frame, model, method_of(model.settings).sampler(frame, model)
         return self._latest[2]
+
+    def prepare(self, worker: Worker, stack: Stack, t: int, model: Model) -> None:
+        """Have `worker` build a sampler in advance, so that the first click is quick."""
+        # An error is ignored here. It recurs, and is reported, when the user clicks.
+        job = partial(self.sampler, stack, t, model)
+        worker.submit(job, failed=lambda _: None, topic="prepare")
 
     def propose(
         self, stack: Stack, hit: Hit, model: Model, class_name: str

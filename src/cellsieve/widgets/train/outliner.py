@@ -55,9 +55,7 @@ class Outliner:
     def prepare(self, t: int) -> None:
         """Build the sampler of frame `t` in advance, so that the first click is quick."""
         if (image := self._layers.image) is not None:
-            job = partial(self._samplers.sampler, image.stack, t, self._training.model)
-            # An error is ignored here. It recurs, and is reported, when the user clicks.
-            self._worker.submit(job, failed=lambda _: None, topic="prepare")
+            self._samplers.prepare(self._worker, image.stack, t, self._training.model)
 
     def click(self, hit: Hit, class_name: str) -> None:
         if (image := self._layers.image) is None:

@@ -1,18 +1,20 @@
 """The buttons, keys and clicks that select and correct objects."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QMenu, QWidget
 
+from cellsieve.engine.data.classes import ObjectClass
 from cellsieve.engine.lineage.columns import is_tracked
 from cellsieve.engine.methods import teachable
+from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
 from cellsieve.widgets.controls.dock import CLASS_KEYS, Dock
 from cellsieve.widgets.controls.elements import button, combo, fill, swatch
 from cellsieve.widgets.controls.layouts import column, row
-from cellsieve.widgets.layers.canvas import Hit
+from cellsieve.widgets.layers.canvas import Hit, current_frame
 from cellsieve.widgets.layers.sampler_cache import SamplerCache
 from cellsieve.widgets.result_view.view import ResultView
 from cellsieve.widgets.results.corrections.selection_editor import SelectionEditor
@@ -182,11 +184,15 @@ class CorrectionTools(QWidget):
         if self.view and (self.view.document.can_redo or self.view.edits.busy):
             self._editing.apply(lambda editor: editor.redo(), "Redone.")
 
-    def _add(self, view: ResultView, hit: Hit) -> None:
-        run, name = view.document.result.run, self.kind.currentText()
+    def _model(self, view: ResultView) -> Model:
+        """Return the model whose sampler outlines the objects that are added."""
+        run = view.document.result.run
         settings = teachable(run.settings)
         trained = self._state.model_in_training(settings.method)
-        model = trained.model if trained else Model(settings=settings, classes=run.classes)
+        return trained.model if trained else _untaught_model(settings, run.classes)
+
+    def _add(self, view: ResultView, hit: Hit) -> None:
+        model, name = self._model(view), self.kind.currentText()
 
         def add(editor: "Editor") -> int:
             _, proposal = self._samplers.propose(editor.stack, hit, model, name)
@@ -195,10 +201,14 @@ class CorrectionTools(QWidget):
         self._editing.apply(add, f"Added as “{name}”. Click the next one, or press Esc.")
 
     def _on_add(self) -> None:
-        if self.view is not None and self.add.isChecked():
-            self.view.objects.mode = "pan_zoom"
-            self.view.document.select(())
-            self._hint.say("Click each object that was missed. Esc ends adding.")
+        if (view := self.view) is None or not self.add.isChecked():
+            return
+        view.objects.mode = "pan_zoom"
+        view.document.select(())
+        self._hint.say("Click each object that was missed. Esc ends adding.")
+        if (stack := view.document.stack) is not None:
+            t = current_frame(self._viewer, view.objects, view.layout)
+            self._samplers.prepare(view.edits.worker, stack, t, self._model(view))
 
     def _on_brush(self) -> None:
         if (view := self.view) is None:
@@ -219,3 +229,9 @@ class CorrectionTools(QWidget):
             self.add.setChecked(False)
             self.view.objects.mode = "pan_zoom"
             self.view.document.select(())
+
+
+@lru_cache(maxsize=1)
+def _untaught_model(settings: Settings, classes: tuple[ObjectClass, ...]) -> Model:
+    """Return the same object each time, since a sampler is kept only while its model is."""
+    return Model(settings=settings, classes=classes)

@@ -60,6 +60,7 @@ class Members:
         self.with_saved: bool | None = None
         self.control: str | None = None
         self._saved: dict[Path, tuple[object, Member]] = {}
+        self._reader = cache(_shared_reader)
         self._counted: tuple[object, list[Path]] = None, []
 
     @property
@@ -92,7 +93,8 @@ class Members:
             with suppress(InputError, OSError):  # One that is being written is listed next time.
                 stamp = [(folder / name).stat().st_mtime_ns for name in (RECORD, OBJECTS)]
                 fresh = folder in known and known[folder][0] == stamp
-                self._saved[folder] = known[folder] if fresh else (stamp, _stored(folder))
+                member = known[folder][1] if fresh else _stored(folder, self._reader)
+                self._saved[folder] = stamp, member
         state = shown, {folder: stamp for folder, (stamp, _) in self._saved.items()}
         if state != self._counted[0]:
             self._counted = state, without_copies(self._saved, preferred=shown)
@@ -160,11 +162,13 @@ def open_member(view: ResultView, title: str = "") -> Member:
     return Member(name, result.run, lambda: result, folder, view)
 
 
-def _stored(folder: Path) -> Member:
-    @cache
-    def read() -> Result:
-        from cellsieve.io.results.folder import read_result
-
-        return read_result(folder)
-
+def _stored(folder: Path, reader: Callable[[], Callable[[Path], Result]]) -> Member:
+    read = cache(lambda: reader()(folder))
     return Member(folder.name, read_record(folder).run(folder), read, folder)
+
+
+def _shared_reader() -> Callable[[Path], Result]:
+    """Hundreds of results that each held a file open would pass the system's limit."""
+    from cellsieve.io.results.folder import reader_of_many
+
+    return reader_of_many()
