@@ -73,7 +73,7 @@ def analyse(
     def amend(folder: Path) -> str:
         several = len(folders) > 1
         try:
-            mended = amend_stored(folder, folder, partial(change, None if several else progress))
+            mended = amend_stored(folder, partial(change, None if several else progress))
         except InputError as error:
             raise InputError(f"{folder.name}: {error}") from error
         if progress and several:

@@ -204,7 +204,7 @@ def keep_runs(opened: Sequence[Opened], runs: Sequence[Run]) -> None:
             if folder is None:
                 result.run = run
             elif run != result.run:
-                amend_stored(folder, folder, partial(_set_run, run=run))
+                amend_stored(folder, partial(_set_run, run=run))
                 changed.add(folder.absolute().parent)
     finally:
         for out in changed:

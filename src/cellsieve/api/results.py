@@ -60,7 +60,7 @@ def track(results: Result | PathLike) -> None:
         add_lineages(results)
         update_findings(results, None)
         return
-    amend_each(stored_results(results), lambda folder: track_stored(folder, folder), "tracked")
+    amend_each(stored_results(results), track_stored, "tracked")
 
 
 def amend_each(folders: list[Path], amend: Callable[[Path], str], done: str) -> None:

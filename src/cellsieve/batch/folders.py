@@ -31,7 +31,7 @@ from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
 from cellsieve.io.fingerprint import CONTENT, file_stamp
-from cellsieve.io.model_file import model_fingerprint, write_model
+from cellsieve.io.model_file import write_by_fingerprint
 from cellsieve.io.results.files import is_result
 from cellsieve.io.results.joined_table import join_tables
 
@@ -104,8 +104,8 @@ def run_images(
         yield from (Failed(source, reason) for source, reason in unmatched.items())
         sources, settings = list(given), with_measurements(settings, some_labelled(given))
     with _claimed(out):
-        model_file = _shared_model(model, out) if model else None
-        fitted_runner(settings, model_file)  # A model that cannot be used fails once, here.
+        model_file = write_by_fingerprint(model, out / UNFINISHED) if model else None
+        fitted_runner(settings, model_file, model)  # A model that cannot be used fails once, here.
         recipes, stamps = {}, {}
         for source in sources:
             try:
@@ -165,13 +165,6 @@ def _claimed(out: Path) -> Iterator[None]:
             join_tables(out)
 
 
-def _shared_model(model: Model, out: Path) -> Path:
-    """Put the model where every worker can read it."""
-    path = out / UNFINISHED / f"{model_fingerprint(model)}.json"
-    write_model(model, path)
-    return path
-
-
 def _reason(error: BaseException) -> str:
     if isinstance(error, BrokenExecutor):
         return (
@@ -226,7 +219,7 @@ def _planned_work(job: Job, plan: Plan, tell: Callable[[Event], None]) -> Work:
         tell(Progress(job.source, next(done), plan.total))
 
     tell(Progress(job.source, next(done), plan.total))
-    yield [frame_work(t) for t in plan.missing]
+    yield [*[Step(job.all_bytes)] * bool(plan.missing), *map(frame_work, plan.missing)]
     [outcome] = yield [Step(job.finish, plan.frame_memory)]
     return outcome
 

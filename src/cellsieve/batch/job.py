@@ -61,6 +61,7 @@ from cellsieve.io.results.folder import amend_stored, track_stored, write_files
 from cellsieve.io.versioned import Format
 
 UNFINISHED = ".unfinished"
+_ALL_BYTES_FILE = "bytes.txt"
 _STARTED = Format("cellsieve run", 1)
 # An image of so few voxels is done in the step that plans it: it needs no progress bar and little
 # memory, and a second step would add a tenth to its time.
@@ -164,6 +165,15 @@ class Job:
         """Tell whether there is nothing to share out or resume, so `finish` does it in memory."""
         return len(times) == 1 and not tile_count(stack, self.settings)
 
+    def all_bytes(self) -> dict[str, str]:
+        """Return what the recipe lacks of a large image. Reading all of it is a step of its own."""
+        if not is_sampled(self.source):
+            return {}
+        if not (file := self.parts / _ALL_BYTES_FILE).exists():
+            with atomic_path(file) as draft:
+                draft.write_text(all_bytes(self.source, self.frames), encoding="utf-8")
+        return {ALL_BYTES: file.read_text(encoding="utf-8")}
+
     def process(self, t: int) -> None:
         frame, runner = self._stack().frame(t), self._runner()
         if self._time_chooses:
@@ -197,7 +207,7 @@ class Job:
             wanted = fitted(record.analysis.with_changes(self.analysis), stack, record)
             if dict(wanted) != dict(record.analysis):
                 change = partial(analyse_result, stack=stack, analysis=wanted)
-                amend_stored(self.folder, self.folder, change)
+                amend_stored(self.folder, change)
 
     def _runner(self) -> Runner:
         return fitted_runner(self.settings, self.model)
@@ -211,14 +221,16 @@ class Job:
         times, note = corrections.times(chosen_frames(stack, self.frames)), ""
         with replacing_files(self.folder, self.folder.parent / UNFINISHED) as draft:
             make = self._in_one_step if self._is_one_step(stack, times) else self._from_parts
+            recipe = dict(self.recipe) | self.all_bytes()
             run, tables, labels = make(stack, times, corrections)
+            run = run.model_copy(update={"recipe": recipe})
             blank = Runs(np.zeros(1, np.uint32), np.array([math.prod(run.geometry.frame_shape)]))
             write_files(draft, self.folder, run, lambda t: labels(t) or blank, tables)
             if self.track or corrections.links:
-                track_stored(draft, self.folder, corrections.link)
+                track_stored(draft, corrections.link, home=self.folder)
             elif run.analysis:
                 # Saving repeats the analyses that were taken over from the earlier result.
-                amend_stored(draft, self.folder, lambda result: None)
+                amend_stored(draft, home=self.folder)
             if incomplete := incomplete or lost_column(self.folder, draft):
                 note = f"the earlier result is kept in {keep_result(self.folder)}: {incomplete}"
         return self._outcome(note, corrections=corrections.count)
@@ -254,12 +266,10 @@ class Job:
         return [t for t in times if not has_part(self.parts, t)]
 
     def _start(self, stack: Stack) -> Run:
-        run, recipe = self._runner().start(stack), dict(self.recipe)
+        run = self._runner().start(stack)
         if self.analysis:
             fitted(self.analysis, stack, run)  # A slip is found before the frames are run.
-        if is_sampled(self.source):
-            recipe[ALL_BYTES] = all_bytes(self.source, self.frames)
-        return self.design.start(run).model_copy(update={"recipe": recipe})
+        return self.design.start(run)
 
     def _run(self) -> Run:
         """Return the run as it began, with its image where that is now."""

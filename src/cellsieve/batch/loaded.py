@@ -10,21 +10,22 @@ from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.runner import Runner
 from cellsieve.engine.settings import Settings
+from cellsieve.engine.training.model import Model
 from cellsieve.io.images import open_image
 from cellsieve.io.model_file import read_model
 
 _fitting = Lock()
+_last_fit: dict[tuple[Settings, Path | None], Runner] = {}
 
 
-def fitted_runner(settings: Settings, model: Path | None) -> Runner:
-    """Fit once in each process, however many threads ask. `model` is named after its content."""
+def fitted_runner(settings: Settings, file: Path | None, model: Model | None = None) -> Runner:
+    """Fit once in each process, however many threads ask. `model` spares reading its `file`."""
     with _fitting:
-        return _fitted(settings, model)
-
-
-@lru_cache(maxsize=1)
-def _fitted(settings: Settings, model: Path | None) -> Runner:
-    return Runner(settings, read_model(model) if model else None)
+        if (settings, file) not in _last_fit:
+            _last_fit.clear()
+            model = model or (read_model(file) if file else None)
+            _last_fit[settings, file] = Runner(settings, model)
+        return _last_fit[settings, file]
 
 
 @lru_cache(maxsize=8)

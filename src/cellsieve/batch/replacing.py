@@ -56,9 +56,9 @@ def completed(folder: Path, *, track: bool) -> str:
             raise InputError(f"{error}. Mend it, or pass --overwrite") from error
         set_aside(folder, older_than=max((folder / name).stat().st_mtime for name in changed))
     if track and "track_id" not in record.columns:
-        note = track_stored(folder, folder)
+        note = track_stored(folder)
     elif note or LABELS in changed or not all((folder / n).exists() for n in record.checksums):
-        note = amend_stored(folder, folder, lambda result: None)
+        note = amend_stored(folder)
     return note and f"{folder}: {note}"
 
 

@@ -60,7 +60,16 @@ def write_model(model: Model, path: str | PathLike[str]) -> None:
 
 def model_fingerprint(model: Model | None) -> str:
     """Return what a result records of its model: a digest of its file, or nothing without one."""
-    if model is None:
-        return ""
+    return "" if model is None else _digest(MODEL_FORMAT.dumps(model))
+
+
+def write_by_fingerprint(model: Model, folder: Path) -> Path:
+    """Save a model in `folder`, in a file that is named after its `model_fingerprint`."""
     text = MODEL_FORMAT.dumps(model)
+    with atomic_path(path := folder / f"{_digest(text)}.json") as draft:
+        draft.write_text(text, encoding="utf-8")
+    return path
+
+
+def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]

@@ -57,7 +57,7 @@ class Design:
 
         if settled and region == record.region and self.gate in (None, record.gate):
             return record
-        amend_stored(folder, folder, change)
+        amend_stored(folder, change)
         return read_record(folder)
 
 
@@ -109,5 +109,5 @@ def regroup(out: Path) -> None:
 
         if new.groups != old.groups:
             with suppress(InputError):  # Such as a table with a column "condition" of its own.
-                if mended := amend_stored(folder, folder, change):
+                if mended := amend_stored(folder, change):
                     warnings.warn(f"{folder}: {mended}", InputWarning, stacklevel=1)

@@ -176,11 +176,11 @@ def _would_lose_work(folder: Path, result: Result) -> bool:
 
 
 def track_stored(
-    folder: Path, home: Path, prepare: Callable[[Result], object] | None = None
+    folder: Path, prepare: Callable[[Result], object] | None = None, *, home: Path | None = None
 ) -> str:
-    """Add lineages to the result in `folder`. `home` is its final path, if it is a draft.
+    """Add lineages to the result in `folder`, as `amend_stored` would.
 
-    `prepare` may change the result's table first. Returns what `amend_stored` does.
+    `prepare` may change the result's table first.
     """
     from cellsieve.engine.lineage.track import track
 
@@ -190,18 +190,22 @@ def track_stored(
             prepare(result)
         track(result)
 
-    return amend_stored(folder, home, add_lineages)
+    return amend_stored(folder, add_lineages, home=home)
 
 
-def amend_stored(folder: Path, home: Path, change: Callable[[Result], object]) -> str:
+def amend_stored(
+    folder: Path, change: Callable[[Result], object] | None = None, *, home: Path | None = None
+) -> str:
     """Let `change` alter the table or the run, but not the labels, of the result in `folder`.
 
-    Returns what was erased to make its files agree, if another program had changed them.
+    If `folder` is a draft, `home` is where it will go. Returns what was erased to make its files
+    agree, if another program had changed them.
     """
-    record = read_record(folder)
+    record, home = read_record(folder), home or folder
     changed = record.changed_files(folder)
     result, mended = open_stored(folder, on_demand())
-    change(result)
+    if change is not None:
+        change(result)
     result = with_current_findings(result)
     require_closed([folder / OBJECTS])
     if OBJECTS in changed or mended:
