@@ -1,8 +1,6 @@
-"""Tracking: its accuracy by py-ctcmetrics beside laptrack's, phase errors, and speed.
+"""Tracking: its accuracy by py-ctcmetrics beside laptrack's, phase errors, and speed."""
 
-python benchmarks/lineage.py [SEED ...]; without seeds, two fresh ones are drawn and printed.
-"""
-
+import argparse
 import contextlib
 import io
 import secrets
@@ -40,6 +38,14 @@ LAPTRACK_REACHES = 1.5, 2.5, 4
 
 def colony(seed, modality="phase"):
     return simulate_colony(seed, shape=(640, 640), cells=500, frames=90, modality=modality, drift=2)
+
+
+MOVIES = {
+    "embryo": partial(simulate_embryo, shape=(31, 256, 256), drift=1),
+    "monolayer": simulate_monolayer,
+    "phase": colony,
+    "fluorescence": partial(colony, modality="fluorescence"),
+}
 
 
 def true_labels(simulation):
@@ -129,20 +135,14 @@ def phase_errors(truth, found):
     return f"{wrong[0]} to {wrong[1]} of {judged}"
 
 
-def accuracy(seeds):
+def accuracy(movies, seeds):
     heads = "Movie", "seed", "way", "TRA", "AOGM", "division F1: same frame", "within 1"
     print(
         "|", " | ".join([*heads, "time over segmenting", "phase errors"]), "|\n" + "|---" * 9 + "|"
     )
-    movies = {
-        "embryo, 4 to 90 cells": lambda seed: simulate_embryo(seed, shape=(31, 256, 256), drift=1),
-        "monolayer, 80 to 140": simulate_monolayer,
-        "phase colony, 2 to 500": colony,
-        "fluorescent colony, 2 to 500": lambda seed: colony(seed, "fluorescence"),
-    }
-    for name, simulate in movies.items():
+    for name in movies:
         for seed in seeds:
-            simulation = simulate(seed)
+            simulation = MOVIES[name](seed)
             for way, result, cost in lineages(simulation, seed):
                 scores = ctc_scores(simulation.truth, result)
                 figures = [f"{scores['TRA']:.4f}", f"{scores['AOGM']:.0f}"]
@@ -186,7 +186,15 @@ def speed(seed):
 
 
 if __name__ == "__main__":
-    chosen = [int(word) for word in sys.argv[1:]] or [secrets.randbelow(10**6) for _ in range(2)]
-    install_peers()
-    accuracy(chosen)
-    speed(chosen[0])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(MOVIES)} and speed; all if none")
+    parser.add_argument("--seed", type=int, action="append", help="by default, a fresh one")
+    asked = parser.parse_args()
+    parts, seeds = asked.parts or [*MOVIES, "speed"], asked.seed or [secrets.randbelow(10**6)]
+    if unknown := set(parts) - {*MOVIES, "speed"}:
+        parser.error(f"there is no part {min(unknown)}")
+    if movies := [part for part in parts if part in MOVIES]:
+        install_peers()
+        accuracy(movies, seeds)
+    if "speed" in parts:
+        speed(seeds[0])

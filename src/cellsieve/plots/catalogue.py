@@ -13,7 +13,8 @@ from cellsieve.engine.errors import InputError
 from cellsieve.engine.experiment.field import has_mitotic_index
 from cellsieve.engine.experiment.gates import gated, gated_families
 from cellsieve.engine.lineage.columns import is_tracked
-from cellsieve.engine.lineage.linking.kinds import ROD_ELONGATION, elongation
+from cellsieve.engine.lineage.linking.constants import ROD_ELONGATION
+from cellsieve.engine.lineage.linking.kinds import elongation
 from cellsieve.engine.lineage.phase_order import phases_among
 
 if TYPE_CHECKING:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,11 @@ from psygnal import Signal
 
 from cellsieve.engine.analysis.update import update_findings
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.data.deletion import Deletion
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.result import Result
-from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.edit import rows, teaching
-from cellsieve.engine.edit.history import Patch, Step, TableChange
+from cellsieve.engine.edit.history import History
 from cellsieve.engine.edit.marks import OBJECT_MARKS
 from cellsieve.engine.edit.operations import through_time
 from cellsieve.engine.edit.operations.movie_edit import MovieEdit
@@ -66,20 +65,19 @@ class Editor:
 
     def __init__(self, result: Result, stack: Stack) -> None:
         self.result, self.stack = result, as_measured(stack, result)
-        self._done: list[Step] = []
-        self._undone: list[Step] = []
+        self._history = History(result, partial(update_findings, stack=self.stack))
         self._brushed: dict[tuple[int, int], list[int]] = {}
         self._frame: Frame | None = None
 
     @property
     def can_undo(self) -> bool:
         """Whether there is an edit to take back."""
-        return bool(self._done)
+        return bool(self._history.done)
 
     @property
     def can_redo(self) -> bool:
         """Whether there is an undone edit to make again."""
-        return bool(self._undone)
+        return bool(self._history.undone)
 
     def merge(self, labels: Iterable[int], *, along_track: bool = False) -> int:
         """Join objects of one frame, filling gaps between them.
@@ -314,7 +312,8 @@ class Editor:
         -------
         None
         """
-        self._replay(self._done, self._undone)
+        if self.can_undo:
+            self.changed.emit(self._history.undo())
 
     def redo(self) -> None:
         """Make the last undone edit again, if there is one.
@@ -323,7 +322,8 @@ class Editor:
         -------
         None
         """
-        self._replay(self._undone, self._done)
+        if self.can_redo:
+            self.changed.emit(self._history.redo())
 
     def samples(self, model: Model) -> Model:
         """Turn the corrections, also saved ones, into samples. None is added twice.
@@ -377,33 +377,5 @@ class Editor:
 
     def _commit(self, edit: MovieEdit) -> None:
         table = with_new_flags_open(rebuild_lineage(edit.table, edit.geometry), self.result.objects)
-        self._done.append(
-            self._swap(table, edit.patches, (*self.result.run.deleted, *edit.deleted))
-        )
-        self._undone.clear()
+        self._history.commit(table, edit.patches, edit.deleted)
         self.changed.emit(tuple(patch.t for patch in edit.patches))
-
-    def _replay(self, source: list[Step], target: list[Step]) -> None:
-        if source:
-            step = source[-1]
-            table = rebuild_lineage(step.table.apply(self.result.objects), self.result.run.geometry)
-            target.append(self._swap(table, step.patches, step.deleted))
-            source.pop()
-            self.changed.emit(tuple(patch.t for patch in step.patches))
-
-    def _swap(
-        self, table: pd.DataFrame, patches: Sequence[Patch], deleted: tuple[Deletion, ...]
-    ) -> Step:
-        """Put a table, patches and deletions into the result, and return the way back."""
-        result, replaced = self.result, []
-        back = TableChange.between(table, result.objects)
-        for patch in patches:
-            labels = result.movie.frame(patch.t).copy()
-            replaced.append(patch._replace(runs=Runs.pack(labels[patch.box])))
-            labels[patch.box] = patch.labels
-            result.movie.set_frame(patch.t, labels)
-        result.objects = table
-        update_findings(result, self.stack)
-        step = Step(tuple(replaced), back, result.run.deleted)
-        result.run = result.run.model_copy(update={"edited": True, "deleted": deleted})
-        return step

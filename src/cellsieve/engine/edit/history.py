@@ -1,5 +1,6 @@
-"""What an edit must remember to be taken back: only the voxels and rows that it changed."""
+"""Undo and redo. An edit is remembered by the voxels and rows that it changed."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,11 @@ import pandas as pd
 
 from cellsieve.engine.data.arrays import Array, Box, Labels
 from cellsieve.engine.data.deletion import Deletion
+from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.runs import Runs
 from cellsieve.engine.edit.marks import MARKS
 from cellsieve.engine.lineage.columns import marked
+from cellsieve.engine.lineage.links import rebuild_lineage
 
 # These follow from `parent_label`. One edit can renumber every track, so they are not stored.
 _REBUILT = ["track_id", "flag"]
@@ -63,6 +66,51 @@ class Step(NamedTuple):
     patches: tuple[Patch, ...]
     table: TableChange
     deleted: tuple[Deletion, ...]
+
+
+class History:
+    """Puts edits into `result`, and takes them back. `refresh` redoes what follows from them."""
+
+    def __init__(self, result: Result, refresh: Callable[[Result], None]) -> None:
+        self._result, self._refresh = result, refresh
+        self.done: list[Step] = []
+        self.undone: list[Step] = []
+
+    def commit(
+        self, table: pd.DataFrame, patches: Sequence[Patch], deleted: Sequence[Deletion]
+    ) -> None:
+        self.done.append(self._swap(table, patches, (*self._result.run.deleted, *deleted)))
+        self.undone.clear()
+
+    def undo(self) -> tuple[int, ...]:
+        """Take back the last edit, and return the frames whose labels changed."""
+        return self._replay(self.done, self.undone)
+
+    def redo(self) -> tuple[int, ...]:
+        return self._replay(self.undone, self.done)
+
+    def _replay(self, source: list[Step], target: list[Step]) -> tuple[int, ...]:
+        step, result = source[-1], self._result
+        table = rebuild_lineage(step.table.apply(result.objects), result.run.geometry)
+        target.append(self._swap(table, step.patches, step.deleted))
+        return tuple(patch.t for patch in source.pop().patches)
+
+    def _swap(
+        self, table: pd.DataFrame, patches: Sequence[Patch], deleted: tuple[Deletion, ...]
+    ) -> Step:
+        """Put a table, patches and deletions into the result, and return the way back."""
+        result, replaced = self._result, []
+        back = TableChange.between(table, result.objects)
+        for patch in patches:
+            labels = result.movie.frame(patch.t).copy()
+            replaced.append(patch._replace(runs=Runs.pack(labels[patch.box])))
+            labels[patch.box] = patch.labels
+            result.movie.set_frame(patch.t, labels)
+        result.objects = table
+        self._refresh(result)
+        step = Step(tuple(replaced), back, result.run.deleted)
+        result.run = result.run.model_copy(update={"edited": True, "deleted": deleted})
+        return step
 
 
 def with_rows(table: pd.DataFrame, rows: pd.DataFrame, dropped: Array) -> pd.DataFrame:

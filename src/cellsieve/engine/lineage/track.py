@@ -20,8 +20,8 @@ from cellsieve.engine.lineage.family_trees import (
     track_starts,
 )
 from cellsieve.engine.lineage.linking.cells import Cells
+from cellsieve.engine.lineage.linking.constants import NEWBORN_FRAMES
 from cellsieve.engine.lineage.linking.describe import Describer, typical_radius
-from cellsieve.engine.lineage.linking.hypotheses import NEWBORN_FRAMES
 from cellsieve.engine.lineage.linking.kinds import TargetFrame
 from cellsieve.engine.lineage.linking.linker import Linker
 from cellsieve.engine.lineage.links import rebuild_lineage, with_typed_links

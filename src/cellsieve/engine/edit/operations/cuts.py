@@ -13,7 +13,7 @@ from cellsieve.engine.edit.masks import depth, pieces
 
 # The blur that hides texture and ragged outlines, as a share of the object's half-thickness.
 BLUR = 0.15
-# Ellipsoids are fitted in at most this many rounds, by which time they have all but settled.
+# Ellipsoids are fitted in at most this many rounds, or until no voxel changes sides.
 FIT_ROUNDS = 12
 # They are fitted to about this many voxels at most, which keeps a huge object quick.
 FITTED_VOXELS = 20_000
@@ -130,7 +130,9 @@ class _Clump:
             if len(np.unique(sample)) < count:
                 break
             groups = [places[sample == part] for part in range(count)]
-            sample = self._nearest(places, groups)
+            sample, before = self._nearest(places, groups), sample
+            if np.array_equal(sample, before):
+                break
         return parts if groups is None else self._nearest(self._places, groups)
 
     def cost(self, parts: Array, seed_rows: Sequence[int]) -> float:

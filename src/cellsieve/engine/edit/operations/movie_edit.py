@@ -28,23 +28,41 @@ class MovieEdit:
     """
 
     def __init__(self, result: Result, frame_at: Callable[[int], Frame]) -> None:
-        self.table, self.geometry = result.objects, result.run.geometry
+        self._table, self.geometry = result.objects, result.run.geometry
         self.patches: list[Patch] = []
         self.deleted: list[Deletion] = []
         self._result, self._frame_at = result, frame_at
+        # Each frame's new rows wait here, with the frame of each label that they replace, so that
+        # an edit along a track copies the whole table once and not in every frame.
+        self._waiting: dict[int, pd.DataFrame] = {}
+        self._frame_of: dict[int, int] = {}
+
+    @property
+    def table(self) -> pd.DataFrame:
+        if self._waiting:
+            filled = [part for part in self._waiting.values() if len(part)] or [self._table[:0]]
+            self.table = with_rows(self._table, pd.concat(filled), np.array([*self._frame_of]))
+        return self._table
+
+    @table.setter
+    def table(self, table: pd.DataFrame) -> None:
+        self._table, self._waiting, self._frame_of = table, {}, {}
 
     def rows(self, labels: Iterable[int]) -> pd.DataFrame:
         """Return the rows of one or more objects, or refuse a label that is none."""
         wanted = set(labels)
-        found = self.table[self.table["label"].isin(wanted)]
+        frames = {self._frame_of.get(label) for label in wanted} or {None}
+        t = frames.pop()
+        table = self.table if frames else self._table if t is None else self._waiting[t]
+        found = table[table["label"].isin(wanted)]
         if missing := wanted - set(found["label"]):
             raise InputError(f"there is no object {min(missing)}")
         if not wanted:
             raise InputError("choose an object first")
         return found
 
-    def replace_rows(self, new: pd.DataFrame, dropped: Array | tuple[()] = ()) -> None:
-        self.table = with_rows(self.table, new, np.asarray(dropped))
+    def replace_rows(self, new: pd.DataFrame) -> None:
+        self.table = with_rows(self.table, new, np.array([]))
 
     def merge(self, labels: Iterable[int]) -> int:
         parts = self.rows(labels)
@@ -97,17 +115,13 @@ class MovieEdit:
         return parts
 
     def delete(self, labels: Iterable[int]) -> None:
-        doomed, measured = self.rows(labels), []
+        doomed = self.rows(labels)
         for t in doomed["t"].unique().tolist():
             edit, group = FrameEdit(self._result, t), doomed["label"][doomed["t"] == t]
             for _, outline in masks.outlines(edit.before, group.to_numpy()):
                 edit.set(outline.box, outline.mask, 0)
                 self._record_deletion(t, "object", outline)
-            self.patches.append(edit.patch())
-            if "neighbours" in doomed:
-                measured.append(self._new_rows(edit, ()))
-        new = pd.concat([part for part in measured if len(part)] or [doomed[:0]])
-        self.replace_rows(new, doomed["label"].to_numpy())
+            self._take(edit, self._new_rows(edit, ()) if "neighbours" in doomed else doomed[:0])
 
     def add(self, t: int, outline: Outline, class_name: str | None) -> int:
         edit = FrameEdit(self._result, self._frame_at(t).t)
@@ -159,14 +173,18 @@ class MovieEdit:
     def _measure(
         self, edit: FrameEdit, corrected: Collection[int], class_name: str | None = None
     ) -> None:
-        self.replace_rows(self._new_rows(edit, corrected, class_name), edit.changed_labels())
+        self._take(edit, self._new_rows(edit, corrected, class_name))
+
+    def _take(self, edit: FrameEdit, new: pd.DataFrame) -> None:
+        self._waiting[edit.t] = new
+        self._frame_of |= dict.fromkeys([*edit.changed_labels().tolist(), *new["label"]], edit.t)
         self.patches.append(edit.patch())
 
     def _new_rows(
         self, edit: FrameEdit, corrected: Collection[int], class_name: str | None = None
     ) -> pd.DataFrame:
         """Measure what an edit changed."""
-        run, table = self._result.run, self.table
+        run, table = self._result.run, self._table
         stale = edit.labels_nearby() if "neighbours" in table else edit.changed_labels()
         measures = measure_objects(
             self._frame_at(edit.t), edit.labels, method_of(run.settings).measurements, stale

@@ -93,7 +93,7 @@ def _divide_later(edit: MovieEdit, mother: int, daughters: list[int], t: int) ->
 
 def _cut_like(edit: MovieEdit, whole: int, guide: Sequence[int]) -> list[int]:
     """Cut an object into parts that lie as those of `guide` do in a frame beside it."""
-    axes, parts = list(edit.geometry.frame_axes.lower()), relinking.rows_of(edit.table, guide)
+    axes, parts = list(edit.geometry.frame_axes.lower()), relinking.rows_of(edit.rows(guide), guide)
     centres, sizes = parts[axes].to_numpy(float), parts[size_column(edit.geometry, parts)]
     shift = edit.rows([whole])[axes].to_numpy(float) - np.average(centres, axis=0, weights=sizes)
     return edit.cut(whole, centres + shift, snap=True)

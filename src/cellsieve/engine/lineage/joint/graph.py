@@ -13,10 +13,11 @@ from cellsieve.engine.lineage.joint import constants as c
 from cellsieve.engine.lineage.joint.bridges import Bridge, Seen, bridges
 from cellsieve.engine.lineage.joint.candidates import Candidates
 from cellsieve.engine.lineage.linking.cells import Cells
+from cellsieve.engine.lineage.linking.constants import LONGEST_GAP
 from cellsieve.engine.lineage.linking.describe import Describer, typical_radius
 from cellsieve.engine.lineage.linking.hypotheses import NONE, Hypotheses, Matcher
 from cellsieve.engine.lineage.linking.kinds import TargetFrame, are_bacteria
-from cellsieve.engine.lineage.linking.linker import LONGEST_GAP, Linker, Step
+from cellsieve.engine.lineage.linking.linker import Linker, Step
 
 NO_LINKS = Hypotheses(np.empty((0, 2), int), np.empty((0, 2), int), np.empty(0))
 

@@ -5,13 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array
-
-# Degrees of freedom of Student's t: with heavy tails, one bad outline cannot rule out a link.
-TAIL = 3.0
-# Examples remembered. Cells shrink, crowd and slow down, so old ones are forgotten.
-MEMORY = 300
-# The number of examples that a cue's starting values count as.
-PRIOR_EXAMPLES = 8
+from cellsieve.engine.lineage.linking import constants as c
 
 
 class Cue(NamedTuple):
@@ -48,16 +42,16 @@ class CueDistribution:
         scale = np.broadcast_to(self.scale, dimensions)
         squares = np.square(values - self.centre) @ scale**-2 / np.square(slack)
         sharpness = np.log(self.cue.chance / scale).sum() - dimensions * np.log(slack)
-        return np.asarray(sharpness - (TAIL + dimensions) / 2 * np.log1p(squares / TAIL))
+        return np.asarray(sharpness - (c.TAIL + dimensions) / 2 * np.log1p(squares / c.TAIL))
 
     def learn(self, values: Array, keep: bool) -> None:
         """Fit to the remembered examples and `values`, which are remembered too if `keep`."""
         if len(values) == 0:
             return
-        seen = np.concatenate([*self._seen, values])[-max(MEMORY, len(values)) :]
+        seen = np.concatenate([*self._seen, values])[-max(c.MEMORY, len(values)) :]
         if keep:
             self._seen = [seen]
-        trust, cue = len(seen) / (len(seen) + PRIOR_EXAMPLES), self.cue
+        trust, cue = len(seen) / (len(seen) + c.PRIOR_EXAMPLES), self.cue
         if cue.centre is not None:
             self.centre = trust * np.median(seen, axis=0) + (1 - trust) * cue.centre
         # Two thirds of the examples lie within one scale. The median would be zero along an axis

@@ -10,16 +10,12 @@ from cellsieve.engine.data.result import Result, Run
 from cellsieve.engine.lineage.clock import Clock
 from cellsieve.engine.lineage.columns import marked, positions, radii, size_column
 from cellsieve.engine.lineage.family_trees import NO_PARENT
+from cellsieve.engine.lineage.linking import constants as c
 from cellsieve.engine.lineage.linking.cells import Cells
 from cellsieve.engine.lineage.linking.kinds import Bacteria, CellKind, Nuclei, are_bacteria
 from cellsieve.engine.lineage.phase_order import phases_among
 from cellsieve.engine.lineage.phases import phase_probabilities
 from cellsieve.engine.methods import method_of
-
-# Brightness is used if more than this share of the nuclei are brighter than their background.
-GLOWING_SHARE = 0.9
-# The share of the median brightness below which the background's error outweighs a nucleus's own.
-DIMMEST = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +53,8 @@ class Describer:
         filmed = numbers - np.searchsorted(geometry.missing, numbers)
         steps = times / np.median(np.diff(times)) / stride
         bacteria, means = are_bacteria(Result(run, objects=objects)), _brightness(objects, run)
-        glows = not bacteria and np.mean(means > 0) > GLOWING_SHARE
-        dimmest = DIMMEST * float(np.nanmedian(means)) if glows else None
+        glows = not bacteria and np.mean(means > 0) > c.GLOWING_SHARE
+        dimmest = c.DIMMEST * float(np.nanmedian(means)) if glows else None
         return cls(run, bacteria, dimmest, spacing, filmed // stride, steps)
 
     @property

@@ -7,27 +7,12 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.lineage.linking import constants as c
 from cellsieve.engine.lineage.linking.cells import FOOTPRINT_POINTS, Cells
 from cellsieve.engine.lineage.linking.kinds import CellKind, Differences, TargetFrame
 from cellsieve.engine.lineage.linking.programme import best_choice
 
 NONE = -1
-# Costs are in log odds. These are for a track that starts or ends, which is common at the border.
-START_COST, END_COST, BORDER_DISCOUNT = 7.0, 5.0, 2.0
-# What a start or an end costs more inside a colony, where cells neither appear nor vanish.
-COLONY_COST = 9.0
-# The cost of each frame in which an object was missed.
-GAP_COST = 1.0
-# Frames after a division in which a cell counts as newborn.
-NEWBORN_FRAMES = 4
-# The cost of a newborn cell dividing again, which is rare.
-NEWBORN_DIVISION_COST = 4.0
-# The cost of newborn sisters becoming one object, which means that they were split by mistake.
-FUSION_COST = 3.0
-# The cost of any other two being outlined as one clump, and of their staying so.
-CLUMP_COST, LASTING_CLUMP_COST = 6.0, 3.0
-# A clump is looked for among so many sources near a target, within this log ratio of its size.
-CLUMP_CANDIDATES, CLUMP_TOLERANCE = 3, 0.4
 
 
 class Hypotheses(NamedTuple):
@@ -69,7 +54,7 @@ class Matcher:
         own = len(targets.row) - runners_up
         groups = (0, targets.place[:own]), (own, targets.place[own:])
         self._trees = [(first, KDTree(places)) for first, places in groups if len(places)]
-        self._start_costs = START_COST + _cost_of_place(targets)
+        self._start_costs = c.START_COST + _cost_of_place(targets)
 
     def propose(self, sources: Cells) -> Hypotheses:
         """List the links and divisions that score above zero, for sources as they are expected."""
@@ -130,7 +115,7 @@ class Matcher:
 
     def _end_costs(self, sources: Cells) -> Array:
         missed = self.targets.t[0] - sources.seen - 1
-        return np.asarray(END_COST + _cost_of_place(sources) - GAP_COST * missed)
+        return np.asarray(c.END_COST + _cost_of_place(sources) - c.GAP_COST * missed)
 
     def _link_scores(self, before: Cells, target: Array, covered: Array) -> Array:
         after = self.targets.take(target)
@@ -154,7 +139,7 @@ class Matcher:
             + self.kind.log_odds(differences)
             + self.kind.phase_odds(mothers, one, other)
             - self.kind.division_cost
-            - NEWBORN_DIVISION_COST * _newborn(mothers, one.t)
+            - c.NEWBORN_DIVISION_COST * _newborn(mothers, one.t)
         )
         # A division that scores less than a link to one of its daughters is never chosen.
         worthwhile = scores > link_scores[both].max(axis=1)
@@ -162,11 +147,11 @@ class Matcher:
 
     def fusions(self, sources: Cells) -> Hypotheses:
         """Try each target as two of the sources nearest to it. The later or larger comes first."""
-        count = min(CLUMP_CANDIDATES, len(sources.row))
+        count = min(c.CLUMP_CANDIDATES, len(sources.row))
         near = KDTree(sources.place).query(self.targets.place, range(1, count + 1))[1]
         pairs = near[:, np.column_stack(np.triu_indices(count, 1))]
         shares = sources.size[pairs] / self.targets.size[:, None, None]
-        fits = (np.abs(np.log(shares.sum(axis=2))) < CLUMP_TOLERANCE) & (shares.max(axis=2) < 1)
+        fits = (np.abs(np.log(shares.sum(axis=2))) < c.CLUMP_TOLERANCE) & (shares.max(axis=2) < 1)
         target, pairs = np.nonzero(fits)[0], pairs[fits]
         if len(pairs) == 0:
             return Hypotheses(pairs, pairs, np.empty(0))
@@ -175,8 +160,8 @@ class Matcher:
         one, other = map(sources.take, pairs.T)
         costs = np.select(
             [are_newborn_sisters(one, other, self.targets.t[0]), other.seen > other.t],
-            [FUSION_COST, LASTING_CLUMP_COST],
-            CLUMP_COST,
+            [c.FUSION_COST, c.LASTING_CLUMP_COST],
+            c.CLUMP_COST,
         )
         scores = self._resemblance(one.fused(other), target) + self._end_costs(other) - costs
         return Hypotheses(pairs, _alone(target), scores).take(scores > 0)
@@ -213,7 +198,7 @@ def best_set(hypotheses: Hypotheses) -> Hypotheses:
 
 
 def _cost_of_place(cells: Cells) -> Array:
-    return np.asarray(COLONY_COST * cells.in_colony - BORDER_DISCOUNT * cells.at_border)
+    return np.asarray(c.COLONY_COST * cells.in_colony - c.BORDER_DISCOUNT * cells.at_border)
 
 
 def _alone(indices: Array) -> Array:
@@ -221,4 +206,4 @@ def _alone(indices: Array) -> Array:
 
 
 def _newborn(cells: Cells, now: Array) -> Mask:
-    return np.asarray((cells.mother != NONE) & (now - cells.born <= NEWBORN_FRAMES))
+    return np.asarray((cells.mother != NONE) & (now - cells.born <= c.NEWBORN_FRAMES))

@@ -8,21 +8,13 @@ import numpy as np
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
+from cellsieve.engine.lineage.linking import constants as c
 from cellsieve.engine.lineage.linking.cells import Cells
 from cellsieve.engine.lineage.linking.cues import Cue, CueDistribution
 from cellsieve.engine.lineage.phases import transition_priors
 
 # For each cue: its values, and the factor by which they are expected to be looser than usual.
 Differences: TypeAlias = dict[str, tuple[Array, Array | float]]
-
-# An object cut by the border changes size and shape as it moves.
-BORDER_SLACK = 3.0
-# Time stamps jitter, so a step of up to this many typical ones counts as typical.
-USUAL_STEP = 1.25
-# Least odds of any change of phase: the classifier errs, and frames may be far apart.
-PHASE_FLOOR = 0.02
-# Length over width. Nuclei and cocci, even dividing ones, are mostly rounder than this.
-ROD_ELONGATION = 1.8
 
 
 def elongation(result: Result) -> float:
@@ -36,7 +28,7 @@ def elongation(result: Result) -> float:
 def are_bacteria(result: Result) -> bool:
     """Tell rods and packed cells from round, separate objects such as nuclei."""
     packed = "neighbours" in result.objects and result.objects["neighbours"].mean() >= 1
-    return packed or elongation(result) > ROD_ELONGATION
+    return packed or elongation(result) > c.ROD_ELONGATION
 
 
 class TargetFrame(NamedTuple):
@@ -75,7 +67,7 @@ class CellKind(ABC):
 
     def __init__(self, phases: Sequence[str]) -> None:
         self.distributions = {name: CueDistribution(cue) for name, cue in self.cues.items()}
-        self._transitions = transition_priors(phases) + PHASE_FLOOR if len(phases) > 1 else None
+        self._transitions = transition_priors(phases) + c.PHASE_FLOOR if len(phases) > 1 else None
 
     @abstractmethod
     def probes(self, sources: Cells) -> list[tuple[Array, int]]:
@@ -88,7 +80,7 @@ class CellKind(ABC):
     def link(self, before: Cells, after: Cells, covered: Array, frame: TargetFrame) -> Differences:
         """Compare objects with their successors, given the share of each footprint `covered`."""
         frames = _elapsed(before, after)
-        loose = frames * np.where(before.at_border | after.at_border, BORDER_SLACK, 1)
+        loose = frames * np.where(before.at_border | after.at_border, c.BORDER_SLACK, 1)
         return {
             "move": ((after.place - before.place) / frame.radius, frames),
             "growth": (np.log(after.size / before.size)[:, None], loose),
@@ -106,8 +98,7 @@ class CellKind(ABC):
             return 0.0
         expected = before.phases @ self._transitions[len(after) - 1]
         odds = np.mean([np.log((expected * cells.phases).sum(axis=1)) for cells in after], axis=0)
-        # Few nuclei are in mitosis, so three of them close together suggest a division.
-        return np.asarray(odds + 3.0 * (len(after) - 1))
+        return np.asarray(odds + c.MITOSIS_GAIN * (len(after) - 1))
 
     def log_odds(self, differences: Differences) -> Array:
         odds = (self.distributions[name].log_odds(*values) for name, values in differences.items())
@@ -207,16 +198,17 @@ class Bacteria(CellKind):
     def division(
         self, mother: Cells, one: Cells, other: Cells, covered: Array, frame: TargetFrame
     ) -> Differences:
-        # The septum takes some area, and daughters slip past each other.
         whole = self.link(mother, one.fused(other), covered, frame)
-        differences: Differences = {name: (v, 1.5 * slack) for name, (v, slack) in whole.items()}
+        differences: Differences = {
+            name: (v, c.DIVISION_SLACK * slack) for name, (v, slack) in whole.items()
+        }
         return differences | {"unevenness": (np.log(one.size / other.size)[:, None], 1.0)}
 
 
 def _elapsed(before: Cells, after: Cells) -> Array:
     """Return the factor by which the time between two objects lets a random walk go further."""
     steps = after.time - before.time
-    return np.asarray(np.sqrt(np.where(steps > USUAL_STEP, steps, 1)))
+    return np.asarray(np.sqrt(np.where(steps > c.USUAL_STEP, steps, 1)))
 
 
 def _axes(spread: Array) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.lineage.linking import constants as c
 from cellsieve.engine.lineage.linking.cells import Cells
 from cellsieve.engine.lineage.linking.hypotheses import (
     NONE,
@@ -16,21 +17,11 @@ from cellsieve.engine.lineage.linking.hypotheses import (
 )
 from cellsieve.engine.lineage.linking.kinds import CellKind, TargetFrame
 from cellsieve.engine.lineage.linking.motion import (
-    FEWEST_MATCHES,
     explained_share,
     shared_motion,
     stage_shift,
 )
 from cellsieve.engine.lineage.linking.swelling import swollen
-
-# Frames in a row in which an object may be missed, and in which it may be part of a clump.
-LONGEST_GAP, LONGEST_CLUMP = 3, 12
-# The most rounds of matching, each followed by a fit of the motion to the matches.
-ROUNDS = 4
-# Radii: the rounds stop when the motion changes by less.
-SETTLED = 0.15
-# Radii: the farthest that a third daughter's centre lies from her mother's expected outline.
-DAUGHTER_REACH = 2.0
 
 
 class Step(NamedTuple):
@@ -72,7 +63,7 @@ class Linker:
         step = None
         if self._open is not None:
             unseen, unlinked = cells.t[0] - self._open.seen - 1, cells.t[0] - self._open.t - 1
-            sources = self._open.take((unseen <= LONGEST_GAP) & (unlinked <= LONGEST_CLUMP))
+            sources = self._open.take((unseen <= c.LONGEST_GAP) & (unlinked <= c.LONGEST_CLUMP))
             if len(sources.row) and not fixed.all():
                 step, sources = self._link(sources, cells.take(~fixed), frame)
                 cells = cells.take(fixed)
@@ -110,7 +101,7 @@ class Linker:
         before = sources.take(chosen.sources[:, 0])
         direct = latest[chosen.sources[:, 0]] & ~chosen.fuses
         steps = before.step.copy()
-        if np.count_nonzero(direct) >= FEWEST_MATCHES:
+        if np.count_nonzero(direct) >= c.FEWEST_MATCHES:
             moves = (_arrivals(chosen, targets) - before.place)[direct] / elapsed
             # The drift is what the earlier steps leave unexplained. The median move itself would
             # jump whenever the cells that go one way are missed.
@@ -136,13 +127,13 @@ def _expected(sources: Cells, latest: Mask, matcher: Matcher) -> tuple[Cells, Hy
     if moved.spread.size:
         moved = swollen(moved, seen, targets, radius)
     found = matcher.propose(moved)
-    for _ in range(ROUNDS):
+    for _ in range(c.ROUNDS):
         sure = mutual_best(found)
         sure = sure.take(latest[sure.sources[:, 0]])
         matched = sure.sources[:, 0]
         errors = _arrivals(sure, targets) - moved.place[matched]
         correction = shared_motion(moved.place, matched, errors, radius)
-        if np.abs(correction).max() < SETTLED * radius:
+        if np.abs(correction).max() < c.SETTLED * radius:
             break
         moved = moved._replace(place=moved.place + correction)
         for differences in matcher.differences(moved, sure):
@@ -170,7 +161,7 @@ def _with_further_daughters(
         short = np.flatnonzero(shortfalls > targets.size[orphan] / 2)
         offsets = (sources.place[mothers[short]] - targets.place[orphan])[:, None, -2:]
         apart = np.linalg.norm(offsets + sources.footprint[mothers[short]], axis=2).min(axis=1)
-        if apart.min(initial=np.inf) < DAUGHTER_REACH * radius:
+        if apart.min(initial=np.inf) < c.DAUGHTER_REACH * radius:
             nearest = short[apart.argmin()]
             parents[orphan] = mothers[nearest]
             shortfalls[nearest] -= targets.size[orphan]

@@ -6,19 +6,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.lineage.linking import constants as c
 from cellsieve.engine.lineage.linking.cells import Cells
 from cellsieve.engine.lineage.linking.hypotheses import Matcher, mutual_best
-
-# Objects that vote on the drift, and how many of the most voted shifts are then tried.
-VOTERS, SHIFTS_TRIED = 64, 4
-# A shift with less than this share of the leader's votes is not worth the time that a try takes.
-FEWEST_VOTES = 0.5
-# Radii. Shifts that are nearer to each other than this lead to the same matches, so one is tried.
-SAME_SHIFT = 0.5
-# Matched neighbours whose moves predict an object's own.
-FLOW_NEIGHBOURS = 12
-# Fewer matches than this cannot tell shared motion from each object's own.
-FEWEST_MATCHES = 4
 
 
 def stage_shift(sources: Cells, matcher: Matcher) -> Array:
@@ -27,20 +17,19 @@ def stage_shift(sources: Cells, matcher: Matcher) -> Array:
     The search is made even if the frames seem lined up. Packed cells of one shape form a lattice,
     so a shift that is wrong by a cell's width still gives each of them a plausible successor.
     """
-    voters = sources.take(np.arange(0, len(sources.row), -(-len(sources.row) // VOTERS)))
+    voters = sources.take(np.arange(0, len(sources.row), -(-len(sources.row) // c.VOTERS)))
     targets, radius = matcher.targets, matcher.frame.radius
 
     def support(shift: Array) -> float:
         moved = voters._replace(place=voters.place + shift)
         scores = mutual_best(matcher.propose(moved).joined(matcher.fusions(moved))).scores
-        # Long shifts are penalised, or a lone object would match any other at any distance.
-        return float(scores.sum() - 4 * np.log1p(np.linalg.norm(shift) / radius))
+        return float(scores.sum() - c.SHIFT_COST * np.log1p(np.linalg.norm(shift) / radius))
 
     shifts = [np.zeros(targets.place.shape[1])]
     # Unlike the mean of the centroids, the centre of mass stays where it is when cells divide.
-    before, after = (np.average(c.place, axis=0, weights=c.size) for c in (sources, targets))
+    before, after = (np.average(x.place, axis=0, weights=x.size) for x in (sources, targets))
     for shift in after - before, *_most_voted_shifts(voters, matcher):
-        if np.linalg.norm(np.subtract(shifts, shift), axis=1).min() > SAME_SHIFT * radius:
+        if np.linalg.norm(np.subtract(shifts, shift), axis=1).min() > c.SAME_SHIFT * radius:
             shifts.append(shift)
     return max(shifts, key=support) if len(shifts) > 1 else shifts[0]
 
@@ -55,8 +44,8 @@ def _most_voted_shifts(voters: Cells, matcher: Matcher) -> Iterator[Array]:
     keys = np.ravel_multi_index(tuple(bins.T), tuple(bins.max(axis=0) + 1))
     which = np.unique(keys, return_inverse=True)[1]
     votes = np.bincount(which, weights)
-    leading = np.argsort(-votes, kind="stable")[:SHIFTS_TRIED]
-    for peak in leading[votes[leading] >= FEWEST_VOTES * votes.max()]:
+    leading = np.argsort(-votes, kind="stable")[: c.SHIFTS_TRIED]
+    for peak in leading[votes[leading] >= c.FEWEST_VOTES * votes.max()]:
         shift = np.average(moves[which == peak], axis=0, weights=weights[which == peak])
         # The true peak may lie on the edge of its bin.
         near = (np.abs(moves - shift) <= radius).all(axis=1)
@@ -69,11 +58,11 @@ def shared_motion(places: Array, matched: Array, moves: Array, radius: float) ->
     An object's own match is left out, so that a wrong one cannot confirm itself, and the local
     part counts only as far as it predicts the matched moves: not at all if cells move on their own.
     """
-    if len(matched) < FEWEST_MATCHES:
+    if len(matched) < c.FEWEST_MATCHES:
         return np.zeros_like(places)
     common = np.median(moves, axis=0)
     moves = moves - common
-    count = min(FLOW_NEIGHBOURS + 1, len(matched))
+    count = min(c.FLOW_NEIGHBOURS + 1, len(matched))
     distances, near = KDTree(places[matched]).query(places, count)
     # A move unlike its neighbours' is probably a wrong match.
     oddness = np.square(moves - np.median(moves[near[matched]], axis=1)).sum(axis=1)

@@ -5,13 +5,8 @@ from scipy.sparse import coo_array, csgraph
 from scipy.spatial import KDTree
 
 from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.lineage.linking import constants as c
 from cellsieve.engine.lineage.linking.cells import Cells
-
-# Radii: cells whose centres are nearer than this, in either frame, belong to one colony.
-COLONY_REACH = 4.0
-# The factors by which a colony's area is believed to have grown. With less, cells stay close enough
-# to their places to be matched as they are. With more, the frames show different colonies.
-LEAST_GROWTH, MOST_GROWTH = 1.1, 3.0
 
 
 def swollen(sources: Cells, present: Mask, targets: Cells, radius: float) -> Cells:
@@ -27,8 +22,10 @@ def swollen(sources: Cells, present: Mask, targets: Cells, radius: float) -> Cel
     before = np.bincount(old[present], seen.size, count)
     after = np.bincount(new, targets.size, count)
     cut = np.bincount(colonies, np.concatenate([sources.at_border, targets.at_border])) > 0
-    whole = ~cut & (before > 0) & (after > before / MOST_GROWTH) & (after < before * MOST_GROWTH)
-    if not whole.any() or after[whole].sum() < LEAST_GROWTH * before[whole].sum():
+    whole = (
+        ~cut & (before > 0) & (after > before / c.MOST_GROWTH) & (after < before * c.MOST_GROWTH)
+    )
+    if not whole.any() or after[whole].sum() < c.LEAST_GROWTH * before[whole].sum():
         return sources
     growth = np.where(whole, after / np.maximum(before, 1e-9), 1)
     centre, spread = _moments(seen, old[present], count)
@@ -42,7 +39,7 @@ def swollen(sources: Cells, present: Mask, targets: Cells, radius: float) -> Cel
 
 
 def _colonies(places: Array, radius: float) -> Array:
-    pairs = KDTree(places).query_pairs(COLONY_REACH * radius, output_type="ndarray")
+    pairs = KDTree(places).query_pairs(c.COLONY_REACH * radius, output_type="ndarray")
     graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), (len(places),) * 2)
     return np.asarray(csgraph.connected_components(graph, directed=False)[1])
 
