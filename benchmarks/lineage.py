@@ -5,7 +5,6 @@ import contextlib
 import io
 import secrets
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import replace

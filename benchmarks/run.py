@@ -10,7 +10,7 @@ from pathlib import Path
 NAMES = (
     *("peers", "startup", "features", "docks", "long_runs", "mamle_scaling"),
     *("agita_accuracy", "mamle_accuracy", "lineage", "measurements", "given_labels"),
-    *("channels", "analyses", "experiments", "formats"),
+    *("channels", "analyses", "edits", "experiments", "formats"),
 )
 SCREEN = ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 1440x900x24")
 

@@ -72,7 +72,8 @@ def _midlines(spans: Spans, frame: Frame, levels: list[Array]) -> pd.DataFrame:
 
     # A line is fitted around each point, because a mean would stop short of the poles.
     near = smooth(1.0)
-    near[near == 0] = np.nan  # An object that is nothing like a rod has points with no pixel.
+    # An object that is nothing like a rod has points with no pixel.
+    near = np.where(near == 0, np.nan, near)
     middle = smooth(along) / near
     variance = smooth(along**2) / near - middle**2 + 1e-6
     columns = {"along": fraction, f"from_midcell_{unit}": (fraction - 0.5) * rods["length"][cells]}
