@@ -130,6 +130,9 @@ def backgrounds():
         "a drawn square": 9 * (np.maximum(abs(Y - 48), abs(X - 48)) < 30),
         "sharp foci": rng.poisson(10 + spots),
         "sharp foci in a specimen": rng.poisson(specimen()[0] + 20 * spots),
+        "drawn nuclei of two sizes": rng.poisson(
+            10 + 400 * ((DISC < 7.5) | (np.hypot(Y - 15, X - 15) < 4))
+        ),
         "a bright wall": rng.poisson(10 + ndimage.gaussian_filter(5000.0 * (X == 40), 0.8)),
         "level": np.zeros((3, 40, 40)),
     }

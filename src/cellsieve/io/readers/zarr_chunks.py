@@ -34,9 +34,8 @@ def recorded_frames(levels: Sequence[Any], axes: str, name: str) -> Mask | None:
     if any(level is None for level in coarser):
         damaged = True
     elif coarser and _stored_chunks(coarser[-1]).any():
-        damaged = not all(
-            _is_fill(finest, _middle(finest, coarser[0], at)).all() for at in _some(~stored)
-        )
+        middles = (_middle(finest, coarser[0], chunk) for chunk in _some(~stored))
+        damaged = not all(_is_fill(finest, pixels).all() for pixels in middles)
     else:
         damaged = bool(lost.any()) and not _has_empty_parts(finest, stored, lost)
     if damaged:
@@ -53,10 +52,8 @@ def _sides(array: Any) -> Array:
 
 
 def _stored_chunks(array: Any) -> Mask:
-    folder, grid = (
-        Path(array.store.root, array.path),
-        (-(-np.array(array.shape) // _sides(array))).tolist(),
-    )
+    folder = Path(array.store.root, array.path)
+    grid = (-(-np.array(array.shape) // _sides(array))).tolist()
     if math.prod(grid) > MOST_CHUNKS:
         return np.ones([1] * len(grid), bool)
     stored = np.zeros(grid, bool)
