@@ -1,15 +1,20 @@
 import tracemalloc
+from contextlib import nullcontext
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from engine.agita.scenes import Scene, plain, taught_plain
 from scipy.ndimage import find_objects
 
+from cellsieve.engine import memory
 from cellsieve.engine.agita import constants
+from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.runs import PackedLabels, Runs
 from cellsieve.engine.data.stack import Stack
+from cellsieve.engine.errors import InputError
 from cellsieve.engine.lineage.joint.settle import settled
 from cellsieve.engine.lineage.joint.window import Decision
 from cellsieve.engine.runner import Runner
@@ -123,3 +128,18 @@ def test_a_decision_drawn_in_tiles_is_the_one_drawn_whole(monkeypatch):
     assert tiled.objects["label"].tolist() == list(range(1, len(whole.objects) + 1))
     columns = ["raw_mean_c0", "area_um2", "y", "x", "confidence"]
     np.testing.assert_allclose(*(np.sort(each.objects[columns], 0) for each in (whole, tiled)))
+
+
+@pytest.mark.parametrize(("gigabytes", "fits"), [(7.5, True), (4, False)])
+def test_a_light_sheet_frame_fits_a_job_of_8_gb(tmp_path, monkeypatch, gigabytes, fits):
+    (tmp_path / "job" / "step").mkdir(parents=True)
+    (tmp_path / "job" / "step" / "memory.max").write_text("max")
+    (tmp_path / "job" / "memory.max").write_text(str(int(gigabytes * 1e9)))
+    (tmp_path / "own").write_text("0::/job/step")
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    monkeypatch.setattr(memory, "_job_limit", memory._job_limit.__wrapped__)
+    monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: SimpleNamespace(total=2**38))
+    stack = Stack(np.broadcast_to(np.uint16(0), (500, 2048, 2048)), "ZYX")
+    with nullcontext() if fits else pytest.raises(InputError, match="this machine has 4"):
+        memory.require_memory(stack, AgitaSettings())

@@ -1,6 +1,9 @@
 """How much memory a frame takes to process, known from the image's header."""
 
 import math
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -12,6 +15,7 @@ from cellsieve.engine.settings import Settings
 
 # For each voxel of a frame in tiles: its packed labels and faults, and the table of its objects.
 PACKED_BYTES = 0.5
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def frame_bytes(stack: Stack, settings: Settings) -> int:
@@ -38,7 +42,7 @@ def tile_count(stack: Stack, settings: Settings) -> int:
 
 def require_memory(stack: Stack, settings: Settings) -> None:
     """Refuse, without reading a pixel, a frame that this machine cannot hold."""
-    needed, present = frame_bytes(stack, settings), psutil.virtual_memory().total
+    needed, present = frame_bytes(stack, settings), min(psutil.virtual_memory().total, _job_limit())
     if needed > present:
         shape = " x ".join(map(str, stack.geometry.frame_shape))
         raise InputError(
@@ -48,4 +52,18 @@ def require_memory(stack: Stack, settings: Settings) -> None:
 
 
 def free_bytes() -> int:
-    return max(int(psutil.virtual_memory().available), 1)
+    return max(int(min(psutil.virtual_memory().available, _job_limit())), 1)
+
+
+@cache
+def _job_limit() -> float:
+    """Return the memory that a container or a cluster's job may take. psutil sees the machine's."""
+    limits = [math.inf]
+    with suppress(OSError):  # Only Linux has control groups.
+        for line in _OWN_GROUPS.read_text().splitlines():
+            group = Path(line.split(":", 2)[-1].lstrip("/"))
+            for each in group, *group.parents:
+                for file in each / "memory.max", "memory" / each / "memory.limit_in_bytes":
+                    with suppress(OSError, ValueError):
+                        limits.append(int((_GROUPS / file).read_text()))
+    return min(limits)
