@@ -1,9 +1,10 @@
 """Make the pictures in docs/images by using the docks on simulated images.
 
-xvfb-run -a -s "-screen 0 1440x900x24" python docs/make_screenshots.py
+xvfb-run -a -s "-screen 0 1440x900x24" python docs/make_screenshots.py [NAME...]
+
+With names, such as colony, only those functions' pictures are made.
 """
 
-import contextlib
 import os
 import sys
 import tempfile
@@ -22,7 +23,6 @@ from widgets.true_results import place_of  # noqa: E402
 from widgets.user import SHIFT, User, pause  # noqa: E402
 
 import cellsieve  # noqa: E402
-from cellsieve.simulate.colony import simulate_colony  # noqa: E402
 from cellsieve.simulate.embryo import simulate_embryo  # noqa: E402
 from cellsieve.widgets.files.samples import cultured_field  # noqa: E402
 
@@ -33,6 +33,7 @@ def shoot(user, name, *, whole=False):
     """Save the window, or only its canvas and dock, with 256 colours to keep the file small."""
     path = DOCS / "images" / f"{name}.png"
     user.viewer.status = ""
+    user.dismiss_notices()
     user.screenshot(path)
     picture = Image.open(path).convert("RGB")
     if not whole:
@@ -96,8 +97,8 @@ def embryo_pictures(user):
 
 
 def colony_pictures(user):
-    colony = simulate_colony(2, shape=(320, 320), modality="phase")
-    user.add_image(colony.stack)
+    (layer,) = user.viewer.open_sample("napari-cellsieve", "phase_colony")
+    user.viewer.dims.set_current_step(0, last := len(layer.data) - 1)
     mamle = user.open("MAMLE")
     user.press(mamle.run)
     user.viewer.reset_view()
@@ -106,7 +107,8 @@ def colony_pictures(user):
     user.press(mamle.inspect)
     user.open("Results")
     result = user.result.document.result
-    from_centre = np.hypot(result.objects["y"] - 160, result.objects["x"] - 160)
+    cells = result.objects[result.objects["t"] == last]
+    from_centre = np.hypot(cells["y"] - 160, cells["x"] - 160)
     for label in result.objects["label"][from_centre.nsmallest(2).index]:
         user.click(user.result.objects, place_of(result, label), SHIFT)
     shoot(user, "correct")
@@ -148,7 +150,7 @@ def comparison_pictures(user):
 def foci_pictures(user):
     """Follow the tutorial, on the files that its own code makes."""
     page = (DOCS / "tutorials" / "foci.md").read_text("utf-8")
-    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         exec(page.split("```python")[1].split("```")[0], {})
         cellsieve.run_batch("mamle", "strains", "results", channel="phase")
         user.viewer.open("results/WT_rep1_field1", plugin="napari-cellsieve")
@@ -173,6 +175,8 @@ if __name__ == "__main__":
         user = User(napari.Viewer(), size=(1240, 700))
         tutorials = (teaching_pictures, comparison_pictures, foci_pictures)
         for pictures in (embryo_pictures, colony_pictures, *tutorials):
+            if sys.argv[1:] and pictures.__name__.removesuffix("_pictures") not in sys.argv:
+                continue
             # No unsaved work is offered, or left behind.
             os.environ["XDG_DATA_HOME"] = str(Path(scratch, pictures.__name__))
             pictures(user)
