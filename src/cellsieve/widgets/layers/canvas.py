@@ -60,6 +60,11 @@ def sliced_axes(viewer: napari.Viewer, layer: Layer, layout: AxisLayout) -> dict
     }
 
 
+def voxels_across(viewer: napari.Viewer, layer: Layer, screen_px: float) -> int:
+    """Return how many voxels, and at least one, make a line about so wide on the screen."""
+    return max(round(screen_px / (viewer.scene.camera.zoom * abs(float(layer.scale[-1])))), 1)
+
+
 def in_view(viewer: napari.Viewer, layer: Layer, layout: AxisLayout) -> Box:
     """Return the box of the frame on show that the canvas covers; all of it in the 3D view."""
     dims, camera = viewer.dims, viewer.scene.camera

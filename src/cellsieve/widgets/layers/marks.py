@@ -38,6 +38,18 @@ def hollowed(labels: Array, width: int = 1) -> Array:
     return kept
 
 
+def thickened(lines: Array, width: int) -> Array:
+    """Widen the lines in each slice to at least `width` pixels."""
+    wide = lines.copy()
+    for axis in (-2, -1) if lines.ndim > 1 else ():
+        along = np.moveaxis(wide, axis, 0)
+        # Each side grows in turn, so that a line stays where it was.
+        for step in range(width - 1):
+            grown, source = (along[1:], along[:-1]) if step % 2 else (along[:-1], along[1:])
+            np.maximum(grown, source, out=grown)
+    return wide
+
+
 def _edges(labels: Array) -> Mask:
     edge = np.zeros(labels.shape, bool)
     for axis in (-2, -1):

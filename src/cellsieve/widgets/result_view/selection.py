@@ -8,6 +8,7 @@ from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.edit.masks import box_around, outlines
 from cellsieve.engine.measure.spans import Spans
 from cellsieve.widgets.layers.axis_layout import AxisLayout
+from cellsieve.widgets.layers.canvas import voxels_across
 from cellsieve.widgets.layers.colours import HIGHLIGHT, cyclic_colormap
 from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.marks import hollowed
@@ -49,9 +50,8 @@ class SelectionLayer:
             self.layer.refresh(extent=False, thumbnail=False)
 
     def _wanted_width(self) -> int:
-        if (viewer := self._group.viewer) is None:
-            return 1
-        return max(round(OUTLINE_PX / (viewer.scene.camera.zoom * abs(self.layer.scale[-1]))), 1)
+        viewer = self._group.viewer
+        return voxels_across(viewer, self.layer, OUTLINE_PX) if viewer else 1
 
     def _frame(self, t: int) -> Array | None:
         document, as_hoops = self._document, not self._group.is_flat

@@ -16,18 +16,21 @@ from cellsieve.engine.training.model import Model
 from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
 from cellsieve.widgets.images.layer_image import LayerImage
-from cellsieve.widgets.layers.canvas import current_frame, go_to, hit, in_view
+from cellsieve.widgets.layers.canvas import current_frame, go_to, hit, in_view, voxels_across
 from cellsieve.widgets.layers.colours import HIGHLIGHT, ON_TOP, REJECTED_COLOUR, cyclic_colormap
 from cellsieve.widgets.layers.frame_array import FrameArray
 from cellsieve.widgets.layers.layer_list import add_layers, remove_layers, restack, set_visible
-from cellsieve.widgets.layers.marks import contours, draw_rectangle
+from cellsieve.widgets.layers.marks import contours, draw_rectangle, thickened
 from cellsieve.widgets.layers.placement import on_move, place
 from cellsieve.widgets.layers.roles import ROLE, TRAINING, ResultHider
 from cellsieve.widgets.layers.voxels import outline_of, point_in
+from cellsieve.widgets.signals import listen
 from cellsieve.widgets.tasks.steps import StepRunner
 
 # A click's dot: its size in voxels, and its limits on the screen.
 DOT_VOXELS, DOT_PX = 3, (0, 8)
+# The preview's lines are about this wide on the screen, but no more than so many voxels.
+PREVIEW_LINE_PX, WIDEST_LINE = 1, 6
 # The outline layer's values: the brush's paint, an open box's selection, and its other objects.
 BRUSH, SELECTED, FIRST_TINT = 1, 2, 3
 # Faint, so that the image shows through them, and none is near the selection's yellow.
@@ -66,6 +69,8 @@ class TrainLayers:
         self._open_click: tuple[int, tuple[int, ...]] | None = None
         self._shown = self._box_is_open = self.brushing = False
         self.stroke_start: tuple[int, ...] | None = None
+        self._line_width = 1
+        listen(cleanup, viewer.scene.camera.events.zoom, self._on_zoom)
 
     def set_image(self, image: LayerImage | None) -> None:
         """Move to another image. Layers are reused, because napari is slow to replace them."""
@@ -77,7 +82,9 @@ class TrainLayers:
             if not self.all:
                 self._make(image.layer.ndim)
             layout = image.layout
-            self.preview.data = FrameArray(layout, np.uint8, self._previews.get)
+            self.preview.data = FrameArray(
+                layout, np.uint8, self._previews.get, shown=self._widened
+            )
             self.samples.data = FrameArray(layout, np.uint8, self._sample_frame)
             self.outline.data = FrameArray(
                 layout, np.uint8, self.drawn.get, write=self._paintable_frame
@@ -124,6 +131,18 @@ class TrainLayers:
         self.brushing = False
         # napari reports the stroke after this, in the same event.
         QTimer.singleShot(0, lambda: self.released.emit())
+
+    def _on_zoom(self) -> None:
+        if self._previews and self._shown and self._line_width != self._wanted_line_width():
+            self.preview.refresh(extent=False, thumbnail=False)
+
+    def _wanted_line_width(self) -> int:
+        return min(voxels_across(self._viewer, self.preview, PREVIEW_LINE_PX), WIDEST_LINE)
+
+    def _widened(self, lines: Array) -> Array:
+        """Keep the preview's lines from breaking up into dots when a large image is in view."""
+        self._line_width = self._wanted_line_width()
+        return thickened(lines, self._line_width) if lines.ndim == 2 else lines
 
     def _place(self) -> None:
         if self.image is not None:
