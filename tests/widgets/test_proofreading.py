@@ -186,7 +186,8 @@ def test_a_crash_loses_no_edit(user, fused):
     user.key("Ctrl+Z")
     user.key("Ctrl+Z")
     assert not place.exists()
-    user.viewer.layers.remove(user.result.objects)
+    user.viewer.layers.remove((view := user.result).objects)
+    user.wait_until(lambda: not view.busy)  # Closing tidies the folder once more.
     left.rename(place)
     user.close(fused)
 
