@@ -104,7 +104,10 @@ def test_tracking_a_folder_of_stills_asks_whether_it_is_a_movie(cli, tmp_path, r
             "import cellsieve; [getattr(cellsieve, n) for n in cellsieve.__all__]",
             {"napari", "qtpy"},
         ),
-        (f"import cellsieve; cellsieve.mamle({str(SAMPLES / 'colony.tif')!r})", {"napari", "qtpy"}),
+        (
+            f"import cellsieve; cellsieve.mamle({str(SAMPLES / 'colony.tif')!r}, frames=range(1))",
+            {"napari", "qtpy", "sklearn", "dask", "matplotlib", "ortools"},
+        ),
     ],
 )
 def test_nothing_heavy_is_loaded_before_it_is_needed(code, unwanted):

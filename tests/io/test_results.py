@@ -176,9 +176,8 @@ def test_tracking_follows_edits_made_in_other_programs(tmp_path, rods_file):
 
 @pytest.mark.parametrize("tracked", [False, True])
 def test_a_phase_typed_into_the_table_outlasts_tracking(tmp_path, tracked):
-    cellsieve.run_batch(
-        "agita", SAMPLES / "embryo.tif", tmp_path, SAMPLES / "embryo_model.json", track=tracked
-    )
+    image, model = SAMPLES / "embryo.tif", SAMPLES / "embryo_model.json"
+    cellsieve.run_batch("agita", image, tmp_path, model, frames=range(6), track=tracked)
     path = tmp_path / "embryo" / "objects.csv"
     table = pd.read_csv(path)
     row = table["p_interphase"].idxmax()

@@ -96,9 +96,9 @@ def _segmented(method: str, *, track: bool) -> tuple[Result, Stack]:
 
 
 def _tiny_movie() -> Array:
-    """Draw two frames of nine oval cells, with a focus for each in a second channel."""
+    """Draw two frames of nine oval cells that touch, with a focus for each in a second channel."""
     y, x = np.indices((96, 96)) % 32
-    distance = np.hypot((y - 16) / 7, (x - 16) / 11)
+    distance = np.hypot((y - 16) / 7, (x - 16) / 16)
     cells = 1 / (1 + np.exp(12 * (distance - 1)))
     foci = cells / 5 + np.exp(-((y - 16) ** 2 + (x - 13) ** 2) / 4)
     light = 100 + 500 * np.array([[cells, foci]] * 2)
