@@ -227,3 +227,16 @@ def test_opencv_running_out_of_memory_is_said_in_plain_words(rods_file, tmp_path
     outcome = cli("mamle", rods_file, "-o", tmp_path / "out")
     assert outcome.status == 1
     assert "the memory ran out" in outcome.err
+
+
+def test_images_that_are_planned_together_finish_or_fail_alone(tmp_path, rods, monkeypatch):
+    monkeypatch.setattr("cellsieve.batch.folders._GROUPS_PER_WORKER", 1)
+    (images := tmp_path / "images").mkdir()
+    tifffile.imwrite(images / "a.tif", rods[0])
+    (images / "b.tif").write_bytes(b"no picture")
+    tifffile.imwrite(images / "c.tif", rods[:2], metadata={"axes": "TYX"})
+    tifffile.imwrite(images / "d.tif", rods[1])
+    batch = cellsieve.run_batch("mamle", images, tmp_path / "out", workers=1)
+    assert sorted(image.folder.name for image in batch.finished) == ["a", "c", "d"]
+    assert [failure.source.path for failure in batch.failed] == [str(images / "b.tif")]
+    assert set(pd.read_csv(tmp_path / "out" / "c" / "objects.csv")["t"]) == {0, 1}

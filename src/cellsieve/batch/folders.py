@@ -16,7 +16,7 @@ from cellsieve.batch.executors import WorkerCount, Workers, worker_count, worker
 from cellsieve.batch.inputs.design import designs, regroup
 from cellsieve.batch.inputs.label_files import match_labels, some_labelled
 from cellsieve.batch.inputs.recipes import recipe
-from cellsieve.batch.job import UNFINISHED, Job, Plan
+from cellsieve.batch.job import UNFINISHED, Job, Outcome, Plan
 from cellsieve.batch.loaded import fitted_runner, forget_images
 from cellsieve.batch.naming import result_folders
 from cellsieve.batch.scheduling import Step, Work, execute
@@ -34,6 +34,10 @@ from cellsieve.io.fingerprint import CONTENT, file_stamp
 from cellsieve.io.model_file import write_by_fingerprint
 from cellsieve.io.results.files import is_result
 from cellsieve.io.results.joined_table import join_tables
+
+# Handing a worker a step takes a tenth as long as a small image, so many images go in groups: of
+# at most this many, and so that each worker still gets many groups.
+_LARGEST_GROUP, _GROUPS_PER_WORKER = 10, 25
 
 
 class Progress(NamedTuple):
@@ -176,6 +180,12 @@ def _reason(error: BaseException) -> str:
     return str(error) if isinstance(error, InputError | OSError) else repr(error)
 
 
+def _finished(job: Job, outcome: Outcome) -> Finished:
+    record, kept, corrections, note = outcome
+    facts = record.object_count, record.learnt, kept, corrections, note
+    return Finished(job.source, job.folder, *facts, record.advice, _reading(record))
+
+
 def _reading(run: Run) -> tuple[str, ...]:
     notes = [f"missing frames: {len(run.geometry.missing)}"] if run.geometry.missing else []
     # A channel that could not be aligned is in the advice, with the others.
@@ -186,30 +196,46 @@ def _reading(run: Run) -> tuple[str, ...]:
 
 def _execute(jobs: Sequence[Job], workers: Workers) -> Iterator[Event]:
     events: deque[Event] = deque()
+    size = min(len(jobs) // (_GROUPS_PER_WORKER * workers.slots), _LARGEST_GROUP) or 1
+    groups = (jobs[first : first + size] for first in range(0, len(jobs), size))
     try:
-        for _ in execute((_image_work(job, events.append) for job in jobs), workers):
+        for _ in execute((_group_work(group, events.append) for group in groups), workers):
             while events:
                 yield events.popleft()
     except BrokenExecutor as broken:
         raise InputError(_reason(broken)) from broken
 
 
-def _image_work(job: Job, tell: Callable[[Event], None]) -> Work:
-    """Plan an image, do its frames in any order, and finish it."""
+def _group_work(jobs: Sequence[Job], tell: Callable[[Event], None]) -> Work:
+    """Plan a few images in one step, and then do what that has left."""
     try:
-        [outcome] = yield [Step(job.plan)]
-        if isinstance(outcome, Plan):
-            outcome = yield from _planned_work(job, outcome, tell)
+        [plans] = yield [Step(partial(_plans, jobs))]
     except Exception as error:
-        tell(Failed(job.source, _reason(error)))
-    else:
-        record, kept, corrections, note = outcome
-        facts = record.object_count, record.learnt, kept, corrections, note
-        tell(Finished(job.source, job.folder, *facts, record.advice, _reading(record)))
+        plans = [Failed(job.source, _reason(error)) for job in jobs]
+    left = []
+    for job, plan in zip(jobs, plans, strict=True):
+        if isinstance(plan, Plan):
+            tell(Progress(job.source, plan.done, plan.total))
+            left.append(_image_work(job, plan, tell))
+        else:
+            tell(plan)
+    yield left
 
 
-def _planned_work(job: Job, plan: Plan, tell: Callable[[Event], None]) -> Work:
-    done = itertools.count(plan.done)
+def _plans(jobs: Sequence[Job]) -> list[Plan | Finished | Failed]:
+    def planned(job: Job) -> Plan | Finished | Failed:
+        try:
+            plan = job.plan()
+        except Exception as error:
+            return Failed(job.source, _reason(error))
+        return plan if isinstance(plan, Plan) else _finished(job, plan)
+
+    return list(map(planned, jobs))
+
+
+def _image_work(job: Job, plan: Plan, tell: Callable[[Event], None]) -> Work:
+    """Do an image's frames in any order, and finish it."""
+    done = itertools.count(plan.done + 1)
 
     def frame_work(t: int) -> Work:
         if plan.tiles:
@@ -218,10 +244,13 @@ def _planned_work(job: Job, plan: Plan, tell: Callable[[Event], None]) -> Work:
             yield [Step(partial(job.process, t), plan.frame_memory)]
         tell(Progress(job.source, next(done), plan.total))
 
-    tell(Progress(job.source, next(done), plan.total))
-    yield [*[Step(job.all_bytes)] * bool(plan.missing), *map(frame_work, plan.missing)]
-    [outcome] = yield [Step(job.finish, plan.frame_memory)]
-    return outcome
+    try:
+        yield [*[Step(job.all_bytes)] * bool(plan.missing), *map(frame_work, plan.missing)]
+        [outcome] = yield [Step(job.finish, plan.frame_memory)]
+    except Exception as error:
+        tell(Failed(job.source, _reason(error)))
+    else:
+        tell(_finished(job, outcome))
 
 
 def _tile_work(job: Job, t: int, plan: Plan) -> Work:
