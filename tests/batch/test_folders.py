@@ -15,8 +15,8 @@ import tifffile
 
 import cellsieve
 from cellsieve.batch import job
+from cellsieve.batch.events import Progress
 from cellsieve.batch.executors import worker_count
-from cellsieve.batch.folders import Progress
 from cellsieve.engine.runner import Runner
 
 
@@ -230,7 +230,7 @@ def test_opencv_running_out_of_memory_is_said_in_plain_words(rods_file, tmp_path
 
 
 def test_images_that_are_planned_together_finish_or_fail_alone(tmp_path, rods, monkeypatch):
-    monkeypatch.setattr("cellsieve.batch.folders._GROUPS_PER_WORKER", 1)
+    monkeypatch.setattr("cellsieve.batch.work._GROUPS_PER_WORKER", 1)
     (images := tmp_path / "images").mkdir()
     tifffile.imwrite(images / "a.tif", rods[0])
     (images / "b.tif").write_bytes(b"no picture")

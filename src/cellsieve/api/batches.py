@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 from cellsieve.api.docstrings import describes_options
 from cellsieve.api.images import PathLike, VoxelSize
 from cellsieve.api.options import options_among, resolve
+from cellsieve.batch.events import Event, Failed, Finished
 from cellsieve.batch.executors import WorkerCount
-from cellsieve.batch.folders import Event, Failed, Finished, run_images
+from cellsieve.batch.folders import run_images
 from cellsieve.batch.inputs.sources import find_sources
 from cellsieve.engine.analysis.settings import Analysis, Channels
 from cellsieve.engine.mamle.settings import Denoiser, Modality

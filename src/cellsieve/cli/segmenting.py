@@ -18,7 +18,7 @@ from cellsieve.engine.settings import RUN_SETTINGS
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from cellsieve.batch.folders import Event
+    from cellsieve.batch.events import Event
 
 
 def segment_command(method: Method) -> Callable[..., None]:
@@ -118,7 +118,7 @@ def _resumable() -> Iterator[None]:
 
 def _narrator(bars: "Progress") -> Callable[["Event"], None]:
     """Show a bar for each image in work, and a line for each that is finished."""
-    from cellsieve.batch.folders import Finished, Progress
+    from cellsieve.batch.events import Finished, Progress
 
     tasks = {}
 

@@ -97,7 +97,8 @@ def segment_folder(
     track: bool,
 ) -> Generator[FolderProgress, None, None]:
     """Write a result for each image of `folder`, opened with `read_options`."""
-    from cellsieve.batch.folders import Failed, Progress, run_images
+    from cellsieve.batch.events import Failed, Progress
+    from cellsieve.batch.folders import run_images
     from cellsieve.batch.inputs.sources import find_sources
 
     sources = find_sources([folder], **read_options)
