@@ -44,7 +44,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
-@pytest.mark.parametrize("name", ["settings.md"])
+@pytest.mark.parametrize("name", ["settings.md", "reference.md"])
 def test_a_generated_page_is_current(name):
     page = runpy.run_path(ROOT / "docs" / "make_reference.py")["pages"]()[name]
     assert (ROOT / "docs" / name).read_text("utf-8") == page, "run docs/make_reference.py"
