@@ -115,7 +115,13 @@ class TeachingEstimate(NamedTuple):
     objects: int
 
     def summary(self) -> str:
-        """Return the estimate as one sentence."""
+        """Put the estimate into words.
+
+        Returns
+        -------
+        str
+            One sentence with both figures.
+        """
         before = "" if self.untaught is None else f" (untaught: {self.untaught:.2f})"
         objects = f"{self.objects:,} object{'' if self.objects == 1 else 's'}"
         return f"Estimated F1 on {objects}: {self.taught:.2f}{before}"
