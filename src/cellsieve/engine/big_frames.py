@@ -29,7 +29,7 @@ SHARE_SLACK = 0.15
 # Voxels before a share's first, where it begins. No centre lies exactly there, so two tiles that
 # round a centre differently still agree.
 _SEAM = 1 / math.e
-SLAB_VOXELS = 2**22  # of the joined labels are unpacked at a time
+SLAB_VOXELS = 2**19  # of the joined labels are unpacked at a time
 
 
 def claimed(found: Segmentation, tile: Tile, t: int) -> FrameResult:
