@@ -80,11 +80,14 @@ def morphed(mask: Mask, operation: int, footprint: Array = CROSS) -> Mask:
     return cv2.morphologyEx(mask.view(np.uint8), operation, footprint).view(bool)
 
 
-def sampled(plane: Array, places: Array) -> Array:
-    """Interpolate a plane at points x + iy; beyond its edge, at the edge."""
+def sampled(planes: Array, places: Array) -> Array:
+    """Interpolate a plane, or each of a stack, at points x + iy; beyond the edge, at the edge."""
     # OpenCV takes the points as two images, whose sides must be short.
     side = math.isqrt(places.size) + 1
     x, y = np.zeros((2, side, side), np.float32)
     x.ravel()[: places.size], y.ravel()[: places.size] = places.real.ravel(), places.imag.ravel()
-    values = cv2.remap(plane, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    return np.asarray(values.ravel()[: places.size].reshape(places.shape))
+    values = [
+        cv2.remap(plane, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE).ravel()[: places.size]
+        for plane in planes.reshape(-1, *planes.shape[-2:])
+    ]
+    return np.array(values).reshape(*planes.shape[:-2], *places.shape)

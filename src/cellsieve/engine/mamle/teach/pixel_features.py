@@ -45,11 +45,10 @@ def _filtered(image: Array, grain: Array) -> list[Array]:
 
 def features_at(pyramid: list[Array], rows: Array, columns: Array) -> Array:
     """Return a row of all features for each of some pixels."""
-    parts, middles = [*pyramid[0][:, rows, columns]], columns + 0.5 + 1j * (rows + 0.5)
+    parts, middles = [pyramid[0][:, rows, columns]], columns + 0.5 + 1j * (rows + 0.5)
     for level, stack in enumerate(pyramid[1:], 1):
-        places = middles / 2**level - (0.5 + 0.5j)
-        parts += (filters.sampled(plane, places) for plane in stack)
-    return np.column_stack(parts)
+        parts.append(filters.sampled(stack, middles / 2**level - (0.5 + 0.5j)))
+    return np.ascontiguousarray(np.concatenate(parts).T)
 
 
 def weighted_planes(pyramid: list[Array], weights: Array) -> Array:

@@ -78,18 +78,19 @@ def fit_pixel_model(rows: PixelRows) -> PixelModel:
     """Minimise the cross-entropy by Adam, starting from a model that changes nothing."""
     rng, count = np.random.default_rng(SEED), rows.features.shape[1]
     mean, spread = rows.features[::7].mean(axis=0), rows.features[::7].std(axis=0) + 0.05
-    inputs, shipped = (rows.features - mean) / spread, rows.features[:, :3]
+    inputs, shipped = (rows.features - mean) / spread, rows.features[:, :3].copy()
     first = rng.normal(0, count**-0.5, (count, PIXEL_HIDDEN))
     start = first, np.zeros(PIXEL_HIDDEN), np.zeros((PIXEL_HIDDEN, 3)), np.zeros(3), np.ones(3)
     values = [part.astype(np.float32) for part in start]
     moments = [(np.zeros_like(part), np.zeros_like(part)) for part in values]
     hidden_weights, hidden_bias, weights, bias, trust = values
+    truth, counts = np.nan_to_num(rows.truth), np.isfinite(rows.truth) * LOSS_WEIGHTS / PIXEL_BATCH
     for step in range(1, PIXEL_STEPS + 1):
         batch = rng.integers(len(inputs), size=PIXEL_BATCH)
         given, before = inputs[batch], shipped[batch]
         hidden = np.maximum(given @ hidden_weights + hidden_bias, 0)
-        error = probability(hidden @ weights + bias + trust * before) - rows.truth[batch]
-        error = np.nan_to_num(error * (LOSS_WEIGHTS / PIXEL_BATCH))
+        error = probability(hidden @ weights + bias + trust * before) - truth[batch]
+        error *= counts[batch]
         back = (error @ weights.T) * (hidden > 0)
         gradients = (
             given.T @ back,

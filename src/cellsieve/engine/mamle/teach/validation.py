@@ -98,9 +98,8 @@ def _rows(patch: Patch, upright: Maps, count: int, seed: int) -> PixelRows:
         rows, columns = np.unravel_index(picks, labels.shape)
         truth = true_maps(np.maximum(labels, 0).astype(np.int32))[1]
         # An outline's neighbour may be a cell that was not judged.
-        truth[
-            2, filters.morphed((labels < 0) & (chances == 0), cv2.MORPH_DILATE, filters.square(3))
-        ] = np.nan
+        unjudged = (labels < 0) & (chances == 0)
+        truth[2, filters.morphed(unjudged, cv2.MORPH_DILATE, filters.square(3))] = np.nan
         truth[1, np.isin(labels, patch.cut)] = np.nan
         parts.append((features_at(feature_pyramid(maps), rows, columns), truth[:, rows, columns].T))
     return PixelRows(*map(np.concatenate, zip(*parts, strict=True)))
