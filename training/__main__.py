@@ -7,7 +7,8 @@ from pathlib import Path
 import cv2
 import torch
 
-from cellsieve.engine.agita import confidence, score_network
+from cellsieve.engine.agita.outline import confidence
+from cellsieve.engine.agita.score import network as score_network
 from cellsieve.engine.mamle import networks
 from training.card import write_card
 from training.fit_agita_confidence import fit_confidence

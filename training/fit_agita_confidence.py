@@ -17,7 +17,8 @@ from scipy import ndimage
 from sklearn.linear_model import LogisticRegression
 
 import cellsieve
-from cellsieve.engine.agita import confidence, method
+from cellsieve.engine.agita import method
+from cellsieve.engine.agita.outline import confidence
 from cellsieve.engine.pipeline import run_stages
 from training.agita_sets import credits_of, facts_of, labelled_frames
 
@@ -74,7 +75,7 @@ def folder_outlines(folder):
 
 
 def fit(outlines):
-    """Return the regression, as `cellsieve.engine.agita.confidence` reads it."""
+    """Return the regression, as `cellsieve.engine.agita.outline.confidence` reads it."""
     evidence = outlines.drop(columns="right")
     low, high = (evidence.quantile(share) for share in RANGE)
     evidence = evidence.clip(low, high, axis=1)

@@ -18,11 +18,11 @@ from sklearn.neural_network import MLPClassifier
 
 import cellsieve
 from cellsieve.engine.agita import constants as c
-from cellsieve.engine.agita import score_network
 from cellsieve.engine.agita.features import features
 from cellsieve.engine.agita.geometry.ellipsoids import UNIT_BALL_SIZE
 from cellsieve.engine.agita.preprocess import preprocess
 from cellsieve.engine.agita.propose import propose
+from cellsieve.engine.agita.score import network as score_network
 from cellsieve.engine.agita.settings import AgitaSettings
 from cellsieve.engine.agita.teach.samples import cut_sample
 from cellsieve.engine.agita.teach.scorer import uncorrected_scorer
@@ -119,7 +119,11 @@ def field_lessons(rng):
                 noise=min(style.noise * worse[0], 0.45),
                 blur=tuple(np.multiply(style.blur, worse[1])),
             )
-            fullness = rng.choice([0, 0.1, 1, 1.5], p=[0.08, 0.08, 0.64, 0.2])
+            fullness = rng.choice([0, 0.1, 1, 1.5], p=[0.12, 0.08, 0.61, 0.19])
+            if not fullness and rng.random() < 0.6:
+                # Denoising and deconvolution turn the noise of an empty field into blobs.
+                blur = rng.uniform(0.1, 0.6) / style.spacing[-1]
+                style = replace(style, noise_blur_px=blur, debris=0, shading=0, haze=0)
             yield model, *nuclear_field(style, rng, fullness)[:2]
 
 
@@ -154,7 +158,7 @@ def rows_of(lessons, rng):
 
 
 def fit(rows, seed):
-    """Return the network, as `cellsieve.engine.agita.score_network` reads it."""
+    """Return the network, as `cellsieve.engine.agita.score.network` reads it."""
     limits = np.quantile(rows[:, :-1], LIMITS, axis=0).astype(np.float32)
     inputs, rightness = rows[:, :-1].clip(*limits), rows[:, -1]
     mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6

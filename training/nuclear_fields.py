@@ -32,6 +32,7 @@ class Style:
     seam: float
     grain: float
     speckles: float
+    spotted: float
     nucleoli: float
     mitotic: float
     cytoplasm: float
@@ -66,6 +67,7 @@ class Style:
             seam=sometimes(0.6, 0, 0.6),
             grain=between(0.03, 0.3),
             speckles=sometimes(0.3, 0.3, 1.5),
+            spotted=sometimes(0.3, 0.03, 0.4),
             nucleoli=sometimes(0.5, 0.3, 0.9),
             mitotic=sometimes(0.7, 0.03, 0.2),
             cytoplasm=sometimes(0.4, 0.03, 0.3),
@@ -203,6 +205,12 @@ def _painted(canvas, style, bodies):
     light[prophase] *= np.where(fine[prophase] > 0.4, 2.0, rng.uniform(0.4, 1))
     light *= np.exp(style.grain * canvas.noise(rng.uniform(0.05, 0.2)))
     light *= 1 + style.speckles * resting * (canvas.noise(0.08) > 1.6)
+    for centre, axes, _, name in bodies:
+        if name == "nucleus" and rng.random() < style.spotted:
+            # A focus or a stained nucleolus, several times brighter than the rest.
+            place = centre + axes @ rng.normal(0, rng.uniform(0, 0.3), len(centre))
+            box, distance = canvas.around(place, axes * rng.uniform(0.1, 0.35), 1.5)
+            light[box] *= 1 + rng.uniform(1.5, 8) * (distance < 1)
     light *= 1 - style.nucleoli * resting * ((canvas.noise(0.2) > 1.1) & (nearest < 0.7))
     light *= 1 - style.seam * (second < nearest + 0.2)
     # A dividing cell rounds up, and what leaves the focus glows around its chromosomes.

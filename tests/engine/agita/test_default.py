@@ -177,6 +177,13 @@ def test_an_empty_frame_has_no_objects(ndim, model, kind):
     assert list(predictions) == ["class", "confidence", "doubtful"]
 
 
+def test_noise_smoothed_into_blobs_is_hardly_ever_outlined():
+    # Each field has room for some 300 nuclei.
+    model, noise = taught_plain(2), np.random.default_rng(0).normal(size=(400, 400))
+    frames = (Frame((ndimage.gaussian_filter(noise, px),), (0.5, 0.5), "um") for px in (3, 4, 6))
+    assert sum(run(model, frame).labels.max() for frame in frames) <= 6
+
+
 def test_a_nearly_empty_field_has_its_one_nucleus(ndim, model):
     scene = Scene(ndim).nucleus(20, 40)
     wide = np.pad(scene.light, [(0, 0)] * (ndim - 2) + [(0, 400)] * 2)

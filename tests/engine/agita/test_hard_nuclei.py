@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from engine.agita.scenes import assert_found, overlaps, plain, run, taught_plain
+from engine.agita.scenes import Scene, assert_found, overlaps, plain, run, taught_plain, teach
 from engine.agita.test_teaching import drawn
 
 import cellsieve
@@ -35,6 +35,7 @@ CASES = {
     "waist": lambda scene: scene.nucleus(30, 25.8).nucleus(30, 34.2),
     "tall": lambda scene: scene.nucleus(30, 30, (9, 4, 4)),
     "lobed": lobed,
+    "bright spot": lambda scene: scene.nucleus(30, 30).patch(30, 30, 2, 500),
     "sliver": lambda scene: scene.nucleus(-2, 30),
 }
 
@@ -43,6 +44,22 @@ CASES = {
 def test_a_clear_nucleus_is_found_whole_though_none_like_it_was_clicked(ndim, model, name):
     scene = CASES[name](plain(ndim))
     assert_found(scene, run(model, scene.frame(1)).labels, 0.6)
+
+
+def test_a_dim_nucleus_with_a_nucleolus_is_found_in_a_ring_of_bright_ones():
+    scene = Scene(2).nucleus(30, 30, 5, 45).patch(31, 31, 1.5, 28)
+    for turn in np.arange(6) * np.pi / 3:
+        scene.nucleus(30 + 10.6 * np.sin(turn), 30 + 10.6 * np.cos(turn), 4.8)
+    assert_found(scene, run(taught_plain(2), scene.frame(1)).labels)
+
+
+def test_a_click_in_a_sheet_of_nuclei_does_not_outline_the_sheet():
+    scene = Scene(2, (1, 0.25, 0.25))
+    for y, x in np.mgrid[4:57:4.4, 4:57:4.4].reshape(2, -1).T:
+        if 3 < np.hypot(y - 30, x - 30) < 23:
+            scene.nucleus(y, x, 1.6)
+    scene.nucleus(30, 30, (2.4, 2.4, 0.6), 400)
+    assert teach(scene, [(30, 30, "a")]).samples[0].size < 12
 
 
 def test_a_corrected_merger_teaches_its_like(ndim, model):

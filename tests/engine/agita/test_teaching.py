@@ -38,7 +38,7 @@ def test_a_class_that_may_not_contain_another_takes_its_place(ndim):
     model = teach(lesson, [], (ObjectClass(name="outer"), ObjectClass(name="inner")))
     names = "outer", "outer", "inner", "inner"
     model = model.with_samples(*(drawn(model, lesson, n + 1, k) for n, k in enumerate(names)))
-    scene = Scene(ndim).nucleus(30, 20, 8, 45).patch(30, 22, 3, 250).nucleus(30, 48, 3, 190)
+    scene = Scene(ndim).nucleus(30, 20, 8, 45).patch(30, 22, 4, 250).nucleus(30, 48, 3, 190)
     assert set(run(model, scene.frame(1)).predictions["class"]) == {"inner"}
     ruled = ObjectClass(name="outer", may_not_contain=("inner",)), model.classes[1]
     labels, predictions = run(model.model_copy(update={"classes": ruled}), scene.frame(1))

@@ -24,12 +24,22 @@ TILE_VOXELS = 2**25  # in a window: two at a time stay within that
 TILE_NUCLEI = 7_000  # of the smallest size fill a window: bounds the candidates, at some kB each
 FEWEST_TILES = 6  # two windows are in hand at once, so fewer would cost time and save little memory
 TILE_HALO = 2.5  # radii of the largest size: holds a long nucleus, and the blur around its rays
+STRIP = 128  # candidates whose neighbours are sought at once
 BATCH = 1024  # candidates fitted or described at once: their temporary arrays then stay small
 
 # Matching an image to a model when only one of them has a voxel size
 
 ZOOM_FRAMES = 5  # frames whose object width is measured; their median ignores an odd one
 ZOOM_TOLERANCE = 1.4  # factor: a smaller difference in width is taken to be biological
+
+# Refusing a voxel size that cannot be true
+
+SUSPECT_RATIO = 3.0  # factor: a voxel size nearer than this to the model's needs no trial
+FEWEST_PIXELS_ACROSS = 2.0  # px: a narrower nucleus cannot be told from noise
+TRIAL_SHAPE = (48, 512, 512)  # voxels in the middle of a frame on which both sizes are tried
+TRIAL_NUCLEI = 5  # nucleus widths tried, if that is more
+MORE_COVER = 3.0  # factor: a true size covers about as much as the model's, a wrong one a tenth
+LEAST_COVER = 0.01  # of the trial: with less in nuclei, it shows nothing
 
 # Preprocess: the frame's statistics
 
@@ -40,9 +50,7 @@ BRIGHTEST_SKIPPED = 100  # patches, and at most 1 in 20: a speck of dirt must no
 FOREGROUND_LEVEL = 0.4  # frame contrast: brighter patches count as objects
 FINE_NOISE_QUANTILE = 0.9  # high, because most differences are 0 when photons are sparse
 COARSE_NOISE_QUANTILE = 0.3  # low, because differences between patches also see nuclei
-NARROW_OBJECTS = (
-    16  # px wide: the chequerboards that measure noise also respond to narrower objects
-)
+NARROW_OBJECTS = 16  # px wide: the chequerboards that measure noise also see narrower objects
 DARKEST_QUANTILES = (0.02, 0.15)  # of the patches: still background in a crowd of such objects
 DARKEST_NOISE_MARGIN = 2.0  # factor: photon noise is skewed, so the darkest patches understate it
 
@@ -58,11 +66,8 @@ BLOB_STEP = 0.4  # radii: the coarsest voxel that still resolves that blur
 BLOB_MIN_SNR = 5.0  # noise deviations: pure noise almost never peaks this high
 BLOB_MIN_CONTRAST = 0.02  # frame contrast: the limit in an image with no noise
 SEED_THRESHOLDS = (0.25, 0.6)  # frame contrast: one for dim nuclei, one to part bright ones
-SEED_RADII = (0.9, 1.7)  # searched radii: other thresholded pieces belong to another scale
-CORE_RADII = (
-    0.75,
-    1.4,
-)  # searched radii: other discs in a mask belong to another scale
+LARGEST_PIECE = 1.7  # of the largest searched radius: a larger thresholded piece is a clump
+CORE_RADII = (0.75, 1.4)  # searched radii: other discs in a mask belong to another scale
 PLATE_SEED = 0.5  # of the smallest searched radius: a piece this small may be an unclicked plate
 SLIVER_SEED = 0.2  # the same for a piece at the border, which may be the end of any nucleus
 FEWEST_SEED_VOXELS = 12  # noise crosses a threshold in thousands of smaller pieces
@@ -74,6 +79,7 @@ NECK_VALLEY = 0.3  # radii of waist that a valley as deep as the contrast counts
 MIN_NECK = 0.08  # radii: a shallower waist is noise
 PAIR_ELONGATION = 1.5  # length over width: a longer candidate is halved even without a waist
 PAIR_EDGES = 0.5  # share of rays: a candidate with fewer edges is no pair, but a part of a clump
+PAIR_RADIUS = 1.65  # of the smallest searched radius: a smaller candidate's halves are no nuclei
 HALF_AXES = (0.55, 0.92)  # of the whole's: a half's semi-axes along the pair, and across it
 SEAM_COSINE = 0.5  # rays within 60 degrees of the other half may run on into it
 COPY_DISTANCE = 0.15  # radii, and log radius: candidates nearer than this are copies
@@ -85,9 +91,11 @@ STEPS_PER_RADIUS = 10  # readings along a ray; the unit "steps" below
 RAY_STEPS = 17  # steps: rays end past the blurred edge, and before most neighbours
 BODY_STEPS = (3, 7)  # steps read for the inside brightness: clear of the nucleolus and the rim
 BODY_QUANTILE = 0.35  # under the median, so a prophase reads as nucleoplasm, not chromosomes
-SURROUND_STEP = 14  # the step read for the surrounding brightness: past the blurred edge
-SURROUND_QUANTILE = 0.25  # of the rays: the darker ones meet no neighbour
-CORNER_QUANTILE = 0.1  # the same for an object that fills the image: only corners are dark
+SHOULDER_STEPS = (7, 8)  # steps read instead if a spot outshines the body: just inside the rim
+SHOULDER_FALL = 0.25  # of the height there: a greater fall between them is a blob's flank
+SPOT_RISE = 0.3  # of that height: a body that is this much brighter is a spot
+SURROUND_STEP = 14  # the last step read for the surrounding brightness: past the blurred edge
+SURROUND_QUANTILE = 0.12  # of the rays' darkest points: in a crowd, only these reach a gap
 RIM_STEP = 8  # past this step, a rise in brightness may be a neighbour
 NEIGHBOUR_RISE = 0.05  # contrast: a ray that rises this much after a valley has met a neighbour
 MIN_FALL = 0.3  # contrast: a smaller fall is texture, not an edge or a valley
@@ -107,16 +115,7 @@ EDGE_QUANTILES = (0.05, 0.2, 0.5)  # of the rays' falls: a fragment has sides wi
 NO_EDGE_ERROR = 0.6  # radii: the fit error of a ray with no edge, which is its length outside
 MAX_BRIGHTNESS = 6  # times the frame contrast: a nearly empty frame has no useful contrast
 MAX_SNR = 200  # times the noise: keeps the ratio finite in an image with no noise
-PROFILE_STEPS = (
-    0,
-    3,
-    6,
-    8,
-    10,
-    12,
-    14,
-    16,
-)  # steps: from the core to the surroundings
+PROFILE_STEPS = (0, 3, 6, 8, 10, 12, 14, 16)  # steps: from the core to the surroundings
 SHARPNESS_STEPS = (9, 11)  # the steps across which an edge that is in focus does most of its fall
 PROFILE_RANGE = (-2.0, 4.0)  # contrast: bounds what a far brighter neighbour or speck adds
 RIM_STEPS = (5, 8, 11, 14)  # steps at which those quantiles are taken: body, rim, edge and outside
@@ -132,7 +131,7 @@ CUT_OFF_WEIGHT = 2.0  # makes up for the worse features of a nucleus that the bo
 
 # Score: what is added to the network's odds
 
-BENEFIT_OF_DOUBT = 1.4  # odds: a wrong outline is doubted and deleted, a missed one is not seen
+BENEFIT_OF_DOUBT = 1.2  # odds: a wrong outline is doubted and deleted, a missed one is not seen
 SENSITIVITY_RANGE = 8.0  # odds that are added as the sensitivity goes from 0 to 1
 LOW_SNR_PENALTY = 5.0  # odds per log of SNR: rules out noise in an empty frame
 SNR_ALLOWANCE = 0.3  # log, under the samples' lowest SNR, before that penalty starts
@@ -141,6 +140,9 @@ SUFFICIENT_SNR = 0.5  # log: an SNR above this is never penalised, however clear
 # Score: the correction near samples that it gets wrong
 
 TAUGHT_MARGIN = 1.5  # odds for an accepted sample, and against a rejection: room for their like
+DEEP_MARGIN = 0.4  # more, per odds under 0: a tall correction falls off more steeply
+FOUND_ODDS = 0.5  # a sample above this is not raised: in a hard image, that would raise much else
+CLEAR_LEAD = 2.0  # odds: unless a part or a merger is this far ahead of it
 RIVAL_SHARE = 0.9  # of a sample's score, at most, for its parts: lower loses real nuclei
 MAX_CORRECTION = 16.0  # odds for one candidate: just lifts a nucleus of half the usual radius
 CORRECTION_TOLERANCE = 0.05  # odds: a smaller step changes no choice
@@ -179,6 +181,10 @@ SPLIT_GAIN = 1.9  # times a whole's score, for parts to replace it: two poor hal
 MAX_PART_SIZE = 0.7  # of the whole: a larger object is a near copy of it, not a part
 CONTAINER_ODDS = -3.0  # for a candidate to replace what its class may not contain: the rule vouches
 CONTAINED_SHARE = 0.6  # of an object: with more inside another, "may not contain" applies to it
+RUNNER_UP_ODDS = (
+    3.0  # below 0, or below its chosen rival: a worse candidate is not kept for tracking
+)
+REPEAT_OVERLAP = 0.6  # intersection over union: a runner-up above this only repeats a chosen one
 
 # Outline
 
@@ -189,15 +195,15 @@ OUTLINE_BLUR = 0.08  # radii: keeps noise out of an outline
 OUTLINE_LEEWAY = 0.3  # radii that an outline may leave its ellipsoid: keeps it out of neighbours
 OUTLINE_PULL = 0.3  # contrast that moves an outline by its leeway: only sharp edges are followed
 LEVEL_RIDGE = 0.3  # ridge weight: bright and dim nuclei share a level until samples differ
-LEVEL_OUTLIER = 2.0  # median errors: a sample this far from the fitted level counts half
+LEVEL_OUTLIER = 3.0  # median errors: a sample this far from the median level counts half
 LEVEL_MIN_OUTLIER = 0.03  # log, added to that distance: the median error can be 0
-LEVEL_ROUNDS = 4  # of reweighting: enough for the weights to settle
 TIGHTEST_LEVEL = 0.7  # contrast: the fit is not extrapolated past this, unless samples are tighter
 REJECTED_ABOVE = 0.8  # probability of being like the rejections: under this, only confidence falls
 
 # Outline: the appearance that classes are told apart by
 
 TEXTURE_SCALES = (0.025, 0.045, 0.075, 0.125, 0.2)  # radii: from chromatin grains to chromosomes
+TEXTURE_SLICES = (0.25, 0.5, 0.75)  # of its voxels lie above the slices whose texture is measured
 TEXTURE_CORE = 0.7  # radii: further out, the nucleus's own edge dominates the texture
 APPEARANCE_BLUR = 0.05  # radii: keeps noise out of the brightness histogram
 APPEARANCE_REACH = 1.4  # radii of pixels read: a sample's crop always holds this much
@@ -214,11 +220,17 @@ RADIUS_STEPS_PER_OCTAVE = 3  # the typical radius is rounded, so a new sample se
 
 MAX_DEVIATIONS = 4.0  # standard deviations: features are clipped, so that no outlier decides alone
 MIN_DEVIATION = 1e-3  # added to each feature's standard deviation, which can be 0
-SPLIT_FEATURES = 0.4  # share tried at each split: high, as few features tell two phases apart
+TELLING_POWER = 1.25  # of a feature's variance between classes over that within: its weight
+LEAST_TELLING = (
+    0.05  # share of variance added to that between classes, so that every feature counts
+)
+KERNEL_WIDTH = 4.0  # standard deviations: wide, so that an object unlike all samples takes a side
+KERNEL_RIDGE = 0.012  # ridge weight: lets a sample with a wrong class be outvoted
+VOTE_POWER = 2.0  # of the regression's votes, which are too timid as they are
 PRIOR_SAMPLES = 2  # made-up samples of unit variance: one real sample has no variance
 SHRINKAGE = 0.1  # share of the covariance replaced by its mean variance, as samples are few
-LINEAR_WEIGHT = 0.2  # power of the discriminant's probability: it is overconfident
-FOREST_FLOOR = 0.02  # probability added to the forest's, so that it cannot veto a class
+LINEAR_WEIGHT = 0.12  # power of the discriminant's probability: it is overconfident
+VOTE_FLOOR = 0.05  # added to the regression's votes, so that it cannot veto a class
 LINEAR_FLOOR = 1e-6  # the same for the discriminant
 
 # Teaching: the outlines proposed for a click
@@ -236,6 +248,7 @@ DARK_OFF_CENTRE_PENALTY = 5.0  # odds per squared radius, there: only a clear nu
 DARK_CLICK_MIN_SNR = 3.5  # noise deviations, for such a click: all the scales are many tries
 BACKDROP_WIDTH = 2.0  # frame's object widths: around a dark spot, a wider candidate is a tissue
 BACKDROP_WIDTH_IF_LIT = 4.0  # more such widths, per frame contrast of the clicked spot
+BACKDROP_LIT = 1.5  # frame contrast: a brighter spot counts as this, or no sheet would be too wide
 FAMILIAR_SIZE = 0.4  # log radius: this near a given or a sample's size, nothing is a tissue
 OFF_CENTRE_PENALTY = 11.0  # odds per squared radius from the centre: people click near the middle
 CLICK_DIM_PENALTY = 5.0  # odds per log under the frame contrast: spots of chromatin also look whole

@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from cellsieve.engine.agita import constants as c
-from cellsieve.engine.agita.geometry.ellipsoids import directions
-from cellsieve.engine.agita.geometry.rays import RayProfiles, in_batches, nan_mean, nan_quantiles
+from cellsieve.engine.agita.geometry.ellipsoids import directions, in_batches
+from cellsieve.engine.agita.geometry.rays import RayProfiles, nan_mean, nan_quantiles
 from cellsieve.engine.agita.preprocess import FrameStats, PreparedFrame
 from cellsieve.engine.data.arrays import Array
 
@@ -97,7 +97,7 @@ def describe(rays: RayProfiles, stats: FrameStats) -> Features:
     contrast, (inner, outer) = rays.contrast, c.EDGE_STEPS
     low, height = (a[:, None, None].astype(np.float32) for a in (rays.outside, contrast))
     values = ((rays.values - low) / height).clip(*c.PROFILE_RANGE)
-    beyond = (rays.beyond(outer) - low[:, 0]) / height[:, 0]
+    beyond = np.where(np.isnan(values[:, :, outer]), values[:, :, outer - 1], values[:, :, outer])
     falls = np.minimum(values[:, :, inner], c.EDGE_CEILING) - beyond
     weakest_edge, weak_edge, median_edge = nan_quantiles(falls, c.EDGE_QUANTILES).T
     lengths = np.log(np.linalg.svd(rays.shapes.axes, compute_uv=False))
@@ -138,19 +138,19 @@ def describe(rays: RayProfiles, stats: FrameStats) -> Features:
 
 
 def _valley_depth(values: Array) -> Array:
-    highest_ahead = depths = np.zeros(values.shape[:2], np.float32)
-    for step in reversed(range(c.STEPS_PER_RADIUS)):
-        highest_ahead = np.fmax(highest_ahead, values[:, :, step])
-        depths = np.fmax(depths, highest_ahead - values[:, :, step])
-    return nan_mean(depths)
+    inwards = values.T[c.STEPS_PER_RADIUS - 1 :: -1].copy()
+    highest_ahead = depths = np.zeros(inwards.shape[1:], np.float32)
+    for step in inwards:
+        highest_ahead = np.fmax(highest_ahead, step)
+        depths = np.fmax(depths, highest_ahead - step)
+    return nan_mean(depths, 0)
 
 
 def _profile(values: Array) -> Array:
-    columns = []
-    for step in c.PROFILE_STEPS:
-        mean = nan_mean(values[:, :, step])
-        columns += [mean, np.sqrt(nan_mean((values[:, :, step] - mean[:, None]) ** 2))]
-    return np.column_stack(columns)
+    steps = values.T[list(c.PROFILE_STEPS)]
+    means = nan_mean(steps)
+    spreads = np.sqrt(np.maximum(nan_mean(steps * steps) - means**2, 0))
+    return np.stack([means, spreads], axis=1).reshape(2 * len(steps), -1).T
 
 
 def wholeness(features: Features) -> Array:

@@ -5,22 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from cellsieve.engine.agita import constants as c
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.calibration import REMEDY, spelt
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.predictions import Segmentation
-
-# A factor. Voxel sizes that differ by less are trusted without a trial.
-SUSPECT_RATIO = 3.0
-# In pixels. A narrower nucleus cannot be told from noise.
-FEWEST_PIXELS_ACROSS = 2.0
-# The trial is made in the middle of a frame: this many voxels, or five nuclei if that is more.
-TRIAL_SHAPE, TRIAL_NUCLEI = (48, 512, 512), 5
-# A factor, and a share of the trial. On real images a true voxel size covered at least 0.9 times
-# what the model's own did, and one that was wrong by three or more mostly under a tenth.
-MORE_COVER, LEAST_COVER = 3.0, 0.01
 
 
 def require_agreement(
@@ -34,16 +25,16 @@ def require_agreement(
         The voxel size of the model's samples, and the width of their nuclei.
     """
     geometry = stack.geometry
-    if np.abs(np.log(geometry.spacing / spacing)).max() < np.log(SUSPECT_RATIO):
+    if np.abs(np.log(geometry.spacing / spacing)).max() < np.log(c.SUSPECT_RATIO):
         return
     across = width_um / np.array(geometry.spacing)
-    if not FEWEST_PIXELS_ACROSS < across[-1] < max(geometry.frame_shape[-2:]):
+    if not c.FEWEST_PIXELS_ACROSS < across[-1] < max(geometry.frame_shape[-2:]):
         fault = f"its nuclei would be {across[-1]:.3g} pixels wide here"
     else:
         present = geometry.present_frames
-        trial = _middle(stack.frame(present[len(present) // 2]), TRIAL_NUCLEI * across)
+        trial = _middle(stack.frame(present[len(present) // 2]), c.TRIAL_NUCLEI * across)
         at_its_own = _cover(segment(replace(trial, spacing=tuple(spacing))))
-        if at_its_own < LEAST_COVER or at_its_own < MORE_COVER * _cover(segment(trial)):
+        if at_its_own < c.LEAST_COVER or at_its_own < c.MORE_COVER * _cover(segment(trial)):
             return
         fault = "it finds the nuclei here only at its own"
     raise InputError(
@@ -53,7 +44,7 @@ def require_agreement(
 
 
 def _middle(frame: Frame, least: Array) -> Frame:
-    sizes = np.maximum(TRIAL_SHAPE[-frame.ndim :], least).astype(int)
+    sizes = np.maximum(c.TRIAL_SHAPE[-frame.ndim :], least).astype(int)
     starts = np.maximum((frame.shape - sizes) // 2, 0)
     box = tuple(map(slice, starts, starts + sizes))
     return replace(frame, channels=tuple(channel[box] for channel in frame.channels))

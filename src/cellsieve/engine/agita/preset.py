@@ -3,12 +3,12 @@
 from functools import partial
 
 from cellsieve.engine.agita import constants as c
-from cellsieve.engine.agita.containment import forbidden_pairs
 from cellsieve.engine.agita.features import features
-from cellsieve.engine.agita.outline import outline
+from cellsieve.engine.agita.outline.containment import forbidden_pairs
+from cellsieve.engine.agita.outline.nuclei import outline
 from cellsieve.engine.agita.preprocess import preprocess
 from cellsieve.engine.agita.propose import propose
-from cellsieve.engine.agita.score import score
+from cellsieve.engine.agita.score.odds import score
 from cellsieve.engine.agita.segmenter import AgitaPreset, AgitaStages
 from cellsieve.engine.agita.select import select
 from cellsieve.engine.agita.settings import AgitaSettings

@@ -1,22 +1,25 @@
 """Propose: seeds at several scales, each fitted with an ellipsoid."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from cellsieve.engine.agita import constants as c
-from cellsieve.engine.agita.geometry.ellipsoids import Ellipsoids, radius_of
+from cellsieve.engine.agita.geometry.ellipsoids import Ellipsoids, in_batches, radius_of
 from cellsieve.engine.agita.geometry.image import PhysicalImage
-from cellsieve.engine.agita.geometry.rays import RayProfiles, in_batches
+from cellsieve.engine.agita.geometry.rays import RayProfiles
+from cellsieve.engine.agita.geometry.tracing import numbered_pieces
 from cellsieve.engine.agita.preprocess import FrameStats, PreparedFrame
-from cellsieve.engine.agita.size_prior import SizePrior
+from cellsieve.engine.agita.score.size_prior import SizePrior
 from cellsieve.engine.compiled import compiled
-from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array
 
+_SQUARE = np.ones((3, 3), np.uint8)
 # First guesses at nuclei, each lot with the image on which it is to be fitted.
 Guesses: TypeAlias = Sequence[tuple[PhysicalImage, Ellipsoids]]
 
@@ -24,7 +27,7 @@ Guesses: TypeAlias = Sequence[tuple[PhysicalImage, Ellipsoids]]
 def propose(frame: PreparedFrame, *, size: SizePrior) -> RayProfiles:
     """Return the candidates at every scale at which the frame may hold nuclei."""
     radii = scales(*size.searched_radii(frame.progress))
-    return with_halves(list(seeds(frame.image, radii, frame.stats)), radii[0])
+    return with_halves(seeds(frame.image, radii, frame.stats), radii[0])
 
 
 def scales(smallest: float, largest: float) -> Array:
@@ -38,29 +41,23 @@ def smoothed_for_edges(image: PhysicalImage, radius: float) -> PhysicalImage:
     return image.smoothed(c.EDGE_BLUR * radius, c.EDGE_STEP * radius)
 
 
-def seeds(
-    image: PhysicalImage, radii: Array, stats: FrameStats
-) -> Iterator[tuple[PhysicalImage, Ellipsoids]]:
-    """Yield the image at each scale, and first guesses at its nuclei.
+def seeds(image: PhysicalImage, radii: Array, stats: FrameStats) -> Guesses:
+    """Return the image at each scale, and first guesses at its nuclei.
 
     Blobs find round nuclei, at any brightness. Thresholded pieces find the plates and long
     or bent nuclei that a ball cannot grow into. Their cores find a dim nucleus between bright ones,
-    which is no blob.
+    which is no blob; those at the finest scale would be too narrow for a nucleus.
     """
-    spacing = image.step
-    for radius in radii:
-        image = smoothed_for_edges(image, radius)
-        found = [_blobs(image, radius, spacing, stats)]
-        for share in c.SEED_THRESHOLDS:
-            above = image.values > stats.background + share * stats.contrast
-            found.append(_pieces(above, image, radius, finest=radius == radii[0]))
-            found.append(_cores(above, image, radius))
-        yield image, Ellipsoids.joined(found)
-
-
-def fit_ellipsoids(guesses: Guesses) -> RayProfiles:
-    """Fit ellipsoids to the edges around them, each on its image, and return the final rays."""
-    return _refitted(guesses, RayProfiles.joined([RayProfiles.cast(*guess) for guess in guesses]))
+    images = list(accumulate(radii, smoothed_for_edges, initial=image))[1:]
+    levels = [stats.background + share * stats.contrast for share in c.SEED_THRESHOLDS]
+    pieces = Ellipsoids.joined([_pieces(images[0], level, radii[0]) for level in levels])
+    pieces = pieces[pieces.radii < c.LARGEST_PIECE * radii[-1]]
+    places, guesses = np.maximum(np.searchsorted(radii, pieces.radii) - 1, 0), []
+    for place, (smooth, radius) in enumerate(zip(images, radii, strict=True)):
+        found = [_blobs(smooth, radius, image.step, stats), pieces[places == place]]
+        found += [_cores(smooth, level, radius) for level in levels if place]
+        guesses.append((smooth, Ellipsoids.joined(found)))
+    return guesses
 
 
 def with_halves(guesses: Guesses, smallest: float) -> RayProfiles:
@@ -68,87 +65,77 @@ def with_halves(guesses: Guesses, smallest: float) -> RayProfiles:
 
     With no valley between two nuclei, every fit that starts in one of them grows over both.
     """
+    lots = np.repeat(np.arange(len(guesses)), [len(found) for _, found in guesses])
+    images = np.array([image for image, _ in guesses])[lots]
+    shapes = Ellipsoids.joined([found for _, found in guesses])
     wholes, halves = [], []
-    for image, found in guesses:
-        for batch in in_batches(len(found)):
-            rays = fit_ellipsoids([(image, found[batch])])
-            rays = rays[_distinct(rays.shapes)]
-            halves.append(_halves(image, rays, smallest))
-            wholes.append(replace(rays))  # A copy has none of the cached arrays, which are large.
+    for batch in in_batches(len(shapes)):
+        rays = fit_ellipsoids(images[batch], shapes[batch])
+        distinct = _distinct(rays.shapes, lots[batch])
+        wholes.append(rays[distinct])
+        # This copy takes the cached arrays with it, which are large.
+        halves.append(_halves(images[batch][distinct], replace(wholes[-1]), smallest))
     return RayProfiles.joined(wholes + halves)
 
 
-def _halves(image: PhysicalImage, wholes: RayProfiles, smallest: float) -> RayProfiles:
+def fit_ellipsoids(images: Array, shapes: Ellipsoids, seams: Array | None = None) -> RayProfiles:
+    """Fit ellipsoids to the edges around them, each on its image, and return the final rays."""
+    seams = np.zeros_like(shapes.centres) if seams is None else seams
+    for _ in range(c.FIT_ROUNDS):
+        shapes = replace(RayProfiles.cast(images, shapes), seams=seams).fitted()
+    return replace(RayProfiles.cast(images, shapes), seams=seams)
+
+
+def _halves(images: Array, wholes: RayProfiles, smallest: float) -> RayProfiles:
     """Part candidates at their necks or, if they are only long, across their middles."""
     shapes, neck = wholes.shapes, wholes.neck
     _, lengths, ways = np.linalg.svd(shapes.axes)
     pinched = neck.waist + c.NECK_VALLEY * neck.valley > c.MIN_NECK
     wanted = pinched | (lengths[:, 0] > c.PAIR_ELONGATION * lengths[:, 1])
-    wanted &= shapes.radii > 2 ** (1 / shapes.ndim) * smallest
+    wanted &= shapes.radii > c.PAIR_RADIUS * smallest
     wanted &= (wholes.fit_edges[2] > 0).mean(axis=1) > c.PAIR_EDGES
     parents = np.repeat(np.flatnonzero(wanted), 2)
     if not len(parents):
         return wholes[parents]
     seams = np.where(pinched[:, None], neck.normal, ways[:, 0])[parents]
     seams[::2] *= -1
-    guess = image, shapes[parents].halves(seams).centred_on(image)
-    necks = np.column_stack([neck.waist, neck.valley])[parents]
-    return _refitted([guess], replace(RayProfiles.cast(*guess), seams=seams, necks=necks))
+    halves = fit_ellipsoids(images[parents], shapes[parents].halves(seams), seams)
+    return replace(halves, necks=np.column_stack([neck.waist, neck.valley])[parents])
 
 
-def _distinct(shapes: Ellipsoids) -> Array:
+def _distinct(shapes: Ellipsoids, lots: Array) -> Array:
     """Return the indices of the shapes, less most copies: several seeds settle on one nucleus."""
     sizes = np.rint(np.log(shapes.radii[:, None]) / c.COPY_DISTANCE)
     places = np.rint(shapes.centres / (c.COPY_DISTANCE * np.exp(sizes * c.COPY_DISTANCE)))
-    return np.sort(np.unique(np.hstack([sizes, places]), axis=0, return_index=True)[1])
+    keys = np.column_stack([lots, sizes, places]).tolist()
+    return np.sort([*{tuple(keys[n]): n for n in reversed(range(len(keys)))}.values()]).astype(int)
 
 
-def _refitted(guesses: Guesses, rays: RayProfiles) -> RayProfiles:
-    ends = np.cumsum([len(shapes) for _, shapes in guesses])
-    for _ in range(c.FIT_ROUNDS):
-        fitted = rays.fitted()
-        again = [
-            RayProfiles.cast(image, fitted[end - len(shapes) : end].centred_on(image))
-            for (image, shapes), end in zip(guesses, ends, strict=True)
-        ]
-        rays = replace(RayProfiles.joined(again), seams=rays.seams, necks=rays.necks)
-    return rays
-
-
-def _pieces(above: Mask, image: PhysicalImage, radius: float, finest: bool) -> Ellipsoids:
-    """Return the pieces of a mask that suit a scale. The finest also takes the smaller ones."""
-    if not finest:
-        return Ellipsoids.of_pieces(above, image, *np.multiply(c.SEED_RADII, radius))
-    speck = float(radius_of(c.FEWEST_SEED_VOXELS * image.step.prod(), above.ndim))
-    smallest = min(max(c.SLIVER_SEED * radius, speck), c.SEED_RADII[0] * radius)
-    pieces = Ellipsoids.of_pieces(above, image, smallest, c.SEED_RADII[1] * radius)
+def _pieces(image: PhysicalImage, level: float, radius: float) -> Ellipsoids:
+    """Return the connected pieces above a level, less those far smaller than `radius`."""
+    pieces = Ellipsoids.of_labels(numbered_pieces(image.values > level)[0], image)
+    speck = float(radius_of(c.FEWEST_SEED_VOXELS * image.step.prod(), pieces.ndim))
+    smallest = min(max(c.SLIVER_SEED * radius, speck), radius)
     room = np.minimum(pieces.centres - image.origin, image.end - pieces.centres)
-    return pieces[(pieces.radii > c.PLATE_SEED * radius) | (room < pieces.reach).any(axis=1)]
+    plausible = (pieces.radii > c.PLATE_SEED * radius) | (room < pieces.reach).any(axis=1)
+    return pieces[plausible & (pieces.radii > smallest)]
 
 
-def _cores(above: Mask, image: PhysicalImage, radius: float) -> Ellipsoids:
-    """Return a ball wherever a disc of about this radius is the largest that fits in a mask."""
-    smallest, largest = np.multiply(c.CORE_RADII, radius / image.step[-1])
-    planes = above.reshape(-1, *above.shape[-2:]).view(np.uint8)
-    depths, peaks = np.zeros(planes.shape, np.float32), np.zeros(planes.shape, bool)
-    for k in np.flatnonzero(planes.any(axis=(1, 2))):
+def _cores(image: PhysicalImage, level: float, radius: float) -> Ellipsoids:
+    """Return a ball wherever a disc of about this radius is the largest that fits above a level."""
+    smallest, largest = np.multiply(c.CORE_RADII, radius / image.step[-1]).tolist()
+    planes = (image.volume > level).view(np.uint8)
+    depths = np.zeros((len(planes) + 2, *planes.shape[1:]), np.float32)
+    peaks = np.zeros(planes.shape, bool)
+    for z in np.flatnonzero(planes.any(axis=(1, 2))).tolist():
         # The blur turns a level ridge into one peak.
-        depth = cv2.GaussianBlur(cv2.distanceTransform(planes[k], cv2.DIST_L2, 5), (3, 3), 0)
-        depths[k], peaks[k] = (
-            depth,
-            (depth > smallest) & (depth == cv2.dilate(depth, np.ones((3, 3)))),
-        )
-    z, y, x = np.unravel_index(np.flatnonzero(peaks), peaks.shape)
-    deep = depths[z, y, x]
-    before, after = (
-        depths[np.maximum(z - 1, 0), y, x],
-        depths[np.minimum(z + 1, len(depths) - 1), y, x],
-    )
-    kept = (deep < largest) & (deep >= after) & ((deep > before) | (z == 0))
-    indices = np.column_stack([z, y, x])[kept, -above.ndim :]
-    return Ellipsoids.balls(image.origin + indices * image.step, 1).scaled(
-        deep[kept] * image.step[-1]
-    )
+        depth = cv2.GaussianBlur(cv2.distanceTransform(planes[z], cv2.DIST_L2, 5), (3, 3), 0)
+        depths[z + 1], peaks[z] = depth, (depth > smallest) & (depth == cv2.dilate(depth, _SQUARE))
+    z, y, x = voxels = np.array(np.unravel_index(np.flatnonzero(peaks), peaks.shape))
+    before, deep, after = (depths[z + step, y, x] for step in range(3))
+    kept = (before < deep) & (deep >= after) & (deep < largest)
+    centres = image.origin + voxels.T[kept, -len(image.step) :] * image.step
+    return Ellipsoids.balls(centres, deep[kept] * image.step[-1])
 
 
 def _blobs(image: PhysicalImage, radius: float, spacing: Array, stats: FrameStats) -> Ellipsoids:
@@ -157,12 +144,12 @@ def _blobs(image: PhysicalImage, radius: float, spacing: Array, stats: FrameStat
     averaged = np.maximum(2 * math.sqrt(math.pi) * smooth.blur / spacing, 1).prod()
     noise = stats.noise / math.sqrt(averaged)
     least = max(c.BLOB_MIN_SNR * noise, c.BLOB_MIN_CONTRAST * stats.contrast)
-    volume = smooth.values.reshape(-1, *smooth.values.shape[-2:])
+    volume = smooth.volume
     weights = np.append(0, (c.BLOB_BLUR * radius / smooth.step) ** 2)[-3:]
     response = np.zeros(np.add(volume.shape, 2), np.float32)
     peaks = np.zeros(volume.shape, bool)
     _mark_peaks(volume, weights, least, response, peaks)
-    indices = np.argwhere(peaks)[:, -len(spacing) :]
+    indices = np.transpose(np.unravel_index(np.flatnonzero(peaks), smooth.values.shape))
     return Ellipsoids.balls(smooth.origin + indices * smooth.step, radius)
 
 

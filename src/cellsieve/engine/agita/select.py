@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from cellsieve.engine.agita import constants as c
 from cellsieve.engine.agita.geometry.ellipsoids import Ellipsoids
@@ -43,14 +42,12 @@ def best_disjoint(shapes: Ellipsoids, scores: Array) -> Array:
 
 def _conflicts(shapes: Ellipsoids) -> list[set[int]]:
     """Return, for each shape, those that it overlaps too much."""
-    pairs = KDTree(shapes.centres).query_pairs(
-        2 * shapes.reach.max(initial=0), output_type="ndarray"
-    )
-    apart = abs(np.diff(shapes.centres[pairs], axis=1))[:, 0]
-    pairs = pairs[(apart < shapes.reach[pairs].sum(axis=1)).all(axis=1)]
-    small, large = np.take_along_axis(pairs, shapes.radii[pairs].argsort(axis=1), axis=1).T
+    small, large = shapes.scaled(c.MAX_OVERLAP).near(shapes)
+    ranks = np.argsort(np.argsort(shapes.radii))
+    pairs = np.column_stack([small, large])[ranks[small] < ranks[large]]
+    inside = shapes[pairs[:, 0]].share_inside(shapes[pairs[:, 1]])
     conflicts: list[set[int]] = [set() for _ in range(len(shapes))]
-    for a, b in pairs[shapes[small].share_inside(shapes[large]) > c.MAX_OVERLAP].tolist():
+    for a, b in pairs[inside > c.MAX_OVERLAP].tolist():
         conflicts[a].add(b)
         conflicts[b].add(a)
     return conflicts

@@ -16,7 +16,7 @@ from cellsieve.engine.pipeline import Segmenter, Tiling
 from cellsieve.engine.predictions import Segmentation
 from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.model import Model
-from cellsieve.engine.training.outline import Outline
+from cellsieve.engine.training.outline import Outline, shifted
 from cellsieve.engine.training.replacement import SAME_OBJECT
 from cellsieve.engine.training.same_pixels import Footprint
 from cellsieve.engine.training.sample import Sample
@@ -66,7 +66,7 @@ class AsTaught:
 
     def judged(self, frame: Frame) -> Mask | None:
         """Return the voxels of a frame that an example has decided; None if it has no example."""
-        here = [footprint for footprint in self._footprints if footprint.is_in(frame)]
+        here = self._in(frame)
         if not here:
             return None
         judged = np.zeros(frame.shape, bool)
@@ -91,7 +91,8 @@ class AsTaught:
             return Segmentation(labels, rows.reset_index(drop=True))
 
         (labels, rows), *runners_up = map(remaining, layers)
-        labels[theirs > 0] = theirs[theirs > 0] + np.uint32(len(rows))
+        own = np.flatnonzero(theirs > 0)
+        labels.put(own, theirs.take(own) + np.uint32(len(rows)))
         parts = [part for part in (rows, _certain_rows(names, rows)) if len(part)] or [rows]
         return [Segmentation(labels, pd.concat(parts, ignore_index=True)), *runners_up]
 
@@ -111,7 +112,8 @@ def _taught_objects(
         if 2 * free.sum() > mask.sum():
             names.append(name)
             # A drawn outline can have stray specks, and a label must be one piece.
-            piece = pieces(free, sliced)[0]
+            own = Outline(box, free).tight
+            box, piece = own.box, pieces(own.mask, sliced)[0]
             labels[box][piece], taken[box][piece] = len(names), True
 
     for footprint in reversed(footprints):
@@ -122,9 +124,7 @@ def _taught_objects(
                 _drop_rejected(own, box, outline)
             for label, part in enumerate(ndimage.find_objects(np.maximum(own, 0)), 1):
                 if part is not None:
-                    place(
-                        _shifted(part, box, 1), own[part] == label, example.class_names[label - 1]
-                    )
+                    place(shifted(part, box), own[part] == label, example.class_names[label - 1])
             taken[box] |= own >= 0
         elif example.class_name is None:
             rejected.append(Outline(box, example.mask))
@@ -135,10 +135,9 @@ def _taught_objects(
 
 def _drop_rejected(labels: Labels, box: Box, rejected: Outline) -> None:
     """Make background of a box's object, if the user has since rejected that very outline."""
-    voxels = np.argwhere(rejected.mask) + [side.start for side in _shifted(rejected.box, box, -1)]
-    under = labels[*voxels[((voxels >= 0) & (voxels < labels.shape)).all(axis=1)].T]
+    under, size = labels[rejected.seen_in(box)], np.count_nonzero(rejected.mask)
     for label, common in zip(*np.unique(under[under > 0], return_counts=True), strict=True):
-        if common > SAME_OBJECT * (len(voxels) + np.count_nonzero(labels == label) - common):
+        if common > SAME_OBJECT * (size + np.count_nonzero(labels == label) - common):
             labels[labels == label] = 0
 
 
@@ -147,23 +146,22 @@ def _like_rejections(labels: Labels, footprints: Sequence[Footprint]) -> Mask:
 
     Two objects in the place of one rejection are not: they are what a rejected merger asks for.
     """
+    rejections = [
+        Outline(footprint.box, footprint.example.mask)
+        for footprint in footprints
+        if isinstance(footprint.example, Sample) and footprint.example.class_name is None
+    ]
+    if not rejections:
+        return np.zeros(labels.shape, bool)
     sizes = np.bincount(labels[labels > 0], minlength=1)
     again = np.zeros(len(sizes), bool)
-    for footprint in footprints:
-        example = footprint.example
-        if isinstance(example, Sample) and example.class_name is None:
-            under = labels[footprint.box][example.mask]
-            found, common = np.unique(under[under > 0], return_counts=True)
-            overlaps = common / (len(under) + sizes[found] - common)
-            parted = np.count_nonzero(2 * common > sizes[found]) > 1
-            again[found[overlaps > (SAME_OBJECT if parted else 0.5)]] = True
+    for rejection in rejections:
+        under = labels[rejection.box][rejection.mask]
+        found, common = np.unique(under[under > 0], return_counts=True)
+        overlaps = common / (len(under) + sizes[found] - common)
+        parted = np.count_nonzero(2 * common > sizes[found]) > 1
+        again[found[overlaps > (SAME_OBJECT if parted else 0.5)]] = True
     return np.asarray(again[labels])
-
-
-def _shifted(box: Box, by: Box, sign: int) -> Box:
-    """Move a box by the corner of another: out of that crop with `sign` 1, into it with -1."""
-    steps = (sign * side.start for side in by)
-    return tuple(slice(s.start + step, s.stop + step) for s, step in zip(box, steps, strict=True))
 
 
 def _certain_rows(names: list[str], like: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from cellsieve.engine.data.arrays import Array, Box, Mask
 from cellsieve.engine.data.frame import Frame
 from cellsieve.engine.data.geometry import Unit
+from cellsieve.engine.training.outline import bounding_box
 from cellsieve.engine.training.stored_array import StoredArray
 
 NOT_JUDGED = -1
@@ -174,10 +175,3 @@ class FinishedBox(BaseModel):
         ):
             raise ValueError("a box's rectangle is damaged")
         return self
-
-
-def bounding_box(mask: Mask) -> Box:
-    """Return the smallest box that holds all of a mask, which must not be empty."""
-    axes = range(mask.ndim)
-    filled = [np.flatnonzero(mask.any(axis=tuple(a for a in axes if a != axis))) for axis in axes]
-    return tuple(slice(int(along[0]), int(along[-1]) + 1) for along in filled)

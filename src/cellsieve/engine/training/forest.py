@@ -26,12 +26,6 @@ class Forest:
         One row per example.
     targets
         Each row's class, from 0 to ``class_count - 1``. A class may have no rows.
-    weights
-        How much each row counts.
-    leaf
-        The fewest rows in a leaf; more gives smoother probabilities and a quicker fit.
-    tried
-        The share of the descriptors tried at each split; by default the root of their number.
     bagged
         Breiman's random forest, instead of extremely randomised trees, which fit faster and
         draw smoother boundaries between few examples.
@@ -43,10 +37,7 @@ class Forest:
         targets: Array,
         class_count: int = 2,
         *,
-        weights: Array | None = None,
         trees: int = 100,
-        leaf: int = 1,
-        tried: float | None = None,
         bagged: bool = False,
     ) -> None:
         self.class_count = class_count
@@ -56,10 +47,7 @@ class Forest:
             from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
             kind = RandomForestClassifier if bagged else ExtraTreesClassifier
-            forest = kind(
-                trees, min_samples_leaf=leaf, max_features=tried or "sqrt", random_state=SEED
-            )
-            self._trees = forest.fit(_rows(features), targets, weights).estimators_
+            self._trees = kind(trees, random_state=SEED).fit(_rows(features), targets).estimators_
 
     def probabilities(self, features: Array) -> Array:
         """Return each row's probability of each class."""

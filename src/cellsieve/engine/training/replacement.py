@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.data.arrays import Box, Mask
 from cellsieve.engine.training.finished_box import FinishedBox
 from cellsieve.engine.training.model import Model
+from cellsieve.engine.training.outline import Outline
 from cellsieve.engine.training.sample import Sample
 
 # Intersection over union above which a rejection is of an accepted object itself. An outline
@@ -42,7 +43,7 @@ def same_place(one: FinishedBox, other: FinishedBox) -> bool:
 def _covers(box: FinishedBox, sample: Sample) -> bool:
     if (box.image, box.t, len(box.frame_origin)) != (sample.image, sample.t, len(sample.point)):
         return False
-    return bool(_judged_by(box, sample.origin, sample.mask.shape)[sample.mask].mean() > 0.5)
+    return bool(_judged_by(box, sample.outline.box)[sample.mask].mean() > 0.5)
 
 
 def _remainder(old: FinishedBox, new: FinishedBox) -> FinishedBox | None:
@@ -50,19 +51,13 @@ def _remainder(old: FinishedBox, new: FinishedBox) -> FinishedBox | None:
         return old
     if same_place(old, new):
         return None
-    area = _judged_by(new, old.frame_origin, old.frame_labels.shape).reshape(old.labels.shape)
+    area = _judged_by(new, old.frame_crop).reshape(old.labels.shape)
     return old.without(set(np.unique(old.labels[area]).tolist()), area) if area.any() else old
 
 
-def _judged_by(box: FinishedBox, origin: tuple[int, ...], shape: tuple[int, ...]) -> Array:
+def _judged_by(box: FinishedBox, crop: Box) -> Mask:
     """Return which voxels of a crop of the same frame `box` judges."""
-    judged, labels = np.zeros(shape, bool), box.frame_labels
-    low = np.maximum(origin, box.frame_origin)
-    high = np.minimum(np.add(origin, shape), np.add(box.frame_origin, labels.shape))
-    if (low < high).all():
-        here, there = (tuple(map(slice, low - at, high - at)) for at in (origin, box.frame_origin))
-        judged[here] = labels[there] >= 0
-    return judged
+    return Outline(box.frame_crop, box.frame_labels >= 0).seen_in(crop)
 
 
 def _replaces(new: Sample, old: Sample) -> bool:
@@ -85,10 +80,5 @@ def _contains(sample: Sample, point: tuple[int, ...]) -> bool:
 
 def _overlap(one: Sample, other: Sample) -> float:
     """Return the intersection over union of two outlines in one frame."""
-    low = np.maximum(one.origin, other.origin)
-    high = np.minimum(np.add(one.origin, one.mask.shape), np.add(other.origin, other.mask.shape))
-    if (high <= low).any():
-        return 0.0
-    a, b = (s.mask[tuple(map(slice, low - s.origin, high - s.origin))] for s in (one, other))
-    common = np.count_nonzero(a & b)
+    common = np.count_nonzero(one.mask & other.outline.seen_in(one.outline.box))
     return float(common / (np.count_nonzero(one.mask) + np.count_nonzero(other.mask) - common))

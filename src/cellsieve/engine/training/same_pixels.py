@@ -31,10 +31,9 @@ class Footprint:
     @classmethod
     def of(cls, example: Sample | FinishedBox) -> "Footprint":
         if isinstance(example, Sample):
-            origin, own = example.origin, example.mask
+            box, own = example.outline.box, example.mask
         else:
-            origin, own = example.frame_origin, example.frame_labels >= 0
-        box = tuple(slice(at, at + length) for at, length in zip(origin, own.shape, strict=True))
+            box, own = example.frame_crop, example.frame_labels >= 0
         places = np.flatnonzero(own)
         places = places[np.linspace(0, len(places) - 1, PROBES).astype(int)]
         probes = np.unravel_index(places, own.shape)

@@ -93,6 +93,12 @@ class Sample(BaseModel):
         """The object's volume, or area in 2D."""
         return float(np.count_nonzero(self.mask) * np.prod(self.spacing))
 
+    @property
+    def outline(self) -> Outline:
+        """The object, placed in its frame."""
+        sides = zip(self.origin, self.mask.shape, strict=True)
+        return Outline(tuple(slice(first, first + length) for first, length in sides), self.mask)
+
     def lies_in(self, image: str, t: int, shape: tuple[int, ...]) -> bool:
         """Return whether it is from this frame of this image, and was clicked within `shape`."""
         same = (self.image, self.t, len(self.point)) == (image, t, len(shape))

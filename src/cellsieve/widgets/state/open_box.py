@@ -15,9 +15,9 @@ from cellsieve.engine.edit.editor import Editor
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.measure.table import measure_objects
 from cellsieve.engine.methods import method_of
-from cellsieve.engine.training.finished_box import NOT_JUDGED, FinishedBox, bounding_box
+from cellsieve.engine.training.finished_box import NOT_JUDGED, FinishedBox
 from cellsieve.engine.training.model import Model
-from cellsieve.engine.training.outline import Proposal
+from cellsieve.engine.training.outline import Proposal, bounding_box
 from cellsieve.widgets.state.box_edges import deleted_at_the_edge, rim
 from cellsieve.widgets.state.box_start import BoxStart
 from cellsieve.widgets.state.picking import first_object

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from scipy import ndimage
 
 from cellsieve.engine.agita import constants as c
 from cellsieve.engine.agita.geometry.image import PhysicalImage
-from cellsieve.engine.data.arrays import Array, Mask
+from cellsieve.engine.data.arrays import Array
+from cellsieve.engine.measure.spans import Spans
 
 UNIT_BALL_SIZE = {2: math.pi, 3: 4 * math.pi / 3}
 
@@ -35,9 +35,14 @@ def directions(ndim: int) -> Array:
 
 @cache
 def _probes(ndim: int) -> Array:
-    """Return points spread evenly through the unit ball."""
+    """Return points spread evenly through the unit ball, as columns that end in a 1."""
     golden = np.arange(c.RAY_COUNT[ndim]) * (math.sqrt(2) - 1) % 1
-    return np.asarray(directions(ndim) * golden[:, None] ** (1 / ndim))
+    return np.vstack([directions(ndim).T * golden ** (1 / ndim), np.ones(len(golden))], dtype="f4")
+
+
+def in_batches(count: int, size: int = c.BATCH) -> list[slice]:
+    """Cut a number of candidates into batches: at least one, which may be empty."""
+    return [slice(start, start + size) for start in range(0, count or 1, size)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,45 +53,22 @@ class Ellipsoids:
     axes: Array
 
     @classmethod
-    def balls(cls, centres: Array, radius: float) -> "Ellipsoids":
-        return cls(centres, np.tile(radius * np.eye(centres.shape[1]), (len(centres), 1, 1)))
-
-    @classmethod
-    def of_mask(cls, mask: Mask, spacing: Array) -> "Ellipsoids":
-        """Return the one ellipsoid with a mask's centroid, proportions and size."""
-        return cls.of_labels(mask, PhysicalImage.of(mask, tuple(spacing)))
+    def balls(cls, centres: Array, radii: Array | float) -> "Ellipsoids":
+        return cls(centres, np.tile(np.eye(centres.shape[1]), (len(centres), 1, 1))).scaled(radii)
 
     @classmethod
     def of_labels(cls, labels: Array, image: PhysicalImage) -> "Ellipsoids":
-        """Return such an ellipsoid for each of the labels 1 to n, which lie on `image`'s voxels."""
-        voxels = np.flatnonzero(labels != 0)
-        return cls._of_voxels(voxels, labels.take(voxels).astype(int) - 1, image)
-
-    @classmethod
-    def of_pieces(
-        cls, mask: Mask, image: PhysicalImage, smallest: float, largest: float
-    ) -> "Ellipsoids":
-        """Return such an ellipsoid for each connected piece of a mask, within a range of radii."""
-        voxels = np.flatnonzero(mask)
-        owners = ndimage.label(mask)[0].take(voxels)
-        radii = radius_of(np.bincount(owners) * image.step.prod(), mask.ndim)
-        wanted = (radii > smallest) & (radii < largest)
-        if not wanted.any():
-            return cls.balls(np.empty((0, mask.ndim)), 1)
-        kept = wanted[owners]
-        return cls._of_voxels(voxels[kept], np.cumsum(wanted)[owners[kept]] - 1, image)
-
-    @classmethod
-    def _of_voxels(cls, voxels: Array, owners: Array, image: PhysicalImage) -> "Ellipsoids":
-        points = np.array(np.unravel_index(voxels, image.values.shape)) * image.step[:, None]
-        counts = np.bincount(owners)
-        centres = np.array([np.bincount(owners, x) / counts for x in points])
-        points = points - centres[:, owners]
-        spread = np.array([[np.bincount(owners, x * y) / counts for x in points] for y in points])
-        # Each voxel's own extent keeps a plate one slice thick from being flat.
-        axes = np.linalg.cholesky(spread.T + np.diag(image.step**2) / 12)
-        shapes = cls(centres.T + image.origin, axes)
-        return shapes.scaled(radius_of(counts * image.step.prod(), len(points)) / shapes.radii)
+        """Return the ellipsoid with each object's centroid, proportions and size."""
+        spans, step = Spans.of(labels), image.step
+        middles = spans.corners.astype(float)
+        middles[-1] += (spans.lengths - 1) / 2
+        # Each span's own extent keeps a plate one slice thick from being flat.
+        squares = middles[:, None] * middles + np.eye(len(step))[..., None] / 12
+        squares[-1, -1] += (spans.lengths**2 - 1) / 12
+        centres = spans.centroids
+        spread = spans.total(squares * spans.lengths) / spans.sizes - centres[:, None] * centres
+        shapes = cls(centres.T * step + image.origin, step[:, None] * np.linalg.cholesky(spread.T))
+        return shapes.scaled(radius_of(spans.sizes * step.prod(), len(step)) / shapes.radii)
 
     @classmethod
     def joined(cls, parts: Sequence["Ellipsoids"]) -> "Ellipsoids":
@@ -126,14 +108,30 @@ class Ellipsoids:
         shift = np.einsum("nij,nj->ni", self.axes, seams) / 2
         return Ellipsoids(self.centres - shift, self.axes @ squeeze)
 
-    def centred_on(self, image: PhysicalImage) -> "Ellipsoids":
-        """Bring back to the border any centre that has left the image."""
-        return Ellipsoids(self.centres.clip(image.origin, image.end), self.axes)
-
     def distance(self, point: Array) -> Array:
         """Return a point's distance from each centre, in radii: 1 is on the surface."""
         offsets = (self.inverse @ (point - self.centres)[..., None])[..., 0]
         return np.asarray(np.linalg.norm(offsets, axis=1))
+
+    def near(self, others: "Ellipsoids") -> tuple[Array, Array]:
+        """Return the indices, among these and among `others`, of the pairs whose boxes overlap."""
+        mine, theirs = [np.zeros(0, int)], [np.zeros(0, int)]
+        low, high = others.centres - others.reach, others.centres + others.reach
+        own_low, own_high = self.centres - self.reach, self.centres + self.reach
+        # A batch that is sorted along Y fills a strip, and needs comparing only with what is there.
+        order = np.argsort(self.centres[:, -2])
+        for batch in in_batches(len(self), c.STRIP):
+            strip = order[batch]
+            top, bottom = own_low[strip, -2].min(initial=np.inf), own_high[strip, -2].max(initial=0)
+            there = np.flatnonzero((low[:, -2] < bottom) & (high[:, -2] > top))
+            rows, columns = np.nonzero(
+                (own_low[strip, -1:] < high[there, -1]) & (own_high[strip, -1:] > low[there, -1])
+            )
+            mine.append(strip[rows])
+            theirs.append(there[columns])
+        first, second = np.concatenate(mine), np.concatenate(theirs)
+        meet = ((own_low[first] < high[second]) & (own_high[first] > low[second])).all(axis=1)
+        return first[meet], second[meet]
 
     def overlaps(self, others: "Ellipsoids") -> tuple[Array, Array]:
         """Return each one's intersection with its counterpart over their union, and the smaller."""
@@ -146,5 +144,6 @@ class Ellipsoids:
     def share_inside(self, others: "Ellipsoids") -> Array:
         """Return the share of each one's volume that lies in its counterpart among `others`."""
         offsets = (self.centres - others.centres)[:, :, None]
-        points = others.inverse @ (self.axes @ _probes(self.ndim).T + offsets)
-        return np.asarray((np.square(points).sum(axis=1) < 1).mean(axis=1))
+        maps = np.concatenate([others.inverse @ self.axes, others.inverse @ offsets], axis=2)
+        points = maps.astype(np.float32) @ _probes(self.ndim)
+        return np.asarray((np.einsum("nap,nap->np", points, points) < 1).mean(axis=1))

@@ -1,10 +1,9 @@
 """Brightness along rays from each candidate's centre, and the ellipsoid that their edges fit."""
 
-import itertools
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -17,27 +16,35 @@ from cellsieve.engine.data.arrays import Array
 
 
 @cache
-def basis(ndim: int) -> Array:
-    """Return, for each ray, the terms of a shift and of a stretch."""
-    return terms(directions(ndim).T).T
-
-
-def terms(unit: Array) -> Array:
-    """Return the linear and quadratic terms of unit vectors, given with one row per axis."""
-    pairs = itertools.combinations_with_replacement(range(len(unit)), 2)
-    return np.array([*unit, *(unit[i] * unit[j] * (1 if i == j else 2) for i, j in pairs)])
+def _design(ndim: int) -> tuple[Array, Array]:
+    """Return, for each ray, the terms of a shift and of a stretch, and all their products."""
+    unit, (rows, columns) = directions(ndim), np.triu_indices(ndim)
+    terms = np.hstack([unit, unit[:, rows] * unit[:, columns] * (1 + (rows != columns))])
+    return terms, (terms[:, :, None] * terms[:, None]).reshape(len(terms), -1)
 
 
 def regress(values: Array, weights: Array, ndim: int) -> Array:
-    """Fit `basis` to a value per ray, for each candidate, by weighted ridge regression."""
-    design = basis(ndim)
-    count = design.shape[1]
+    """Fit a shift and a stretch to each candidate's value per ray, by weighted ridge regression."""
+    terms, products = _design(ndim)
+    count = terms.shape[1]
     weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
-    products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
     # One small product per candidate: a large one wakes BLAS threads, which fight the frames' own.
     weights, values = weights[:, None], values[:, None]
     normal = (weights @ products).reshape(-1, count, count) + c.FIT_RIDGE * np.eye(count)
-    return np.linalg.solve(normal, ((weights * values) @ design).mT)[..., 0]
+    return np.linalg.solve(normal, ((weights * values) @ terms).mT)[..., 0]
+
+
+def shift_and_stretch(fit: Array, ndim: int) -> tuple[Array, Array]:
+    """Return what `regress` gave as vectors and symmetric matrices."""
+    places = [[2, 3], [3, 4]] if ndim == 2 else [[3, 4, 5], [4, 6, 7], [5, 7, 8]]
+    return fit[:, :ndim], fit[:, places]
+
+
+def in_3d(values: Array) -> Array:
+    """Give vectors or matrices, one for each candidate, a Z of zero if they have none."""
+    padded = np.zeros((len(values),) + (3,) * (values.ndim - 1), np.float32)
+    padded[:, *(slice(3 - size, 3) for size in values.shape[1:])] = values
+    return padded
 
 
 class Neck(NamedTuple):
@@ -79,15 +86,20 @@ class RayProfiles:
     necks: Array
 
     @classmethod
-    def cast(cls, image: PhysicalImage, shapes: Ellipsoids) -> "RayProfiles":
-        unit, flat = directions(shapes.ndim), 3 - shapes.ndim
-        starts, strides = np.zeros((len(shapes), 3)), np.zeros((len(shapes), len(unit), 3))
-        starts[:, flat:] = (shapes.centres - image.origin) / image.step
-        strides[..., flat:] = unit @ shapes.axes.mT / (image.step * c.STEPS_PER_RADIUS)
-        values = np.full((len(shapes), len(unit), c.RAY_STEPS), np.nan, np.float32)
-        volume = np.ascontiguousarray(image.values).reshape((1,) * flat + image.values.shape)
-        _interpolate(volume, starts, strides, values)
-        return cls(shapes, values, np.zeros_like(shapes.centres), np.zeros((len(shapes), 2)))
+    def cast(cls, images: Iterable[PhysicalImage], shapes: Ellipsoids) -> "RayProfiles":
+        """Read each ellipsoid's rays from its own one of `images`, which may repeat."""
+        unit, first = in_3d(directions(shapes.ndim)), 0
+        values = np.empty((len(shapes), len(unit), c.RAY_STEPS), np.float32)
+        centres = shapes.centres.copy()
+        for image, run in groupby(images):
+            own = slice(first, first := first + len(list(run)))
+            # A centre that has left the image is brought back to its border.
+            centres[own] = centres[own].clip(image.origin, image.end)
+            starts = in_3d((centres[own] - image.origin) / image.step)
+            axes = in_3d(shapes.axes[own] / (image.step[:, None] * c.STEPS_PER_RADIUS))
+            _interpolate(image.volume, starts, axes, unit, values[own])
+        none = np.zeros_like(centres), np.zeros((len(shapes), 2))
+        return cls(Ellipsoids(centres, shapes.axes), values, *none)
 
     @classmethod
     def joined(cls, parts: Sequence["RayProfiles"]) -> "RayProfiles":
@@ -104,26 +116,19 @@ class RayProfiles:
     def inside(self) -> Array:
         """Each one's brightness."""
         body = self.values[:, :, slice(*c.BODY_STEPS)]
-        return nan_quantiles(body.reshape(len(body), math.prod(body.shape[1:])), [c.BODY_QUANTILE])[
-            :, 0
-        ]
+        size = body.shape[1] * body.shape[2]
+        inside = nan_quantiles(body.reshape(len(body), size), [c.BODY_QUANTILE])[:, 0]
+        # A spot can outshine the body. The nucleus then shows as a level shoulder around it.
+        near, far = (nan_quantiles(self.values[:, :, k], [0.5])[:, 0] for k in c.SHOULDER_STEPS)
+        height = near - self.outside
+        spotted = (near - far < c.SHOULDER_FALL * height) & (inside - near > c.SPOT_RISE * height)
+        return np.where(spotted, near, inside)
 
     @cached_property
     def outside(self) -> Array:
         """The brightness of each one's darker surroundings, where no neighbour is."""
-        around = nan_quantiles(self.beyond(c.SURROUND_STEP), [c.SURROUND_QUANTILE])[:, 0]
-        # One that fills the image shows its surroundings only in the corners.
-        fills_image = np.isnan(self.values[:, :, c.SURROUND_STEP]).mean(axis=1) >= 0.5
-        darkest = np.fmin.reduce(self.values[fills_image, :, c.RIM_STEP :], axis=2)
-        around[fills_image] = nan_quantiles(darkest, [c.CORNER_QUANTILE])[:, 0]
-        return around
-
-    def beyond(self, step: int) -> Array:
-        """Return the brightness at an outer step, or at the last outer one inside the image."""
-        values = self.values[:, :, step]
-        for nearer in range(step - 1, c.STEPS_PER_RADIUS, -1):
-            values = np.where(~np.isnan(values), values, self.values[:, :, nearer])
-        return values
+        darkest = reduce(np.fmin, self.values.T[c.RIM_STEP : c.SURROUND_STEP + 1]).T
+        return nan_quantiles(darkest, [c.SURROUND_QUANTILE])[:, 0]
 
     @cached_property
     def contrast(self) -> Array:
@@ -160,7 +165,7 @@ class RayProfiles:
         across /= across.sum(axis=0)
         seen = falls > 0
         dents = np.where(seen, nan_mean(np.where(seen, distances, np.nan))[:, None] - distances, 0)
-        body = nan_mean(self.values[:, :, : c.BODY_STEPS[1]], 2)
+        body = nan_mean(self.values[:, :, : c.BODY_STEPS[1]].T.copy(), 0).T
         dimming = np.where(seen, self.inside[:, None] - body, 0) / self.contrast[:, None]
         waists, valleys = (np.einsum("nr,ra->na", each, across) for each in (dents, dimming))
         best = (waists + c.NECK_VALLEY * valleys.clip(-1, 1)).argmax(axis=1)
@@ -177,80 +182,67 @@ class RayProfiles:
         ndim, axes = self.shapes.ndim, self.shapes.axes
         distances, _, falls = self.fit_edges if level is None else self.edges(level)
         # A half stays put on the side of its seam, where its rays run on into the other half.
-        facing = np.einsum("na,ra->nr", self.seams, directions(ndim)) > c.SEAM_COSINE
+        facing = (self.seams[:, None] @ directions(ndim).T)[:, 0] > c.SEAM_COSINE
         held = facing & ((falls == 0) | (distances > 1 + c.FIT_OUTLIER))
-        distances, falls = (
-            np.where(held, 1, distances),
-            np.where(held, self.contrast[:, None], falls),
-        )
-        errors = (
-            distances - 1 - np.einsum("nt,rt->nr", regress(distances - 1, falls, ndim), basis(ndim))
-        )
-        change = regress(distances - 1, falls / (1 + (errors / c.FIT_OUTLIER) ** 2), ndim)
-        change = change.clip(-c.FIT_MAX_STEP, c.FIT_MAX_STEP)
-        stretch, (rows, columns) = np.zeros_like(axes), np.triu_indices(ndim)
-        stretch[:, rows, columns] = stretch[:, columns, rows] = change[:, ndim:]
-        stretch /= np.maximum(
-            np.linalg.norm(stretch, axis=(1, 2), keepdims=True) / c.FIT_MAX_STRETCH, 1
-        )
-        centres = self.shapes.centres + np.einsum("nij,nj->ni", axes, change[:, :ndim])
+        misses = np.where(held, 0, distances - 1)
+        falls = np.where(held, self.contrast[:, None], falls)
+        errors = misses - (regress(misses, falls, ndim)[:, None] @ _design(ndim)[0].T)[:, 0]
+        change = regress(misses, falls / (1 + (errors / c.FIT_OUTLIER) ** 2), ndim)
+        shift, stretch = shift_and_stretch(change.clip(-c.FIT_MAX_STEP, c.FIT_MAX_STEP), ndim)
+        amount = np.linalg.norm(stretch, axis=(1, 2), keepdims=True)
+        stretch /= np.maximum(amount / c.FIT_MAX_STRETCH, 1)
+        centres = self.shapes.centres + (axes @ shift[..., None])[..., 0]
         return Ellipsoids(centres, axes + axes @ stretch)
-
-
-def in_batches(count: int) -> list[slice]:
-    """Cut a number of candidates into batches: at least one, which may be empty."""
-    return [slice(start, start + c.BATCH) for start in range(0, count or 1, c.BATCH)]
 
 
 def nan_mean(values: Array, axis: int = 1) -> Array:
     """Return the mean of the values that are not NaN; 0 where all are."""
-    rows = np.ascontiguousarray(np.moveaxis(values, axis, -1), np.float32)
-    means = np.empty(rows.shape[:-1])
-    _mean_rows(rows.reshape(-1, rows.shape[-1]), means.reshape(-1))
-    return means
+    known = ~np.isnan(values)
+    return np.asarray(np.where(known, values, 0).sum(axis) / np.maximum(known.sum(axis), 1))
 
 
 def nan_quantiles(values: Array, shares: Sequence[float]) -> Array:
     """Return quantiles of each row's values that are not NaN; 0 where all are."""
-    last = np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True) - 1, 0)
-    picked = np.take_along_axis(
-        np.sort(values, axis=1), np.rint(last * np.array(shares)).astype(int), 1
-    )
+    ordered = np.sort(values, axis=1)
+    last = np.maximum(np.isnan(ordered).argmax(axis=1) - 1, 0)
+    last[~np.isnan(ordered[:, -1])] = values.shape[1] - 1
+    picked = ordered[np.arange(len(last))[:, None], np.rint(last[:, None] * shares).astype(int)]
     return np.where(np.isnan(picked), 0, picked).astype(float)
 
 
 @compiled
-def _mean_rows(rows: Array, means: Array) -> None:
-    for row in range(len(rows)):
-        total, count = 0.0, 0
-        for value in rows[row]:
-            if not np.isnan(value):
-                total, count = total + value, count + 1
-        means[row] = total / max(count, 1)
-
-
-@compiled
-def _interpolate(volume: Array, starts: Array, strides: Array, values: Array) -> None:
-    """Read `volume` trilinearly along each ray, until the ray leaves it."""
-    deep, high, wide = volume.shape[0] - 1, volume.shape[1] - 1, volume.shape[2] - 1
+def _interpolate(volume: Array, starts: Array, axes: Array, unit: Array, values: Array) -> None:
+    """Read `volume` trilinearly along each ray; NaN from where the ray leaves it."""
+    deep, high, wide = volume.shape
+    zero, half, one = np.float32(0), np.float32(0.5), np.uint64(1)
+    ends = np.float32(deep - 1), np.float32(high - 1), np.float32(wide - 1)
     for shape in range(len(values)):
-        for ray in range(values.shape[1]):
+        m = axes[shape]
+        for ray in range(len(unit)):
+            u, v, w = unit[ray, 0], unit[ray, 1], unit[ray, 2]
+            dz = m[0, 0] * u + m[0, 1] * v + m[0, 2] * w
+            dy = m[1, 0] * u + m[1, 1] * v + m[1, 2] * w
+            dx = m[2, 0] * u + m[2, 1] * v + m[2, 2] * w
             for step in range(values.shape[2]):
-                z = starts[shape, 0] + step * strides[shape, ray, 0]
-                y = starts[shape, 1] + step * strides[shape, ray, 1]
-                x = starts[shape, 2] + step * strides[shape, ray, 2]
-                if min(z, y, x, deep - z, high - y, wide - x) < -0.5:
-                    break
-                z, y, x = max(z, 0.0), max(y, 0.0), max(x, 0.0)
-                z0, y0, x0 = np.uint64(int(z)), np.uint64(int(y)), np.uint64(int(x))
-                z1, y1 = np.uint64(min(int(z) + 1, deep)), np.uint64(min(int(y) + 1, high))
-                x1 = np.uint64(min(int(x) + 1, wide))
-                z, y, x = z - int(z), y - int(y), x - int(x)
-                near = (1 - y) * ((1 - x) * volume[z0, y0, x0] + x * volume[z0, y0, x1])
-                near += y * ((1 - x) * volume[z0, y1, x0] + x * volume[z0, y1, x1])
-                far = (1 - y) * ((1 - x) * volume[z1, y0, x0] + x * volume[z1, y0, x1])
-                far += y * ((1 - x) * volume[z1, y1, x0] + x * volume[z1, y1, x1])
-                values[shape, ray, step] = (1 - z) * near + z * far
+                z = starts[shape, 0] + np.float32(step) * dz
+                y = starts[shape, 1] + np.float32(step) * dy
+                x = starts[shape, 2] + np.float32(step) * dx
+                if not min(z, y, x, ends[0] - z, ends[1] - y, ends[2] - x) >= -half:
+                    values[shape, ray, step] = np.nan
+                    continue
+                z, y, x = max(z, zero), max(y, zero), max(x, zero)
+                z0, y0, x0 = np.uint64(np.int32(z)), np.uint64(np.int32(y)), np.uint64(np.int32(x))
+                y1, x1 = min(y0 + one, np.uint64(high - 1)), min(x0 + one, np.uint64(wide - 1))
+                z, y, x = z - np.floor(z), y - np.floor(y), x - np.floor(x)
+                a = volume[z0, y0, x0] + x * (volume[z0, y0, x1] - volume[z0, y0, x0])
+                b = volume[z0, y1, x0] + x * (volume[z0, y1, x1] - volume[z0, y1, x0])
+                value = a + y * (b - a)
+                if deep > 1:
+                    z1 = min(z0 + one, np.uint64(deep - 1))
+                    a = volume[z1, y0, x0] + x * (volume[z1, y0, x1] - volume[z1, y0, x0])
+                    b = volume[z1, y1, x0] + x * (volume[z1, y1, x1] - volume[z1, y1, x0])
+                    value += z * (a + y * (b - a) - value)
+                values[shape, ray, step] = value
 
 
 @compiled
@@ -274,6 +266,11 @@ def _find_edges(
                     break
                 if step < body_end and line[step] >= line[highest]:
                     highest = lowest = step
+                elif (
+                    step == rim > lowest + 1
+                    and line[step] > line[lowest] > top - inner_fall * contrast
+                ):
+                    lowest = step  # That was a nucleolus.
                 elif line[step] < line[lowest]:
                     lowest = step
                 elif (

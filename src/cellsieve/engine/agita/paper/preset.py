@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from cellsieve.engine.agita.containment import forbidden_pairs
+from cellsieve.engine.agita.outline.containment import forbidden_pairs
 from cellsieve.engine.agita.paper.features import features, training_table
 from cellsieve.engine.agita.paper.outline import outline
 from cellsieve.engine.agita.paper.preprocess import preprocess

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cellsieve.engine.agita import constants as c
-from cellsieve.engine.agita.appearance import appearances
 from cellsieve.engine.agita.geometry.ellipsoids import radius_of
 from cellsieve.engine.agita.geometry.image import PhysicalImage
+from cellsieve.engine.agita.outline.appearance import appearances
 from cellsieve.engine.agita.preprocess import PreparedFrame
 from cellsieve.engine.agita.teach.classifier import PhaseClassifier
 from cellsieve.engine.agita.teach.samples import class_numbers, stored_stats

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from cellsieve.engine.agita import constants as c
-from cellsieve.engine.agita.features import describe, wholeness
+from cellsieve.engine.agita.features import Features, describe, wholeness
 from cellsieve.engine.agita.geometry.ellipsoids import Ellipsoids, radius_of
 from cellsieve.engine.agita.geometry.image import PhysicalImage
 from cellsieve.engine.agita.geometry.rays import RayProfiles
@@ -49,8 +49,10 @@ def fitted_outlines(
     at = image.step * point
     asked = None if sizes is None else radius_of(np.array(sizes), frame.ndim)
     rays = _candidates(image, at, asked)
-    radii, odds = rays.shapes.radii, _odds(rays, image, at, stats)
-    plausible = _stand_out(rays, image, at, stats)
+    features, radii, distances = describe(rays, stats), rays.shapes.radii, rays.shapes.distance(at)
+    whole = wholeness(features)
+    odds = whole - c.OFF_CENTRE_PENALTY * distances**2 - _unlikeliness(features, image, stats)
+    plausible = _stand_out(rays, whole, image, at, stats)
     if asked is not None:
         misfit = abs(np.log(radii / radii.clip(*asked)))
         odds -= c.GIVEN_SIZE_PENALTY * misfit**2
@@ -67,10 +69,10 @@ def fitted_outlines(
 
     offered = np.array(c.OUTLINE_LEVELS)
     likeliest = int(np.abs(np.log(offered / level)).argmin())
-    other_scales = _other_scales(rays, odds, best, stats)
+    other_scales = _other_scales(radii, odds, whole, best)
     levels = np.append(offered, [offered[likeliest]] * len(other_scales))
     traced = trace(image, rays[[best] * len(offered) + other_scales], levels)
-    outlines = [Outline(outline.box, largest_filled(outline.mask)) for outline, _ in traced]
+    outlines = [Outline(box, largest_filled(strength > 0)) for box, strength in traced]
     found = np.array([np.count_nonzero(outline.mask) for outline in outlines]) * image.step.prod()
     own = found[: len(offered)]
     if sizes is not None:
@@ -97,29 +99,27 @@ def _candidates(image: PhysicalImage, at: Array, asked: Array | None) -> RayProf
     else:
         radii = scales(c.CLICK_TIGHTEST * asked[0], asked[1])
     crops = [image.crop(image.box(at, c.CLICK_REACH * r)).thinned(c.CLICK_STEP * r) for r in radii]
-    images = [smoothed_for_edges(crop, r) for crop, r in zip(crops, radii, strict=True)]
-    balls = [Ellipsoids.balls(at[None], radius) for radius in radii]
-    once = fit_ellipsoids(list(zip(images, balls, strict=True)))
-    twice = fit_ellipsoids([(near, once.shapes[[index]]) for index, near in enumerate(images)])
+    images = np.array([smoothed_for_edges(crop, r) for crop, r in zip(crops, radii, strict=True)])
+    once = fit_ellipsoids(images, Ellipsoids.balls(np.tile(at, (len(radii), 1)), radii))
+    twice = fit_ellipsoids(images, once.shapes)
     return RayProfiles.joined([once, twice])
 
 
-def _odds(rays: RayProfiles, image: PhysicalImage, at: Array, stats: FrameStats) -> Array:
-    """Return log odds that each candidate is what was clicked, from the image alone."""
-    features = describe(rays, stats)
+def _unlikeliness(features: Features, image: PhysicalImage, stats: FrameStats) -> Array:
+    """Return the odds against dim spots, specks and clusters, which can all look whole."""
     speck = np.clip(
         c.SPECK_WIDTH * stats.object_width, *np.multiply((1, c.SPECK_RADIUS), image.step[-1])
     )
     return np.asarray(
-        wholeness(features)
-        - c.OFF_CENTRE_PENALTY * rays.shapes.distance(at) ** 2
-        + c.CLICK_DIM_PENALTY * np.minimum(features.log_brightness, 0)
-        + c.SPECK_PENALTY * np.minimum(features.log_radius - math.log(speck), 0)
-        - c.CLUSTER_PENALTY * rays.shapes.ndim * features.log_radius
+        c.CLUSTER_PENALTY * len(image.step) * features.log_radius
+        - c.CLICK_DIM_PENALTY * np.minimum(features.log_brightness, 0)
+        - c.SPECK_PENALTY * np.minimum(features.log_radius - math.log(speck), 0)
     )
 
 
-def _stand_out(rays: RayProfiles, image: PhysicalImage, at: Array, stats: FrameStats) -> Mask:
+def _stand_out(
+    rays: RayProfiles, whole: Array, image: PhysicalImage, at: Array, stats: FrameStats
+) -> Mask:
     """Tell which candidates reach the click, and are more than noise.
 
     Some ellipsoid can be fitted anywhere, so one around a dark spot must also look like a nucleus.
@@ -131,7 +131,7 @@ def _stand_out(rays: RayProfiles, image: PhysicalImage, at: Array, stats: FrameS
     clear = height > np.maximum(c.CLICK_MIN_SNR * noise, c.CLICK_MIN_CONTRAST * stats.contrast)
     lit = _spot(image, at) - rays.outside > c.CLICK_LIT * np.maximum(height, stats.contrast)
     distance = rays.shapes.distance(at)
-    odds = wholeness(describe(rays, stats)) - c.DARK_OFF_CENTRE_PENALTY * distance**2
+    odds = whole - c.DARK_OFF_CENTRE_PENALTY * distance**2
     convincing = (odds > c.DARK_CLICK_MIN_ODDS) & (height > c.DARK_CLICK_MIN_SNR * noise)
     return np.asarray(clear & (lit | convincing) & (distance < c.CLICK_MAX_DISTANCE))
 
@@ -142,7 +142,7 @@ def _are_backdrops(rays: RayProfiles, image: PhysicalImage, at: Array, stats: Fr
     Those are far wider than the frame's bright objects, and hold some. A prophase nucleus is so
     too, beside its chromosomes, but it is brighter between them.
     """
-    lit = max(_spot(image, at) - stats.background, 0) / (stats.contrast or 1)
+    lit = np.clip((_spot(image, at) - stats.background) / (stats.contrast or 1), 0, c.BACKDROP_LIT)
     widest = stats.object_width * (c.BACKDROP_WIDTH + c.BACKDROP_WIDTH_IF_LIT * lit)
     shapes = rays.shapes
     backdrops = 2 * shapes.radii > widest
@@ -160,26 +160,21 @@ def _spot(image: PhysicalImage, at: Array) -> float:
     return float(image.values[*depth, max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2].mean())
 
 
-def _other_scales(rays: RayProfiles, odds: Array, best: int, stats: FrameStats) -> list[int]:
+def _other_scales(radii: Array, odds: Array, whole: Array, best: int) -> list[int]:
     """Return the likeliest candidate at each other scale, in case the best one's is wrong.
 
     Beyond the neighbouring scales, only those that look like a nucleus are worth offering.
     """
-    radii = rays.shapes.radii
     steps = np.rint(np.log(radii / radii[best]) / math.log(c.ALTERNATIVE_STEP))
-    whole = wholeness(describe(rays, stats)) > 0
-    offered = np.isfinite(odds) & (steps != 0) & (whole | (abs(steps) == 1))
+    offered = np.isfinite(odds) & (steps != 0) & ((whole > 0) | (abs(steps) == 1))
     bands = (offered & (steps == step) for step in np.unique(steps[offered]))
     return [int(np.where(band, odds, -np.inf).argmax()) for band in bands]
 
 
 def _resized(outline: Outline, size: float, image: PhysicalImage) -> Outline:
     """Move an outline evenly in or out until it has a size that no level gives."""
-    voxels = np.argwhere(outline.mask) + [side.start for side in outline.box]
-    low, high = voxels.min(axis=0) * image.step, voxels.max(axis=0) * image.step
-    box = image.box((low + high) / 2, (high - low) / 2 + radius_of(size, len(low)))
-    mask = np.zeros(image.values[box].shape, bool)
-    mask[*(voxels - [side.start for side in box]).T] = True
+    box = image.around(outline.tight.box, radius_of(size, len(image.step)))
+    mask = outline.seen_in(box)
     away, deep = (ndimage.distance_transform_edt(side, image.step) for side in (~mask, mask))
     # Of voxels equally far from the edge, the brighter come first.
     order = np.lexsort((-image.values[box].ravel(), (away - deep).ravel()))

@@ -45,7 +45,7 @@ class LabelledCandidates:
 def labelled_candidates(sample: Sample) -> LabelledCandidates:
     """Search a sample's crop as a run would, and label what is found."""
     image, stats = PhysicalImage.of(sample.crop, sample.spacing), stored_stats(sample)
-    drawn = Ellipsoids.of_mask(sample.mask, image.step)
+    drawn = Ellipsoids.of_labels(sample.mask, image)
     radii = drawn.radii * c.SAMPLE_SCALES
     guesses = [
         (smoothed, found[drawn.distance(found.centres) < c.SAMPLE_REACH])
@@ -81,7 +81,7 @@ def labelled_candidates(sample: Sample) -> LabelledCandidates:
 def _level(image: PhysicalImage, rays: RayProfiles, size: float) -> float:
     """Return the level at which one candidate's outline has a given size."""
     traced = trace(image, rays[[0] * len(c.TRIED_LEVELS)], np.array(c.TRIED_LEVELS))
-    sizes = [np.count_nonzero(outline.mask) * image.step.prod() for outline, _ in traced]
+    sizes = [np.count_nonzero(claim.strength) * image.step.prod() for claim in traced]
     return float(np.exp(np.interp(size, np.maximum.accumulate(sizes), np.log(c.TRIED_LEVELS))))
 
 

@@ -38,20 +38,16 @@ class OutlineLevel:
 
     @classmethod
     def learn(cls, samples: Sequence[Sample]) -> "OutlineLevel":
-        """Fit by iteratively reweighted ridge regression, so that an odd sample counts little."""
+        """Fit by ridge regression, in which a sample with an odd level counts little."""
         levels = np.log([labelled_candidates(sample).level for sample in samples])
         predictors = _predictors(sample_features(samples))
         errors = levels - np.median(levels)
         outlier = c.LEVEL_OUTLIER * np.median(abs(errors)) + c.LEVEL_MIN_OUTLIER
-        for _ in range(c.LEVEL_ROUNDS):
-            weights = 1 / (1 + (errors / outlier) ** 2)
-            centre = np.average(predictors, axis=0, weights=weights)
-            log_level = np.average(levels, weights=weights)
-            offsets = predictors - centre
-            weighted = offsets.T * weights
-            normal = weighted @ offsets + c.LEVEL_RIDGE * np.eye(2)
-            slopes = np.linalg.solve(normal, weighted @ levels)
-            errors = levels - log_level - offsets @ slopes
+        weights = 1 / (1 + (errors / outlier) ** 2)
+        centre = np.average(predictors, axis=0, weights=weights)
+        log_level, offsets = np.average(levels, weights=weights), predictors - centre
+        weighted = offsets.T * weights
+        slopes = np.linalg.solve(weighted @ offsets + c.LEVEL_RIDGE * np.eye(2), weighted @ levels)
         snr_range = predictors[:, 1].min(), predictors[:, 1].max()
         tightest = max(c.TIGHTEST_LEVEL, np.exp(np.median(levels)))
         return cls(log_level, centre, slopes, snr_range, tightest)

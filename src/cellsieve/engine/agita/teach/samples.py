@@ -40,22 +40,18 @@ def cut_sample(
 
 def with_margin(frame: Frame, outline: Outline) -> Outline:
     """Give an outline the box that its sample is cut from."""
-    image = PhysicalImage.of(frame.image, frame.spacing)
-    voxels = np.argwhere(outline.mask) + [side.start for side in outline.box]
-    low, high = voxels.min(axis=0) * image.step, voxels.max(axis=0) * image.step
-    radius = radius_of(len(voxels) * image.step.prod(), frame.ndim)
-    box = image.box((low + high) / 2, (high - low) / 2 + c.CROP_MARGIN * radius)
-    if _is_pressed(smoothed_for_edges(image.crop(box), float(radius)), outline, image):
-        box = image.box((low + high) / 2, (high - low) / 2 + c.PRESSED_MARGIN * radius)
-    mask = np.zeros(frame.image[box].shape, bool)
-    mask[*(voxels - [side.start for side in box]).T] = True
-    return Outline(box, mask)
+    image, outline = PhysicalImage.of(frame.image, frame.spacing), outline.tight
+    radius = float(radius_of(np.count_nonzero(outline.mask) * image.step.prod(), frame.ndim))
+    box = image.around(outline.box, c.CROP_MARGIN * radius)
+    if _is_pressed(smoothed_for_edges(image.crop(box), radius), outline, image):
+        box = image.around(outline.box, c.PRESSED_MARGIN * radius)
+    return Outline(box, outline.seen_in(box))
 
 
 def _is_pressed(around: PhysicalImage, outline: Outline, image: PhysicalImage) -> bool:
     """Tell whether a nucleus runs on into a neighbour, with no valley between them."""
     shape = Ellipsoids.of_labels(outline.mask, image.crop(outline.box))
-    distances, _, falls = RayProfiles.cast(around, shape).fit_edges
+    distances, _, falls = RayProfiles.cast([around], shape).fit_edges
     return bool(np.mean((falls == 0) | (distances > 1 + c.OUTLINE_LEEWAY)) > c.PRESSED_SHARE)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from cellsieve.engine.agita import constants as c
 from cellsieve.engine.agita.features import Features
 from cellsieve.engine.agita.geometry.ellipsoids import radius_of
-from cellsieve.engine.agita.score import CandidateScorer, uncorrected_scores
-from cellsieve.engine.agita.score_correction import ScoreCorrection
-from cellsieve.engine.agita.size_prior import SizePrior
+from cellsieve.engine.agita.score.correction import ScoreCorrection
+from cellsieve.engine.agita.score.odds import CandidateScorer, uncorrected_scores
+from cellsieve.engine.agita.score.size_prior import SizePrior
 from cellsieve.engine.agita.teach.labelled_candidates import labelled_candidates, sample_features
 from cellsieve.engine.agita.teach.sizes import SizeRanges
 from cellsieve.engine.data.arrays import Array
@@ -56,11 +56,20 @@ def _learn_correction(model: Model, scorer: CandidateScorer) -> ScoreCorrection:
     accepted = np.array([sample.class_name is not None for sample in model.samples])[owners]
     right = np.concatenate([each.right for each in labelled])
     scores = uncorrected_scores(features, progress, scorer)
-    raised = accepted & (np.arange(len(owners)) == firsts[owners])
-    own = np.maximum(scores[firsts], c.TAUGHT_MARGIN)[owners]
+    # A sample is found if the best candidate that is it has no clearly better rival.
+    best = np.lexsort((-scores, ~right, owners))[firsts]
+    rival = np.maximum.reduceat(np.where(right, 0, scores), firsts)
+    found = scores[best] > np.maximum(rival - c.CLEAR_LEAD, c.FOUND_ODDS)
+    leader = np.where(found, best, firsts)
+    raised = accepted & (np.arange(len(owners)) == leader[owners])
+    margins = c.TAUGHT_MARGIN - c.DEEP_MARGIN * np.minimum(scores[firsts], 0)
+    floors = np.where(found, c.FOUND_ODDS, margins)[owners]
+    own = np.maximum(scores[leader], c.TAUGHT_MARGIN)[owners]
     merged = np.concatenate([each.merged for each in labelled])
-    ceilings = np.where(accepted, np.where(merged, 0, c.RIVAL_SHARE * own), -c.TAUGHT_MARGIN)
-    shortfalls = np.where(raised, c.TAUGHT_MARGIN - scores, scores - ceilings)
+    ceilings = np.where(
+        accepted, np.where(merged, -c.FOUND_ODDS, c.RIVAL_SHARE * own), -c.TAUGHT_MARGIN
+    )
+    shortfalls = np.where(raised, floors - scores, scores - ceilings)
     faithful = np.array([each.faithful for each in labelled])[owners]
     used = (raised | (right != accepted)) & faithful & np.isfinite(scores)
     return ScoreCorrection.learn(features[used], shortfalls[used], np.where(raised, 1, -1)[used])

@@ -4,7 +4,8 @@ import numpy as np
 from qtpy.QtGui import QColor, QIcon, QImage, QPixmap
 
 from cellsieve.engine.data.arrays import Array
-from cellsieve.engine.training.finished_box import FinishedBox, bounding_box
+from cellsieve.engine.training.finished_box import FinishedBox
+from cellsieve.engine.training.outline import bounding_box
 from cellsieve.engine.training.sample import Sample
 from cellsieve.widgets.controls.elements import untinted_icon
 

@@ -1,14 +1,13 @@
 """What is added to the score near the samples that it gets wrong, so that they teach their like.
 
-The fixed score and the forest follow the majority of the samples, and one corrected nucleus among
-fifty clear ones hardly moves them. This is a support vector machine on top of them: the smallest
+The network's odds follow the majority of the samples, and one corrected nucleus among fifty clear
+ones hardly moves them. This is a support vector machine on top of those odds: the smallest
 smooth change that puts every sample on its right side. It is 0 far from the samples that needed it.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from cellsieve.engine.agita import constants as c
 from cellsieve.engine.agita.features import Features
@@ -58,4 +57,5 @@ def _places(features: Features) -> Array:
 
 
 def _likeness(places: Array, centres: Array) -> Array:
-    return np.asarray(np.exp(-cdist(places, centres, "sqeuclidean") / 2))
+    squares = np.square(places).sum(axis=1)[:, None] + np.square(centres).sum(axis=1)
+    return np.asarray(np.exp(np.einsum("nf,cf->nc", places, centres) - squares / 2))

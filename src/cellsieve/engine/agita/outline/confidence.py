@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.special import expit
 
 from cellsieve.engine.agita import constants as c
@@ -71,11 +70,6 @@ def _agreeing(shapes: Ellipsoids, scores: Array, chosen: Array) -> Array:
 
     Seeds at several scales settle on a clear nucleus, whereas an accident of one seed stays alone.
     """
-    valid = np.union1d(np.flatnonzero(scores > 0), chosen)
-    near = KDTree(shapes.centres[valid]).query_ball_point(
-        shapes.centres[chosen], shapes.reach[chosen].max(axis=1)
-    )
-    owners = np.repeat(np.arange(len(chosen)), [len(each) for each in near])
-    others = valid[np.concatenate(list(near)).astype(int)]
-    overlap, _ = shapes[others].overlaps(shapes[chosen[owners]])
-    return np.bincount(owners, overlap > c.SAME_OVERLAP)
+    valid, own = shapes[np.union1d(np.flatnonzero(scores > 0), chosen)], shapes[chosen]
+    others, owners = valid.scaled(0).near(own)
+    return np.bincount(owners, valid[others].overlaps(own[owners])[0] > c.SAME_OVERLAP)

@@ -1,4 +1,4 @@
-"""Score: the log odds that a candidate is one whole nucleus of the kind that the samples show."""
+"""The score of each candidate: the network's odds, and what the samples and settings add."""
 
 from dataclasses import dataclass
 
@@ -8,10 +8,10 @@ from cellsieve.engine.agita import constants as c
 from cellsieve.engine.agita.features import Features
 from cellsieve.engine.agita.geometry.rays import RayProfiles
 from cellsieve.engine.agita.preprocess import PreparedFrame
-from cellsieve.engine.agita.score_correction import ScoreCorrection
-from cellsieve.engine.agita.score_network import log_odds, network_inputs
+from cellsieve.engine.agita.score.correction import ScoreCorrection
+from cellsieve.engine.agita.score.network import log_odds, network_inputs
+from cellsieve.engine.agita.score.size_prior import SizePrior
 from cellsieve.engine.agita.select import best_disjoint
-from cellsieve.engine.agita.size_prior import SizePrior
 from cellsieve.engine.agita.teach.sizes import within
 from cellsieve.engine.data.arrays import Array
 

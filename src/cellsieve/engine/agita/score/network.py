@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 
 from cellsieve.engine.agita.features import Features
-from cellsieve.engine.agita.size_prior import SizePrior
+from cellsieve.engine.agita.score.size_prior import SizePrior
 from cellsieve.engine.data.arrays import Array
 
-WEIGHTS = Path(__file__).with_name("score_network.json")
+WEIGHTS = Path(__file__).with_name("network.json")
 # Radius and SNR depend on the units and the pixel size, so only their differences are given.
 _RELATIVE_ONLY = ("log_radius", "log_snr")
 # The features that are also given as differences from the samples' median.
@@ -37,7 +37,8 @@ _COMPARED = (
 def network_inputs(features: Features, samples: Features, size: SizePrior, offsets: Array) -> Array:
     """Return a row for each candidate, given how far its log radius is from the typical one."""
     own = [getattr(features, f.name) for f in fields(features) if f.name not in _RELATIVE_ONLY]
-    compared = [getattr(features, name) - np.median(getattr(samples, name)) for name in _COMPARED]
+    usual = np.median([getattr(samples, name) for name in _COMPARED], axis=1)
+    compared = [getattr(features, name) - at for name, at in zip(_COMPARED, usual, strict=True)]
     unusual = offsets - offsets.clip(*size.class_offsets)
     dimmer = np.minimum(features.log_brightness - samples.log_brightness.min(), 0)
     setting = np.tile([size.ndim, size.spread], (len(offsets), 1))
