@@ -123,6 +123,7 @@ class Nuclei(CellKind):
         "brightening": Cue(start=0.2, floor=0.12, chance=0.3, centre=0.0),
         "newborn_brightening": Cue(start=0.3, floor=0.2, chance=0.3, centre=0.0),
         "uneven_brightness": Cue(start=0.2, floor=0.12, chance=0.3),
+        "mother_radius": Cue(start=0.3, floor=0.15, chance=0.4, centre=-0.2),
         "newborn_radius": Cue(start=0.25, floor=0.15, chance=0.25, centre=-0.3),
     }
     size_tolerance = 1.6
@@ -153,6 +154,7 @@ class Nuclei(CellKind):
             "unevenness": (np.log(one.size / other.size)[:, None], 1.0),
             "newborn_brightening": (np.log(brightness / mother.brightness)[:, None], frames),
             "uneven_brightness": (np.log(one.brightness / other.brightness)[:, None], 1.0),
+            "mother_radius": (np.log(mother.radius / frame.radius)[:, None], frames),
             "newborn_radius": (np.log(larger / frame.radius)[:, None], frames),
         }
 
