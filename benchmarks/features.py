@@ -45,7 +45,7 @@ def save_clicks(path, image, clicks):
 def simulation(method, scale):
     if method == "agita":
         shape = (24, 192, 192)
-        return cellsieve.simulate_embryo(SEED, shape=shape, frames=12 * scale, cells=(8, 24))
+        return cellsieve.simulate_embryo(SEED, shape=shape, frames=4 * scale, cells=(8, 24))
     side = round(256 * scale**0.5)
     return cellsieve.simulate_colony(
         SEED, shape=(side, side), frames=12, founders=10 * scale, cells=20 * scale
