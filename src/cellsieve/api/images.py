@@ -3,19 +3,23 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 import numpy as np
 
 from cellsieve.api.docstrings import describes_options
-from cellsieve.engine.data.arrays import LazyArray
+from cellsieve.engine.data.arrays import Array, LazyArray
 from cellsieve.engine.data.source import Source
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.settings import validated
 from cellsieve.io import images
+from cellsieve.io.readers.blocks import BlockArray
 from cellsieve.io.readers.sequence import joined
 from cellsieve.io.readers.stored import UNKNOWN, Stored
+
+if TYPE_CHECKING:  # `info` does not wait for pandas to load.
+    from cellsieve.engine.data.result import Result
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Image: TypeAlias = PathLike | LazyArray | list[Any] | tuple[Any, ...] | Stack
@@ -91,6 +95,17 @@ def open_labels(labels: Image, axes: str | None = None) -> Stack:
     if isinstance(labels, str | os.PathLike):
         return images.open_labels(validated(Source, {"path": os.fspath(labels), "axes": axes}))
     return open_image(np.asarray(labels) if isinstance(labels, list | tuple) else labels, axes=axes)
+
+
+def lazy_labels(result: "Result") -> LazyArray:
+    """Return a result's labels as an array that unpacks only the frames that are read from it."""
+    geometry = result.run.geometry
+
+    def plane(position: tuple[int, ...]) -> Array:
+        at = dict(zip(geometry.axes, position, strict=False))
+        return np.asarray(result.movie.frame(at.get("T", 0))[at.get("Z", ...)])
+
+    return BlockArray(result.run.name, geometry.shape, np.uint32, len(geometry.axes) - 2, plane)
 
 
 def _reading_among(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from cellsieve.api.images import Image, open_labels
+from cellsieve.api.images import Image, lazy_labels, open_labels
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.data.result import Result
 from cellsieve.engine.data.stack import Stack
@@ -74,7 +74,7 @@ def _only_result(side: Image | Result) -> Image | Result:
 
 def _label_image(side: Image | Result) -> Image:
     if isinstance(side, Result):
-        return Stack(side.labels, side.run.geometry.axes)
+        return Stack(lazy_labels(side), side.run.geometry.axes)
     if isinstance(side, str | os.PathLike) and is_result(Path(side)):
         return Path(side) / LABELS
     return side

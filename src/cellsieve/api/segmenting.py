@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from cellsieve.api.docstrings import describes_options
-from cellsieve.api.images import Image, PathLike, VoxelSize, open_image
+from cellsieve.api.images import Image, PathLike, VoxelSize, lazy_labels, open_image
 from cellsieve.api.options import options_among, resolve
 from cellsieve.batch.frames import chosen_frames, process_frames, start_run
 from cellsieve.batch.inputs.label_files import labelled, labels_of
@@ -260,7 +260,7 @@ def _labelled(stack: Stack, labels: Image | Result | None, *, classify: bool) ->
     if isinstance(labels, str | os.PathLike):
         return labelled(stack, labels_of(stack.source, Path(labels)), classify=classify)
     if isinstance(labels, Result | Stack):
-        labels = labels.labels if isinstance(labels, Result) else labels.data
+        labels = lazy_labels(labels) if isinstance(labels, Result) else labels.data
     elif isinstance(labels, list | tuple):  # Cellpose returns a mask for each frame.
         labels = np.asarray(labels)
     if labels is None or not hasattr(labels, "shape"):
