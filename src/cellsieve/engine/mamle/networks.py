@@ -5,9 +5,12 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from cellsieve.engine.data.arrays import Array
+
+# onnxruntime starts collecting usage data as it is imported, before any call could stop it.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 WEIGHTS = Path(__file__).with_name("weights")
 THREADS = min(os.cpu_count() or 1, 4)  # networks this small gain nothing from more
