@@ -9,7 +9,7 @@ import numpy as np
 from cellsieve.engine.data.arrays import Array, Mask
 from cellsieve.engine.data.invalid.captions import BAR_RUN, SMOOTHING, bars_and_captions
 from cellsieve.engine.data.invalid.edges import SURROUND, around, is_sharp, surroundings
-from cellsieve.engine.data.invalid.hot_pixels import RAREST, WIDEST_CLUSTER
+from cellsieve.engine.data.invalid.hot_pixels import RAREST, SKIRT, WIDEST_CLUSTER
 from cellsieve.engine.data.invalid.slices import Slices
 
 LEAST_AREA = WIDEST_CLUSTER**2  # px: a smaller patch is a hot cluster, or chance
@@ -62,13 +62,15 @@ def _marks(slices: Slices, z: int, known: Mask) -> Iterator[Mask]:
     rare = int(RAREST * len(probes))
     glaring = float(probes[-1 - rare]) + GLARE * (float(probes[-1 - rare]) - float(probes[rare]))
     if ground < glaring < extremes[1]:
-        yield from _hot_patches(plane, (plane > np.float64(glaring)) & ~known, known)
+        hot = (plane > np.float64(glaring)) & ~known
+        if _hard_edges(plane, hot, ground, 1, 1 - SKIRT) >= WIDEST_CLUSTER:
+            yield from _hot_patches(plane, hot, known)
     for ink in {*extremes, *_bar_levels(plane, ground, least)}:
         if abs(ink - ground) <= least:
             continue
         inked = (plane == ink) & ~known
         sparse = LEAST_AREA < np.count_nonzero(inked) < RAREST * plane.size
-        if sparse and _has_hard_edges(plane, inked, ink, ground):
+        if sparse and _hard_edges(plane, inked, ground, SMOOTHING, HARD_EDGE) > LEAST_AREA:
             yield from _level_patches(plane, inked, known, least)
             for share in MARK_LEVELS:
                 level = ground + share * (ink - ground)
@@ -90,27 +92,40 @@ def _bar_levels(plane: Array, ground: float, least: float) -> list[float]:
     return [found[counts.argmax()].item()] if len(found) else []
 
 
-def _has_hard_edges(plane: Array, inked: Mask, ink: float, ground: float) -> bool:
-    """Tell quickly whether the ink ever gives way to something like the background at once."""
-    flat, places = plane.ravel(), np.flatnonzero(inked)
-    steps = np.c_[[SMOOTHING, SMOOTHING * plane.shape[1]]]
-    beside = flat.take(places + steps, mode="clip").astype(float)
-    return int(np.count_nonzero((beside - ink) / (ground - ink) > HARD_EDGE)) > LEAST_AREA
+def _hard_edges(plane: Array, marked: Mask, ground: float, reach: int, share: float) -> int:
+    """Count, quickly, where marked pixels fall by a `share` of their height within `reach`."""
+    flat, places = plane.ravel(), np.flatnonzero(marked)
+    beside = flat.take(places + np.c_[[reach, reach * plane.shape[1]]], mode="clip")
+    with np.errstate(invalid="ignore"):  # Infinities have no height.
+        left = (beside.astype(float) - ground) / (flat[places].astype(float) - ground)
+    return int(np.count_nonzero(left < 1 - share))
 
 
 def _hot_patches(plane: Array, glaring: Mask, known: Mask) -> Iterator[Mask]:
     """Yield the patches too wide for `hot_pixels` whose dimmest pixel lifts none beside it."""
-    _, patches, boxes, _ = cv2.connectedComponentsWithStats(glaring.view(np.uint8))
-    wide, hot = boxes[:, 2:4].max(axis=1) > WIDEST_HOT_PATCH, []
-    for number in np.flatnonzero(~wide & (boxes[:, 4] > WIDEST_CLUSTER)).tolist():
-        own = patches[box := around(boxes[number])] == number
-        base, beside = surroundings(plane[box], own, ~(glaring[box] | known[box]))
-        if abs(beside - base) < HOT_SKIRT * (float(plane[box][own].min()) - base):
-            hot.append((number, base + (float(np.median(plane[box][own])) - base) / GLARE))
+    # Outlines, because numbering the patches of a large mosaic would take four bytes a pixel.
+    outlines, _ = cv2.findContours(
+        glaring.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    hot, objects = [], -math.inf
+    for x, y, width, height in map(cv2.boundingRect, outlines):
+        box, inner = (
+            around(np.array([x, y, width, height, 0])),
+            np.s_[y : y + height, x : x + width],
+        )
+        values = plane[inner][glaring[inner]]
+        if max(width, height) > WIDEST_HOT_PATCH:
+            objects = max(objects, float(values.max()))
+        elif len(values) > WIDEST_CLUSTER:
+            base, beside = surroundings(plane[box], glaring[box], ~(glaring[box] | known[box]))
+            if abs(beside - base) < HOT_SKIRT * (float(values.min()) - base):
+                hot.append((inner, base + (float(np.median(values)) - base) / GLARE))
     # In a sparse field the objects glare too, and drawn ones are sharp. A hot patch outshines them.
-    objects = float(plane[glaring & wide[patches]].max(initial=plane.dtype.type(0))) if hot else 0
-    if numbers := [number for number, level in hot if level > objects]:
-        yield np.isin(patches, numbers)
+    if boxes := [inner for inner, level in hot if level > objects]:
+        mask = np.zeros_like(glaring)
+        for inner in boxes:
+            mask[inner] = glaring[inner]
+        yield mask
 
 
 def _level_patches(plane: Array, inked: Mask, known: Mask, least: float) -> Iterator[Mask]:
