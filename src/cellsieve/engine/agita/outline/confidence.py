@@ -12,21 +12,14 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from cellsieve.engine.agita import constants as c
 from cellsieve.engine.agita.features import Features
-from cellsieve.engine.agita.geometry.ellipsoids import Ellipsoids
 from cellsieve.engine.data.arrays import Array
 
 WEIGHTS = Path(__file__).with_name("confidence.json")
 
 
 def outline_evidence(
-    shapes: Ellipsoids,
-    scores: Array,
-    chosen: Array,
-    features: Features,
-    samples: Features,
-    sample_score: float,
+    scores: Array, features: Features, samples: Features, sample_score: float
 ) -> dict[str, Array]:
     """Return, by name, what speaks for or against each of a frame's outlines.
 
@@ -36,17 +29,16 @@ def outline_evidence(
 
     Parameters
     ----------
-    shapes, scores
-        Those of all candidates.
-    features, samples
-        The features of the `chosen` ones, and of the accepted samples.
+    scores, features
+        Those of the outlines' candidates.
+    samples
+        The features of the accepted samples.
     sample_score
         The samples' median score.
     """
     return {
-        "log_score": np.log1p(scores[chosen].clip(0)),
-        "shortfall": np.minimum(scores[chosen] - sample_score, 0),
-        "log_agreeing": np.log(_agreeing(shapes, scores, chosen)),
+        "log_score": np.log1p(scores.clip(0)),
+        "shortfall": np.minimum(scores - sample_score, 0),
         "median_edge": features.median_edge - np.median(samples.median_edge),
         "log_snr": features.log_snr - np.median(samples.log_snr),
     }
@@ -63,13 +55,3 @@ def confidence(evidence: Mapping[str, Array]) -> Array:
 @cache
 def _fitted() -> dict[str, Any]:
     return dict(json.loads(WEIGHTS.read_text(encoding="utf-8")))
-
-
-def _agreeing(shapes: Ellipsoids, scores: Array, chosen: Array) -> Array:
-    """Count the valid candidates that are each chosen one, itself included.
-
-    Seeds at several scales settle on a clear nucleus, whereas an accident of one seed stays alone.
-    """
-    valid, own = shapes[np.union1d(np.flatnonzero(scores > 0), chosen)], shapes[chosen]
-    others, owners = valid.scaled(0).near(own)
-    return np.bincount(owners, valid[others].overlaps(own[owners])[0] > c.SAME_OVERLAP)

@@ -65,7 +65,7 @@ def outline(
         return ()
     kept = np.array(list(drawn))
     features = describe(candidates[kept], frame.stats)
-    evidence = outline_evidence(shapes, scores, kept, features, samples, sample_score)
+    evidence = outline_evidence(scores[kept], features, samples, sample_score)
     rows = (dict(zip(evidence, row, strict=True)) for row in zip(*evidence.values(), strict=True))
     return tuple(
         Nucleus(each.outline, each.probabilities, sure * (1 - each.rejected), row, scores[index])
