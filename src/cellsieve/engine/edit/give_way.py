@@ -40,7 +40,8 @@ def give_way(
     left = np.flatnonzero(shares)
     numbers = np.zeros(len(shares), np.uint32)
     numbers[left] = np.arange(len(left))
-    labels[...] = numbers[labels]
+    inside = labels > 0
+    labels[inside] = numbers[labels[inside]]
     return np.array(sources)[left[1:]], np.array(shares)[left[1:]]
 
 
