@@ -82,10 +82,10 @@ def test_blank_and_noisy_frames_have_no_objects_and_the_run_goes_on(case):
     picture, segment = case
     noise = np.random.default_rng(0).poisson(20, picture.shape)
     movie = np.stack([0 * noise, noise, picture, np.full(picture.shape, np.nan)])
-    result = segment(movie, axes="TYX", track=True)
-    assert set(result.objects["t"]) == {2}
-    alone = segment(picture[None].repeat(2, axis=0), axes="TYX", track=True).labels[0]
-    assert cellsieve.score(alone, result.labels[2]).f1 == 1
+    for track in (True, False):
+        result = segment(movie, axes="TYX", track=track)
+        assert set(result.objects["t"]) == {2}
+    assert cellsieve.score(segment(picture).labels, result.labels[2]).f1 == 1
 
 
 @pytest.mark.parametrize("shape", [(8, 8), (1, 64), (64, 1), (1, 1)])

@@ -27,7 +27,7 @@ def bars(count, length=30):
 
 def save(path, pixels):
     path.parent.mkdir(parents=True, exist_ok=True)
-    imagecodecs.imwrite(path, pixels)
+    (tifffile if path.suffix == ".tif" else imagecodecs).imwrite(path, pixels)
 
 
 def counts(out):
