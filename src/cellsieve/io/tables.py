@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic_core import to_json
+from pydantic import TypeAdapter
 
 from cellsieve.engine.data.arrays import Array
 from cellsieve.engine.errors import InputError
@@ -20,6 +20,7 @@ from cellsieve.io.atomic import atomic_path
 # Apostrophes are escaped too, so that reading can undo exactly what writing did.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+_JSON = TypeAdapter[Any](Any)  # spells a list of numbers far sooner than `repr` does
 
 
 class Written(NamedTuple):
@@ -67,7 +68,7 @@ def _numbers(values: Array) -> list[str]:
     if values.dtype.kind == "f" and values.dtype != np.float64:
         return list(np.where(np.isnan(values), "", values.astype(str)).tolist())
     numbers = values.tolist()
-    cells = to_json(numbers)[1:-1].decode().split(",")[: len(numbers)]
+    cells = _JSON.dump_json(numbers)[1:-1].decode().split(",")[: len(numbers)]
     if values.dtype.kind == "f":
         # JSON spells exponents, infinities and NaN in another way than Python.
         size = np.abs(values)
