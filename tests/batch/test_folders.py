@@ -210,7 +210,12 @@ def test_ctrl_c_stops_the_workers_without_a_traceback(tmp_path, rods, moment):
     tifffile.imwrite(tmp_path / "a.tif", np.tile(rods, (50, 1, 1)), metadata={"axes": "TYX"})
     words = ["-m", "cellsieve", "mamle", tmp_path / "a.tif", "-o", tmp_path / "out", "--workers=2"]
     with subprocess.Popen(
-        [sys.executable, *words], stderr=subprocess.PIPE, text=True, start_new_session=True
+        [sys.executable, *words],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell makes whatever it runs in the background ignore Ctrl-C, and children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         while process.poll() is None and not any(tmp_path.glob(f"out/.unfinished/{moment}")):
             time.sleep(0.005)
