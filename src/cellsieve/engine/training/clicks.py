@@ -16,7 +16,7 @@ from cellsieve.engine.training.sample import Sample
 # time would grow with the square of the number of clicks.
 GUIDING_SAMPLES = 30
 # A click that gives no size has outlined a clump if its object is this many times larger than every
-# other of its class in the image, and there are at least so many others.
+# other of its class, and there are at least so many others: in its image, or else in all images.
 CLUMP_FACTOR, FEWEST_OTHERS = 6.0, 5
 
 
@@ -96,16 +96,20 @@ def sample_clicks(
 
 def _clumps(clicks: Sequence[Click], samples: Sequence[Sample]) -> list[int]:
     """Return the samples that would teach that a whole clump is one object."""
-    alike: dict[tuple[Stack, str], list[tuple[float, int]]] = defaultdict(list)
-    for number, (click, sample) in enumerate(zip(clicks, samples, strict=True)):
-        if click.class_name is not None:
-            alike[click.stack, click.class_name].append((sample.size, number))
-    ranked = (sorted(sizes)[-2:] for sizes in alike.values() if len(sizes) > FEWEST_OTHERS)
-    return [
-        number
-        for (second, _), (largest, number) in ranked
-        if largest > CLUMP_FACTOR * second and clicks[number].size is None
-    ]
+    in_image, in_class = defaultdict[object, list[int]](list), defaultdict[object, list[int]](list)
+    for number in sorted(range(len(samples)), key=lambda number: -samples[number].size):
+        if (name := clicks[number].class_name) is not None:
+            in_image[clicks[number].stack, name].append(number)
+            in_class[name].append(number)
+    clumps = []
+    # A lone click is not judged: its image may be of another magnification.
+    for largest, *others in (numbers for numbers in in_image.values() if len(numbers) > 1):
+        if len(others) < FEWEST_OTHERS:
+            others = [n for n in in_class[clicks[largest].class_name] if n != largest]
+        stands_out = samples[largest].size > CLUMP_FACTOR * samples[others[0]].size
+        if stands_out and len(others) >= FEWEST_OTHERS and clicks[largest].size is None:
+            clumps.append(largest)
+    return clumps
 
 
 def _outside(click: Click) -> str:
