@@ -125,5 +125,5 @@ def test_a_copied_command_is_quoted_for_the_command_prompt(monkeypatch):
 
 def test_no_more_workers_are_started_than_windows_allows(monkeypatch):
     monkeypatch.setattr(executors, "sys", seeing(sys, platform="win32"))
-    with executors.workers_for(128, None) as workers:
+    with executors.workers_for(128, None, int) as workers:
         assert workers.slots == 61

@@ -6,7 +6,7 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from threading import Thread
@@ -49,8 +49,13 @@ def worker_count(asked: WorkerCount, images: int) -> int | None:
 
 
 @contextmanager
-def workers_for(count: int | None, scheduler: Any) -> Iterator[Workers]:
-    """Start `count` processes, or use `scheduler` (an address or a client), or else threads."""
+def workers_for(
+    count: int | None, scheduler: Any, prepare: Callable[[], object]
+) -> Iterator[Workers]:
+    """Start `count` processes, or use `scheduler` (an address or a client), or else threads.
+
+    Processes call `prepare` at once, so that they load while this one is still reading headers.
+    """
     if count is not None and (count < 1 or scheduler is not None):
         raise InputError("--workers must be at least 1, and does not go with --scheduler")
     with ExitStack() as stack:
@@ -63,12 +68,19 @@ def workers_for(count: int | None, scheduler: Any) -> Iterator[Workers]:
             workers = Workers(client.get_executor(pure=False), CLUSTER_SLOTS, local=False)
         elif count is not None and count > 1:
             count = min(count, MOST_WINDOWS_PROCESSES) if sys.platform == "win32" else count
-            yield Workers(stack.enter_context(_processes(count)), count)
+            pool = stack.enter_context(_processes(count))
+            for _ in range(min(count, os.cpu_count() or 1)):  # The rest start when there is work.
+                pool.submit(_without_result, prepare)
+            yield Workers(pool, count)
             return
         else:
             workers = Workers(ThreadPoolExecutor(count or THREADS), count or THREADS)
         stack.callback(workers.executor.shutdown, wait=workers.local)
         yield workers
+
+
+def _without_result(call: Callable[[], object]) -> None:
+    call()
 
 
 def _connect(address: str) -> Any:

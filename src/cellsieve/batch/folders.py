@@ -2,7 +2,8 @@
 
 import shutil
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from cellsieve.engine.methods import method_of
 from cellsieve.engine.settings import Settings
 from cellsieve.engine.training.model import Model
 from cellsieve.io.fingerprint import CONTENT, file_stamp
+from cellsieve.io.image_paths import image_name
 from cellsieve.io.model_file import write_by_fingerprint
 from cellsieve.io.results.files import is_result
 from cellsieve.io.results.joined_table import join_tables
@@ -62,8 +64,15 @@ def run_images(
         given, unmatched = match_labels(sources, labels)
         yield from (Failed(source, reason) for source, reason in unmatched.items())
         sources, settings = list(given), with_measurements(settings, some_labelled(given))
-    with _claimed(out):
+    with _claimed(out), ExitStack() as stack:
         model_file = write_by_fingerprint(model, out / UNFINISHED) if model else None
+        # Finding that a result is there takes less time than handing it to a process. The names are
+        # only a guess until the headers are read, which is enough to choose the workers.
+        likely = (out / image_name(Path(source.path)) for source in sources)
+        kept = 0 if overwrite or track or analysis else sum(map(is_result, likely))
+        count = worker_count(workers, len(sources) - kept)
+        prepare = partial(fitted_runner, settings, model_file)
+        pool = stack.enter_context(workers_for(count, scheduler, prepare))
         fitted_runner(settings, model_file, model)  # A model that cannot be used fails once, here.
         recipes, stamps = {}, {}
         for source in sources:
@@ -93,10 +102,7 @@ def run_images(
             )
             for source, design in zip(sources, asked, strict=True)
         ]
-        # Finding that a result is there takes less time than handing it to a process.
-        to_do = sum(bool(overwrite or track or analysis) or not is_result(j.folder) for j in jobs)
-        with workers_for(worker_count(workers, to_do), scheduler) as pool:
-            yield from run_jobs(jobs, pool)
+        yield from run_jobs(jobs, pool)
         regroup(out)
 
 
