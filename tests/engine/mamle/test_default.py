@@ -9,6 +9,7 @@ from skimage.measure import label
 from cellsieve.engine.data.stack import Stack
 from cellsieve.engine.errors import InputError
 from cellsieve.engine.mamle import method, preset
+from cellsieve.engine.mamle.calibration import survey
 from cellsieve.engine.mamle.settings import MamleSettings
 from cellsieve.engine.score import score
 from cellsieve.simulate.colony import simulate_colony
@@ -183,3 +184,12 @@ def test_a_saved_shape_takes_the_place_of_the_image_s_own():
     cocci = simulate_colony(1, shape=SHAPE, form="cocci").stack
     own, saved = (segment(cocci, m).predictions["confidence"].sum() for m in (None, model))
     assert saved < own
+
+
+def test_the_shape_that_is_learnt_does_not_depend_on_the_first_guess_at_the_width(monkeypatch):
+    image = simulate_colony(2, shape=(192, 192), cell_width=11.5, layout="lawn").stack.frame().image
+    priors = []
+    for guess in (10.0, 12.5):  # These are shown to the network at different zooms.
+        monkeypatch.setattr(survey, "likely_widths", lambda *_, guess=guess: [guess])
+        priors.append(survey.survey(image).prior.entries())
+    assert priors[0] == pytest.approx(priors[1], abs=0.01)

@@ -142,9 +142,12 @@ def first_prior(maps: Maps, candidates: CandidateSet, cell_width: float) -> Shap
 
 
 def _settled(image: Array, extent: float, width: float, refine: Refine) -> FrameStats | None:
-    """Survey again at the width that was measured, if that is far from the one assumed."""
+    """Survey again if the width that was measured calls for another zoom than the one assumed.
+
+    What counts as one cell shifts with the zoom, so the shape is learnt at the one that a run uses.
+    """
     stats = _survey_at(image, extent, width, refine)
-    if stats and not same_width(stats.cell_width, width):
+    if stats and zoom_for(stats.cell_width) != zoom_for(width):
         return _survey_at(image, extent, stats.cell_width, refine) or stats
     return stats
 
