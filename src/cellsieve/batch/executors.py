@@ -44,8 +44,7 @@ def worker_count(asked: WorkerCount, images: int) -> int | None:
     if asked != "auto":
         return asked
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    # One more takes over a core while another waits for the disk to confirm its files.
-    return min(cores + (cores > 1), MOST_AUTO_PROCESSES) if images >= MANY_IMAGES else None
+    return min(cores, MOST_AUTO_PROCESSES) if images >= MANY_IMAGES else None
 
 
 @contextmanager
