@@ -31,7 +31,8 @@ def warm_up(method: MethodName) -> Thread:
     """Start making a method ready for its first use in the viewer, and return at once."""
 
     def prepare() -> None:
-        with _warming:
+        # Python refuses new work on threads once the program is ending, and then this is moot.
+        with _warming, suppress(RuntimeError):
             _compile_elsewhere()
             if main_thread().is_alive():
                 _load(method)
