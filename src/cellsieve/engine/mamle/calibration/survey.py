@@ -147,9 +147,12 @@ def _settled(image: Array, extent: float, width: float, refine: Refine) -> Frame
     What counts as one cell shifts with the zoom, so the shape is learnt at the one that a run uses.
     """
     stats = _survey_at(image, extent, width, refine)
-    if stats and zoom_for(stats.cell_width) != zoom_for(width):
-        return _survey_at(image, extent, stats.cell_width, refine) or stats
-    return stats
+    if stats is None or zoom_for(stats.cell_width) == zoom_for(width):
+        return stats
+    again = _survey_at(image, extent, stats.cell_width, refine) or stats
+    # Where the first reading bore its guess out, a second that contradicts it is the odd one.
+    odd = same_width(stats.cell_width, width) and not same_width(again.cell_width, stats.cell_width)
+    return stats if odd else again
 
 
 def same_width(first: float, second: float) -> bool:
