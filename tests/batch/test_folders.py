@@ -221,7 +221,7 @@ def test_ctrl_c_stops_the_workers_without_a_traceback(tmp_path, rods, moment):
             time.sleep(0.005)
         os.killpg(process.pid, signal.SIGINT)
         error = process.communicate(timeout=60)[1]
-    assert (process.returncode, error) == (130, "Stopped. The same command resumes.\n")
+    assert (process.returncode, error.strip()) == (130, "Stopped. The same command resumes.")
 
 
 def test_opencv_running_out_of_memory_is_said_in_plain_words(rods_file, tmp_path, cli, monkeypatch):

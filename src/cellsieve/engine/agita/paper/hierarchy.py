@@ -82,7 +82,7 @@ class Hierarchy:
             ends = voxels + step[:, None]
             seen = ((ends >= 0) & (self.owners.shape > ends.T).T).all(axis=0)
             both = tree.lowest_common_ancestor(owners[seen], self.owners[*ends[:, seen]])
-            inner += weight * np.bincount(both % slots, minlength=slots)
+            inner += weight * np.bincount(np.ravel(both) % slots, minlength=slots)
         totals = _accumulate(self.rooted, np.column_stack([*sums, inner]))[:-1]
         return describe_sums(totals[:, :-1], self.counts * weights.sum() - totals[:, -1], spacing)
 
